@@ -1,0 +1,1 @@
+"""A headless simulator and golden-image test harness."""

@@ -1,0 +1,1 @@
+"""Meshes, textures, height grids and model files."""

@@ -1,0 +1,33 @@
+"""Sizes past which simcli refuses, so that a slip in a file cannot exhaust the machine."""
+
+import os
+from dataclasses import dataclass
+
+from simcli.base.errors import InputError
+
+
+@dataclass(frozen=True)
+class Limit:
+    what: str
+    most: int
+    remedy: str
+
+    def check(self, amount: float, *, file: str | os.PathLike[str] | None = None, place: str = "") -> None:
+        """Call this before allocating anything of that size."""
+        if amount > self.most:
+            shown = f"{int(amount):,}" if amount < 1e18 else "far too many"
+            problem = f"{shown} {self.what} is over the limit of {self.most:,}"
+            raise InputError(problem, file=file, place=place, remedy=self.remedy)
+
+
+IMAGE_SIDE = Limit("pixels a side", 16_384, "Use a smaller image.")
+FRAME_SIDE = Limit("samples a side (size times antialias)", 16_384, "Lower the size or antialias.")
+FRAME_SAMPLES = Limit("samples a frame (size times antialias)", 140_000_000, "Lower the size or antialias.")
+TEXELS = Limit("texels", 8192 * 8192, "Scale the texture down.")
+FRAMES = Limit("frames", 1_000_000, "Shorten the scene, or raise ticks_per_frame.")
+TICKS = Limit("ticks", 10_000_000_000, "Shorten the run, or use a larger step.")
+BODIES = Limit("bodies", 2_000_000, "Use fewer bodies.")
+OBJECTS = Limit("objects", 60_000, "Use [[bodies]] or a block field for large sets.")
+TRIANGLES = Limit("triangles", 50_000_000, "Simplify the geometry.")
+LIGHTS = Limit("lights", 16, "Use fewer lights.")
+NESTING = Limit("levels of nesting", 200, "Flatten the structure.")

@@ -1,0 +1,97 @@
+"""The command line. Each command is a thin module that imports nothing heavy until it runs."""
+
+import errno
+import importlib
+import os
+import sys
+import warnings
+from typing import Any
+
+import click
+
+from simcli.base.errors import InputError, SetupError, SimcliError, SimcliWarning
+from simcli.base.version import __version__
+
+_COMMANDS = (
+    "render", "dump", "plot", "test", "accept", "audit", "verify", "compare", "merge",
+    "info", "inputs", "list", "init", "schema", "warm", "doctor",
+)  # fmt: skip
+_MACHINE_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.EMFILE, errno.ENOMEM}
+_CLOSED_PIPE = 141
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return importlib.import_module(f"simcli.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with warnings.catch_warnings():
+                _show_warnings_plainly()
+                try:
+                    return super().invoke(ctx)
+                finally:
+                    sys.stdout.flush()
+        except BrokenPipeError:
+            _abandon_standard_output()
+            ctx.exit(_CLOSED_PIPE)
+        except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
+            ctx.exit(_INTERRUPTED)
+        except (SimcliError, OSError, MemoryError) as error:
+            explained = _explain(error)
+            click.echo(f"error: {explained}", err=True)
+            if isinstance(error, OSError) and error.filename is None:
+                _abandon_standard_output()
+            ctx.exit(explained.exit_status)
+
+
+def _explain(error: SimcliError | OSError | MemoryError) -> SimcliError:
+    if isinstance(error, SimcliError):
+        return error
+    if isinstance(error, MemoryError):
+        return SetupError("out of memory", remedy="Use a smaller size or scene, or fewer --jobs.")
+    problem = (error.strerror or str(error)).lower()
+    if error.errno in _MACHINE_FAULTS:
+        return SetupError(problem, file=error.filename, remedy="Free some space, or write somewhere else.")
+    return InputError(problem, file=error.filename, remedy="Check the path and its permissions.")
+
+
+def _abandon_standard_output() -> None:
+    """Keeps the interpreter from failing again when it flushes at exit."""
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _show_warnings_plainly() -> None:
+    shown: set[str] = set()
+    show_others = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *details: Any, **more: Any) -> None:
+        if not issubclass(category, SimcliWarning):
+            show_others(message, category, *details, **more)
+        elif str(message) not in shown:
+            shown.add(str(message))
+            click.echo(f"warning: {message}", err=True)
+
+    warnings.simplefilter("always", SimcliWarning)
+    warnings.showwarning = show  # type: ignore[assignment]
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="simcli")
+def cli() -> None:
+    """Replay scripted input through a deterministic simulation, render it offscreen, and check it against goldens."""
+
+
+def main() -> None:
+    # simcli uses no BLAS, and starting its threads slows down importing numpy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    cli(prog_name="simcli")

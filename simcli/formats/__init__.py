@@ -1,0 +1,1 @@
+"""Bytes on disk: text, tables, images and atomic writes."""

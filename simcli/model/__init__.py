@@ -1,0 +1,1 @@
+"""The structures that pass between layers. Data only."""

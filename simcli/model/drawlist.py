@@ -1,0 +1,106 @@
+"""What a back end is given and what it returns. `docs/rendering.md` states the rules that all back ends follow."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+import numpy as np
+
+from simcli.base.arrays import F32, F64, I32, U8, Vec3
+from simcli.model.geometry import Instances, Material, Mesh, Shader
+
+Space = Literal["world", "view", "sky"]
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """View space has +X to the right of the screen and +Y up, and looks along −Z."""
+
+    position: Vec3
+    rotation: F64
+    """(3, 3): view = rotation · (world − position). Its rows are right, up and backward."""
+    focal: float
+    """1 / tan(vertical field of view / 2)."""
+    near: float
+    far: float
+    half_height: float | None = None
+    """Makes the view orthographic, with this many units from its centre to its top edge."""
+
+
+@dataclass(frozen=True)
+class Light:
+    color: Vec3
+    """Linear RGB times intensity."""
+    towards: Vec3 | None = None
+    """For a directional light, the unit vector from a surface to the light."""
+    position: Vec3 | None = None
+    """For a point light, where it is. It fades by max(0, 1 − distance² / range²)²."""
+    range: float = math.inf
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    mesh: Mesh
+    material: Material
+    transform: F64 = field(default_factory=lambda: np.eye(3, 4))
+    """(3, 4) affine, applied after each instance's own. One that mirrors keeps the outside of a mesh its front."""
+    instances: Instances | None = None
+    object_id: int = 0
+    """Goes to the id buffer. A blended batch with id 0 leaves the ids under it as they are."""
+    space: Space = "world"
+    """Where `transform` leads. `view` and `sky` batches are unlit.
+
+    `sky` has the world's axes about the eye. It is always seen in perspective, is not cut by `near` or `far`, and
+    lies at one depth behind all else, so of two opaque or masked sky batches the earlier one shows.
+    """
+    depth_test: bool = True
+    """Only a blended batch may turn this off."""
+
+
+@dataclass(frozen=True, eq=False)
+class DrawList:
+    """Opaque and masked batches come first, then blended ones, which are already in back-to-front order."""
+
+    size: tuple[int, int]
+    """Width and height in pixels."""
+    view: View
+    batches: tuple[Batch, ...]
+    lights: tuple[Light, ...] = ()
+    ambient: Vec3 = (0.25, 0.25, 0.25)
+    background: Vec3 = (0.0, 0.0, 0.0)
+    """Linear RGB."""
+    antialias: int = 1
+    cull: bool = True
+    """Whether what lies outside the view may be skipped early. It never changes a pixel."""
+    time: float = 0.0
+    frame: int = 0
+    passes: tuple[Shader, ...] = ()
+    """Full-screen shaders, run in order over the finished picture."""
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One picture. Row 0 is the top row."""
+
+    color: U8
+    """(height, width, 4) sRGB; alpha is 255."""
+    depth: F32 | None = None
+    """(height, width) distance along the gaze to the nearest solid surface; infinite for sky and background."""
+    ids: I32 | None = None
+    """(height, width) id of the object seen; 0 for sky and background."""
+
+
+class Backend(Protocol):
+    """Turns draw lists into frames. One thread uses it at a time; the arrays that it returns are the caller's."""
+
+    @property
+    def name(self) -> str:
+        """`numpy`, `numba` or `gl`."""
+
+    @property
+    def driver(self) -> str:
+        """For `gl`, the renderer and version that really run; otherwise empty."""
+
+    def draw(self, draw_list: DrawList, *, depth: bool = False, ids: bool = False) -> Frame: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""Joins loading, simulation and rendering into whole runs."""

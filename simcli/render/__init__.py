@@ -1,0 +1,1 @@
+"""From a state to a draw list, and from a draw list to pixels."""

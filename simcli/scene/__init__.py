@@ -1,0 +1,1 @@
+"""Scene files and input scripts, read into a `Scene` with located errors."""

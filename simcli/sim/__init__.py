@@ -1,0 +1,1 @@
+"""The fixed tick: input, controllers, animation and gravity."""
