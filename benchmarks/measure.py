@@ -1,0 +1,71 @@
+"""Timing and peak memory, of whole processes and of calls."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+SIMCLI = (sys.executable, "-m", "simcli")
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    ours: Cost
+    peer: str = ""
+    theirs: Cost | None = None
+    target: float | None = None
+    """The least ratio of the peer's time to ours that counts as met."""
+    agreement: str = ""
+    """How the two results were found to be the same. A benchmark raises if they are not."""
+
+
+def run_process(
+    command: Sequence[object], *, repeats: int = 1, env: Mapping[str, str] | None = None, cwd: object = None
+) -> Cost:
+    """The median wall time and the peak memory of a command, which must succeed."""
+    costs = [_run_once([str(word) for word in command], {**os.environ, **(env or {})}, cwd) for _ in range(repeats)]
+    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+
+
+def time_calls(*calls: Callable[[], object], repeats: int = 9) -> list[Cost]:
+    """The median wall time of each call after one warm-up. They take turns, so that a busy spell hits all alike."""
+    seconds = [[] for _ in calls]
+    for _ in range(repeats + 1):
+        for call, taken in zip(calls, seconds, strict=True):
+            start = time.perf_counter()
+            call()
+            taken.append(time.perf_counter() - start)
+    return [Cost(statistics.median(taken[1:])) for taken in seconds]
+
+
+# A child inherits its parent's peak memory, so a small process stands between the benchmark and the command.
+_GO_BETWEEN = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
+
+
+def _run_once(command, env, cwd):
+    with tempfile.TemporaryFile() as log:
+        done = subprocess.run(
+            [sys.executable, "-c", _GO_BETWEEN, *command], env=env, cwd=cwd, stdout=subprocess.PIPE, stderr=log
+        )
+        if done.returncode:
+            log.seek(0)
+            raise RuntimeError(f"{' '.join(command)} failed:\n{log.read().decode(errors='replace')[-4000:]}")
+    seconds, peak = done.stdout.split()
+    return Cost(float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e3))
