@@ -64,7 +64,7 @@ def _explain(error: SimcliError | OSError | MemoryError) -> SimcliError:
 def _abandon_standard_output() -> None:
     """Keeps the interpreter from failing again when it flushes at exit."""
     if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
 def _show_warnings_plainly() -> None:
@@ -79,7 +79,7 @@ def _show_warnings_plainly() -> None:
             click.echo(f"warning: {message}", err=True)
 
     warnings.simplefilter("always", SimcliWarning)
-    warnings.showwarning = show  # type: ignore[assignment]
+    warnings.showwarning = show
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
