@@ -1,0 +1,1 @@
+"""The scene file, table by table. These declarations are the format."""

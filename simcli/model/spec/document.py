@@ -1,0 +1,65 @@
+"""The scene file as a whole."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from simcli.model.gravity import GravitySpec
+from simcli.model.options import option
+from simcli.model.spec.checks import ExpectSpec, GoldenSpec
+from simcli.model.spec.entities import BodiesSpec, CameraSpec, ObjectSpec
+from simcli.model.spec.looks import LightSpec, RenderSpec, ShaderSpec, SkySpec
+from simcli.model.values import Key, PluginTable
+
+SCENE_FORMAT = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimeSpec:
+    """The fixed clock. Frame k shows tick k × `ticks_per_frame`."""
+
+    tick_rate: float = option(60.0, "Ticks a second.", minimum=1e-100, maximum=1e100)
+    dt: float | None = option(None, "Seconds a tick, in place of `tick_rate`.", minimum=1e-100, maximum=1e100)
+    ticks_per_frame: int = option(1, "Ticks from one frame to the next.", minimum=1)
+    frames: int = option(120, "The scene's length.", minimum=1)
+
+    @property
+    def step(self) -> float:
+        return 1.0 / self.tick_rate if self.dt is None else self.dt
+
+    @property
+    def last_tick(self) -> int:
+        return (self.frames - 1) * self.ticks_per_frame
+
+    def seconds(self, tick: int) -> float:
+        return tick / self.tick_rate if self.dt is None else tick * self.dt
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputSpec:
+    """Scripted keys and mouse."""
+
+    script: str | None = option(None, "The script itself.")
+    file: Path | None = option(None, "A file that holds the script.")
+    bindings: dict[str, Key | tuple[Key, ...]] = option({}, "Other keys for controllers' actions, by action.")
+    pause_key: Key | None = option(None, "The key that stops and restarts gravity.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SceneSpec:
+    """A simcli scene."""
+
+    format: int = option(SCENE_FORMAT, "The version of the scene format.", minimum=1)
+    description: str = option("", "A line for `simcli list`.")
+    time: TimeSpec = option(TimeSpec())
+    render: RenderSpec = option(RenderSpec())
+    light: tuple[LightSpec, ...] = option(())
+    sky: SkySpec | None = option(None)
+    camera: CameraSpec = option(CameraSpec())
+    object: tuple[ObjectSpec, ...] = option(())
+    bodies: tuple[BodiesSpec, ...] = option(())
+    gravity: GravitySpec = option(GravitySpec())
+    force: tuple[PluginTable, ...] = option((), "Your own forces: each a `type`, an optional `name`, and its options.")
+    input: InputSpec = option(InputSpec())
+    pass_: tuple[ShaderSpec, ...] = option((), "Full-screen shaders, run in order.")
+    golden: GoldenSpec = option(GoldenSpec())
+    expect: tuple[ExpectSpec, ...] = option(())
