@@ -31,3 +31,7 @@ OBJECTS = Limit("objects", 60_000, "Use [[bodies]] or a block field for large se
 TRIANGLES = Limit("triangles", 50_000_000, "Simplify the geometry.")
 LIGHTS = Limit("lights", 16, "Use fewer lights.")
 NESTING = Limit("levels of nesting", 200, "Flatten the structure.")
+FILE_BYTES = Limit("bytes in one file", 2**31, "Split the file, or use a smaller one.")
+IMAGE_PIXELS = Limit("pixels", 140_000_000, "Use a smaller image.")
+TABLE_CELLS = Limit("cells", 100_000_000, "Split the file, or keep fewer rows.")
+ANIMATION_PIXELS = Limit("pixels in an animation", 500_000_000, "Use fewer frames or a smaller size.")

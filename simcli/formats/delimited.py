@@ -1,0 +1,109 @@
+"""Splits delimited text into rows of cells, and finds out which delimiter it uses."""
+
+import csv
+import itertools
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from simcli.base.errors import InputError
+from simcli.base.limits import TABLE_CELLS
+from simcli.formats.numerals import is_number
+from simcli.formats.text import FilePath, read_text
+
+Row = tuple[int, list[str]]
+"""A line number, and the cells that start on that line."""
+
+_DELIMITERS = (",", ";", "\t", "|", " ")
+_DECLARATION = re.compile(r'\A\s*"?sep=([,;\t| :])"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
+_SAMPLE_ROWS = 200
+_SAMPLE_CELLS = 40
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The rows of a file that are not empty."""
+
+    file: FilePath
+    delimiter: str
+    rows: list[Row]
+
+
+def read_sheet(path: FilePath, header_fit: Callable[[list[Row]], tuple[int, ...]] = lambda _: ()) -> Sheet:
+    """Takes the delimiter whose first rows `header_fit` rates highest, and then the one that yields most numbers."""
+    text = read_text(path)
+    declared = _DECLARATION.match(text)
+    if declared:
+        text = "\n" * declared[0].count("\n") + text[declared.end() :]
+    TABLE_CELLS.check(text.count("\n") + max(map(text.count, _DELIMITERS[:-1])), file=path)
+    lines = text.split("\n")
+
+    def fit(delimiter: str) -> tuple[float, ...]:
+        try:
+            sample = list(itertools.islice(_rows(lines, delimiter, path), _SAMPLE_ROWS))
+        except InputError:
+            return (-1,)
+        return (*header_fit(sample), _share_of_numbers(sample), usual_width(sample) > 1)
+
+    delimiter = declared[1] if declared else max((each for each in _DELIMITERS if each in text), key=fit, default=",")
+    if delimiter == " ":
+        TABLE_CELLS.check(text.count(" "), file=path)
+    elif not declared and fit(";") > fit(delimiter):
+        delimiter = ";"  # one column, whose commas are decimal marks
+    return Sheet(path, delimiter, list(_rows(lines, delimiter, path)))
+
+
+def width(cells: list[str]) -> int:
+    """The number of cells up to the last that holds something."""
+    count = len(cells)
+    while count and not cells[count - 1].strip():
+        count -= 1
+    return count
+
+
+def usual_width(rows: list[Row]) -> int:
+    """The commonest width among the rows that hold numbers; of equally common ones, the widest."""
+    rows = [row for row in rows if not is_comment(row[1])]
+    widths = Counter(width(cells) for _, cells in [row for row in rows if holds_number(row[1])] or rows)
+    return max(widths, key=lambda each: (widths[each], each), default=0)
+
+
+def holds_number(cells: list[str]) -> bool:
+    return any(map(is_number, cells))
+
+
+def is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith(("#", "//"))
+
+
+def _share_of_numbers(rows: list[Row]) -> float:
+    shares = []
+    for _, cells in rows:
+        filled = [cell for cell in cells[:_SAMPLE_CELLS] if cell.strip()]
+        if filled and not is_comment(cells):
+            shares.append(sum(len(cell) for cell in filled if is_number(cell)) * 100 // sum(map(len, filled)))
+    # The later rows, since a title is no guide.
+    shares = shares[len(shares) // 2 :]
+    return sum(shares) / max(len(shares), 1)
+
+
+def _rows(lines: list[str], delimiter: str, file: FilePath) -> Iterator[Row]:
+    tidy = (line.replace("\t", " ").strip() for line in lines) if delimiter == " " else lines
+    # The reader drops line ends, and only takes the empty line at the end if no quote is open.
+    reader = csv.reader(
+        itertools.chain((line + "\n" for line in tidy), ("\n",)), delimiter=delimiter, skipinitialspace=True
+    )
+    line = 1
+    try:
+        for cells in reader:
+            if cells and (cells[0].strip() or width(cells)):
+                if reader.line_num > len(lines):
+                    raise csv.Error
+                if delimiter == " " and cells[0] == "#":
+                    cells[:2] = [" ".join(cells[:2])]
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        problem = "a quote is never closed, or a cell is far too long"
+        raise InputError(problem, file=file, place=f"line {line}", remedy="Close or remove the quote.") from None

@@ -1,0 +1,101 @@
+"""Reads images of any common format at their full depth."""
+
+import io
+import warnings
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from simcli.base.arrays import U8, U16
+from simcli.base.errors import InputError, SimcliError
+from simcli.base.limits import IMAGE_PIXELS, Limit
+from simcli.formats.png import Pixels
+from simcli.formats.png_reader import check_size, open_png
+from simcli.formats.text import FilePath, read_bytes
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+IMAGE_SUFFIXES = frozenset(
+    {".png", ".apng", ".jpg", ".jpeg", ".bmp", ".tga", ".gif", ".webp", ".tif", ".tiff", ".ppm", ".pgm", ".pbm", ".pnm"}
+)
+# Some of Pillow's other formats start outside programs. TGA comes last, as it has no signature.
+_PILLOW_FORMATS = ("JPEG", "BMP", "GIF", "WEBP", "TIFF", "PPM", "DDS", "QOI", "TGA")
+
+
+def read_rgba8(path: FilePath, *, limit: Limit = IMAGE_PIXELS) -> U8:
+    return decode_rgba8(read_bytes(path), path, limit=limit)
+
+
+def read_rgba16(path: FilePath, *, limit: Limit = IMAGE_PIXELS) -> U16:
+    return decode_rgba16(read_bytes(path), path, limit=limit)
+
+
+def decode_rgba8(data: bytes, file: FilePath, *, limit: Limit = IMAGE_PIXELS) -> U8:
+    return to_rgba(to_8_bits(decode_image(data, file, limit=limit)))
+
+
+def decode_rgba16(data: bytes, file: FilePath, *, limit: Limit = IMAGE_PIXELS) -> U16:
+    return to_rgba(to_16_bits(decode_image(data, file, limit=limit)))
+
+
+def decode_image(data: bytes, file: FilePath, *, limit: Limit = IMAGE_PIXELS) -> Pixels:
+    """The pixels as stored: uint8 or uint16, shaped (height, width, 1 to 4). `limit` bounds their number."""
+    if is_png(data):
+        return open_png(data, file, limit).pixels()
+    return _decode_in_pillow(data, file, limit)
+
+
+def is_png(data: bytes) -> bool:
+    return data.startswith(b"\x89PNG")
+
+
+def to_16_bits(pixels: Pixels) -> U16:
+    return pixels * np.uint16(257) if pixels.dtype == np.uint8 else pixels
+
+
+def to_8_bits(pixels: Pixels) -> U8:
+    return pixels if pixels.dtype == np.uint8 else ((pixels + np.uint32(128)) // np.uint32(257)).astype(np.uint8)
+
+
+def to_rgba(pixels: Pixels) -> Pixels:
+    """Spreads grey over three channels, and adds opaque alpha where there is none. The result is writable."""
+    channels = pixels.shape[2]
+    if channels == 4:
+        return np.require(pixels, requirements="CW")
+    rgba = np.empty((*pixels.shape[:2], 4), pixels.dtype)
+    for channel in range(3):
+        rgba[..., channel] = pixels[..., channel if channels == 3 else 0]
+    rgba[..., 3] = pixels[..., 1] if channels == 2 else np.iinfo(pixels.dtype).max
+    return rgba
+
+
+def _decode_in_pillow(data: bytes, file: FilePath, limit: Limit) -> Pixels:
+    from PIL import Image
+
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=_PILLOW_FORMATS) as image:
+            check_size(*image.size, file, limit)
+            return _pixels_of(image, file)
+    except Image.UnidentifiedImageError:
+        problem = "this is not an image of a known format" if data else "the file is empty"
+        raise InputError(problem, file=file, remedy="Use PNG, JPEG, BMP, TGA, GIF, WebP, TIFF or PPM.") from None
+    except Image.DecompressionBombError:
+        raise InputError(f"over the limit of {limit.most:,} {limit.what}", file=file, remedy=limit.remedy) from None
+    except (SimcliError, MemoryError):
+        raise
+    except Exception as error:  # Pillow's decoders raise many kinds
+        raise InputError(f"damaged image: {error}", file=file, remedy="Write or copy the file again.") from None
+
+
+def _pixels_of(image: "Image.Image", file: FilePath) -> Pixels:
+    if image.mode == "F" or image.mode.startswith("I"):
+        values = np.asarray(image)[..., None]
+        top = 1 if image.mode == "F" else 65535
+        if not (values.min() >= 0 and values.max() <= top):
+            problem = f"its samples run from {values.min():g} to {values.max():g}, outside 0 to {top}"
+            raise InputError(problem, file=file, remedy="Save it as a 16-bit PNG.")
+        return np.rint(values * np.float64(65535 // top)).astype(np.uint16)
+    if image.mode not in ("L", "RGB", "RGBA") or "transparency" in image.info:
+        image = image.convert("RGBA")
+    return np.asarray(image).reshape(image.height, image.width, -1)
