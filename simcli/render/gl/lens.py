@@ -1,0 +1,70 @@
+"""Projection, and how distance is kept in the depth buffer.
+
+Pictures are drawn upside down, so that OpenGL's first row is the top one and its fill rule is the top-left rule.
+
+In perspective the float depth buffer holds near / distance, whose relative precision is the same at every distance.
+That needs clip control; without it the fragment shader writes the value. An orthographic view keeps distance itself,
+scaled to 0..0.5. Either way the sky has one value between the far plane's and that of an empty buffer.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from simcli.base.arrays import F64, Vec2, Vec3
+from simcli.model.drawlist import View
+
+_PERSPECTIVE_SKY = 1e-36
+_ORTHOGRAPHIC_SKY = 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class Lens:
+    projection: F64
+    """(4, 4), from view space to clip space."""
+    depth_range: Vec2
+    depth_terms: Vec3
+    """The depth value is their dot product with (1 / w, window z, 1)."""
+    bounds: F64
+    """(n, 4) planes in view space, with unit normals that point at what can be seen."""
+
+
+def nearer(view: View) -> str:
+    """The depth comparison that a nearer surface passes."""
+    return ">" if view.half_height is None else "<"
+
+
+def empty_depth(view: View) -> float:
+    return 0.0 if view.half_height is None else 1.0
+
+
+def scene_lens(view: View, size: tuple[int, int], clip_control: bool) -> Lens:
+    near, far = view.near, view.far
+    ends = [(0, 0, -1, -near), (0, 0, 1, far)]
+    if view.half_height is None:
+        slope = near / (far - near)
+        rows = _rows(view.focal, size, (0, 0, slope, slope * far), (0, 0, -1, 0), clip_control)
+        return Lens(rows, (near / far, 1.0), (near, 0.0, 0.0), _planes(rows, ends))
+    rows = _rows(
+        1 / view.half_height, size, (0, 0, -1 / (far - near), -near / (far - near)), (0, 0, 0, 1), clip_control
+    )
+    return Lens(rows, (0.0, 0.5), (0.0, 1.0, 0.0), _planes(rows, ends))
+
+
+def sky_lens(view: View, size: tuple[int, int], clip_control: bool) -> Lens:
+    depth = _PERSPECTIVE_SKY if view.half_height is None else _ORTHOGRAPHIC_SKY
+    rows = _rows(view.focal, size, (0, 0, -0.5, 0), (0, 0, -1, 0), clip_control)
+    return Lens(rows, (depth, depth), (0.0, 0.0, depth), _planes(rows, []))
+
+
+def _rows(zoom: float, size: tuple[int, int], z: tuple[float, ...], w: tuple[float, ...], clip_control: bool) -> F64:
+    rows = np.array([(zoom * size[1] / size[0], 0, 0, 0), (0, -zoom, 0, 0), z, w], np.float64)
+    if not clip_control:
+        rows[2] = 2 * rows[2] - rows[3]
+    return rows
+
+
+def _planes(rows: F64, ends: list[tuple[int, int, int, float]]) -> F64:
+    x, y, _, w = rows
+    planes = np.array([w + x, w - x, w + y, w - y, *ends])
+    return planes / np.linalg.norm(planes[:, :3], axis=1, keepdims=True)

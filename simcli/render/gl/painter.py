@@ -1,0 +1,164 @@
+"""Draws the batches of one frame into the bound framebuffer."""
+
+from typing import Any
+
+import numpy as np
+
+from simcli.model.drawlist import Batch, DrawList
+from simcli.model.geometry import Texture
+from simcli.render.gl import calls, user_inputs
+from simcli.render.gl.context import Context
+from simcli.render.gl.lens import Lens, nearer, scene_lens, sky_lens
+from simcli.render.gl.placement import Placement
+from simcli.render.gl.programs import Defines, Program, Programs
+from simcli.render.gl.resources import Resources, Stream
+from simcli.render.gl.user_inputs import square
+
+_FAINTEST = 1 / 512
+
+
+class Painter:
+    def __init__(
+        self, context: Context, programs: Programs, resources: Resources, draw_list: DrawList, *, encodes: bool
+    ) -> None:
+        """`encodes` says that the target holds sRGB bytes rather than linear light."""
+        self._context, self._programs, self._resources = context, programs, resources
+        self._draw_list, self._encodes = draw_list, encodes
+        self.scene_lens = scene_lens(draw_list.view, draw_list.size, context.has_clip_control)
+        self.sky_lens = sky_lens(draw_list.view, draw_list.size, context.has_clip_control)
+        self._lights = _light_uniforms(draw_list)
+        self._lit_programs: set[Program] = set()
+
+    def paint(self, batch: Batch) -> None:
+        if not len(batch.mesh.triangles) or (batch.instances is not None and not len(batch.instances.transforms)):
+            return
+        lens = self.sky_lens if batch.space == "sky" else self.scene_lens
+        placement = Placement.of(batch, self._draw_list.view)
+        shader = batch.material.shader
+        may_skip = self._draw_list.cull and (shader is None or shader.vertex is None)
+        bounds, count = batch.mesh.bounds, 1
+        streams: list[Stream] = []
+        if batch.instances is not None:
+            instances = self._resources.instances(batch.instances)
+            count = instances.select(placement.instances_in_view(lens.bounds, bounds, instances) if may_skip else None)
+            bounds, streams = instances.bounds, [instances.stream]
+        elif may_skip and not placement.box_in_view(lens.bounds, bounds):
+            count = 0
+        mesh = self._resources.mesh(batch.mesh)
+        streams += mesh.streams.values()
+        # A user's shader is compiled and checked even while it is out of sight, so that its faults show at once.
+        if count or shader is not None:
+            program = self._program(batch, far_off="a_position_rest" in mesh.streams)
+            self._set_uniforms(program, batch, placement, placement.anchor(bounds), lens)
+            self._set_state(batch, placement, lens)
+            self._draw(program, streams, mesh.indices, count)
+
+    def _program(self, batch: Batch, *, far_off: bool) -> Program:
+        material = batch.material
+        placing = (("INSTANCED", batch.instances is not None), ("FAR_OFF", far_off))
+        finishing = (
+            ("SIMCLI_DISCARDS", material.alpha_mode != "opaque"),
+            ("SIMCLI_ENCODES", self._encodes),
+            ("SIMCLI_WRITES_DEPTH", not self._context.has_clip_control),
+        )
+        if material.shader is not None:
+            return self._programs.material(material.shader, placing, (), finishing)
+        lit = not material.unlit and batch.space == "world"
+        colored = batch.mesh.colors is not None or (batch.instances is not None and batch.instances.colors is not None)
+        shading = (
+            ("LIT", lit),
+            ("SUNS", lit * len(self._lights["u_sun_color"])),
+            ("LAMPS", lit * len(self._lights["u_lamp_color"])),
+            ("DOUBLE_SIDED", lit and material.double_sided),
+            ("COLORED", colored),
+            ("DISC", material.disc_rim is not None),
+            ("TEXTURED", material.texture is not None),
+            *(() if material.texture is None else _filtering(material.texture)),
+        )
+        program = self._programs.material(None, placing, shading, finishing)
+        if program not in self._lit_programs:
+            self._lit_programs.add(program)
+            program.set(self._lights)
+        return program
+
+    def _set_uniforms(self, program: Program, batch: Batch, placement: Placement, anchor: Any, lens: Lens) -> None:
+        material = batch.material
+        to_view = square(placement.linear, placement.linear @ anchor + placement.offset)
+        values = {
+            "simcli_anchor": anchor,
+            "simcli_to_clip": lens.projection @ to_view,
+            "simcli_cutoff": material.alpha_cutoff if material.alpha_mode == "mask" else _FAINTEST,
+            "simcli_depth_terms": lens.depth_terms,
+            "simcli_object": batch.object_id,
+        }
+        if material.shader is None:
+            values |= {"simcli_to_shading": to_view, "simcli_normals": placement.normals}
+            values |= {"u_color": material.color, "u_emissive": material.emissive, "u_rim": material.disc_rim}
+            if material.texture is not None:
+                height, width = material.texture.image.pixels.shape[:2]
+                values["u_atlas"] = self._resources.atlas(material.texture)
+                values |= {"u_texels": (width, height), "u_last_level": max(width, height).bit_length() - 1}
+        else:
+            if material.shader.vertex is not None:
+                user_inputs.check_attributes(program)
+            standard = user_inputs.frame_uniforms(self._draw_list, lens, self._context.objects.fbo.size)
+            standard |= user_inputs.batch_uniforms(batch, placement, self._draw_list, self._resources)
+            values["simcli_to_shading"] = standard["u_model"] @ square(np.eye(3), anchor)
+            values["simcli_normals"] = standard["u_normal_matrix"]
+            values |= user_inputs.checked_uniforms(program, material.shader, standard, self._resources)
+        program.set(values)
+
+    def _set_state(self, batch: Batch, placement: Placement, lens: Lens) -> None:
+        objects, gl = self._context.objects, self._context.calls
+        factors = calls.BLEND_FACTORS.get(batch.material.alpha_mode)
+        solid = factors is None
+        switches = {
+            calls.BLEND: not solid,
+            calls.CULL_FACE: not batch.material.double_sided,
+            calls.DEPTH_TEST: batch.depth_test,
+        }
+        for switch, on in switches.items():
+            (objects.enable_direct if on else objects.disable_direct)(switch)
+        if not solid:
+            objects.blend_func = factors
+        objects.front_face = "ccw" if placement.mirrors else "cw"  # the picture is upside down
+        objects.depth_func = nearer(self._draw_list.view) + ("" if solid else "=")
+        gl.depth_mask(solid)
+        gl.depth_range(*lens.depth_range)
+        gl.color_mask(1, *[solid or batch.object_id != 0] * 4)
+
+    def _draw(self, program: Program, streams: list[Stream], indices: Any, count: int) -> None:
+        fed = {name for stream in streams for name in stream[2:]}
+        streams = [stream for stream in streams if any(name in program.attributes for name in stream[2:])]
+        streams += [self._resources.absent[name] for name in program.attributes if name not in fed]
+        vertex_array = self._context.objects.vertex_array(program.handle, streams, indices, skip_errors=True)
+        gl = self._context.calls
+        gl.use_program(program.handle.glo)
+        gl.bind_vertex_array(vertex_array.glo)
+        gl.draw_elements(calls.TRIANGLES, indices.size // 4, calls.UNSIGNED_INT, None, count)
+        vertex_array.release()
+
+
+def _filtering(texture: Texture) -> Defines:
+    return (
+        ("MAGNIFY", texture.magnify.upper()),
+        ("MINIFY", texture.minify.upper()),
+        ("MIPMAP", str(texture.mipmap).upper()),
+        ("WRAP_U", texture.wrap_u.upper()),
+        ("WRAP_V", texture.wrap_v.upper()),
+    )
+
+
+def _light_uniforms(draw_list: DrawList) -> dict[str, Any]:
+    view = draw_list.view
+    suns = [(light.towards, light.color) for light in draw_list.lights if light.towards is not None]
+    lamps = [(light.position, light) for light in draw_list.lights if light.position is not None]
+    return {
+        "u_ambient": draw_list.ambient,
+        "u_sun_towards": [view.rotation @ towards for towards, _ in suns],
+        "u_sun_color": [color for _, color in suns],
+        "u_lamp": [
+            (*view.rotation @ np.subtract(at, view.position), 1 / (lamp.range * lamp.range)) for at, lamp in lamps
+        ],
+        "u_lamp_color": [lamp.color for _, lamp in lamps],
+    }

@@ -1,0 +1,127 @@
+"""One frame from start to end: batches, antialiasing, users' passes, sRGB. Runs on the context's thread."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from simcli.maths import linear_to_srgb
+from simcli.model.drawlist import DrawList, Frame
+from simcli.render.gl import calls, user_inputs
+from simcli.render.gl.context import Context
+from simcli.render.gl.lens import empty_depth
+from simcli.render.gl.painter import Painter
+from simcli.render.gl.programs import Program, Programs
+from simcli.render.gl.resources import Resources
+from simcli.render.gl.targets import Targets
+from simcli.render.gl.transfer import Plane, Transfer, read_now
+
+
+class Renderer:
+    def __init__(self, context: Context) -> None:
+        self.driver = context.driver
+        self.resources = Resources(context)
+        self._context = context
+        self._programs = Programs(context)
+        self._targets = Targets(context, (1, 1), 1)
+        if context.has_clip_control:
+            context.calls.clip_control(calls.LOWER_LEFT, calls.ZERO_TO_ONE)
+
+    def draw(self, draw_list: DrawList, depth: bool, ids: bool) -> Frame:
+        return read_now(self._context, self._render(draw_list, depth, ids))
+
+    def start(self, draw_list: DrawList, depth: bool, ids: bool) -> Transfer:
+        return Transfer(self._context, self._render(draw_list, depth, ids))
+
+    def close(self) -> None:
+        self._context.close()
+
+    def _render(self, draw_list: DrawList, depth: bool, ids: bool) -> list[Plane]:
+        self.resources.release_unused()
+        if self._targets.layout != (draw_list.size, draw_list.antialias):
+            targets = Targets(self._context, draw_list.size, draw_list.antialias)
+            self._targets.release()
+            self._targets = targets
+        # Where nothing is mixed after shading, the shader writes the final bytes and a full-screen pass is saved.
+        blends = any(batch.material.alpha_mode in calls.BLEND_FACTORS for batch in draw_list.batches)
+        direct = draw_list.antialias == 1 and not blends and not draw_list.passes
+        samples = self._targets.texture("sample", "bytes" if direct else "linear")
+        picture = self._clear(samples, draw_list, direct, ids)
+        painter = Painter(self._context, self._programs, self.resources, draw_list, encodes=direct)
+        for batch in draw_list.batches:
+            painter.paint(batch)
+        if not direct:
+            picture = self._develop(samples, draw_list, painter)
+        planes = [Plane("color", picture)]
+        if depth or ids:
+            measured = self._measure(draw_list, painter, ids=ids, nothing=math.inf)
+            planes += [Plane("depth", measured, 0)] * depth + [Plane("ids", measured, 1)] * ids
+        return planes
+
+    def _clear(self, samples: Any, draw_list: DrawList, encoded: bool, ids: bool) -> Any:
+        targets, gl = self._targets, self._context.calls
+        colors = (samples, targets.texture("sample", "ids")) if ids else (samples,)
+        framebuffer = targets.use(*colors, depth=targets.texture("sample", "depth"))
+        background = np.clip((*draw_list.background, 1.0), 0, 1)
+        if encoded:
+            background = np.rint(linear_to_srgb(background) * 255) / 255
+        gl.clear_floats(calls.COLOR, 0, background.astype(np.float32).tobytes())
+        gl.clear_floats(calls.DEPTH, 0, np.float32(empty_depth(draw_list.view)).tobytes())
+        if ids:
+            gl.clear_integers(calls.COLOR, 1, bytes(16))
+        return framebuffer
+
+    def _develop(self, picture: Any, draw_list: DrawList, painter: Painter) -> Any:
+        """From linear samples to sRGB pixels, by way of the users' passes."""
+        side = draw_list.antialias
+        if draw_list.passes:
+            if side > 1:
+                picture = self._resolve(picture, side, "linear").color_attachments[0]
+            picture, side = self._run_passes(picture, draw_list, painter), 1
+        return self._resolve(picture, side, "bytes")
+
+    def _resolve(self, samples: Any, side: int, kind: str) -> Any:
+        program = self._programs.screen("resolve.frag", (("SIDE", side), ("ENCODES", kind == "bytes")))
+        return self._cover(program, {"u_samples": samples}, self._targets.texture("pixel", kind))
+
+    def _run_passes(self, picture: Any, draw_list: DrawList, painter: Painter) -> Any:
+        standard = user_inputs.frame_uniforms(draw_list, painter.scene_lens, draw_list.size)
+        standard["u_depth"] = self._measure(draw_list, painter, nothing=draw_list.view.far).color_attachments[0]
+        for number, shader in enumerate(draw_list.passes, 1):
+            program = self._programs.screen(shader)
+            values = user_inputs.checked_uniforms(program, shader, {**standard, "u_picture": picture}, self.resources)
+            result = self._targets.texture("pixel", "linear", number % 2)
+            # What a pass discards keeps the colour that it had.
+            self._cover(
+                self._programs.screen("resolve.frag", (("SIDE", 1), ("ENCODES", 0))), {"u_samples": picture}, result
+            )
+            self._cover(program, values, result)
+            picture = result
+        return picture
+
+    def _measure(self, draw_list: DrawList, painter: Painter, *, nothing: float, ids: bool = False) -> Any:
+        targets, view = self._targets, draw_list.view
+        values = {
+            "u_depths": targets.texture("sample", "depth"),
+            "u_side": draw_list.antialias,
+            "u_perspective": view.half_height is None,
+            "u_planes": (view.near, view.far),
+            "u_sky": painter.sky_lens.depth_range[0],
+            "u_nothing": nothing,
+        }
+        outputs = [targets.texture("pixel", "distance")]
+        if ids:
+            values["u_ids"] = targets.texture("sample", "ids")
+            outputs.append(targets.texture("pixel", "ids"))
+        return self._cover(self._programs.screen("measure.frag", (("IDS", ids),)), values, *outputs)
+
+    def _cover(self, program: Program, values: Mapping[str, Any], *outputs: Any) -> Any:
+        """Runs a fragment shader once for each pixel of the outputs, and returns their framebuffer."""
+        framebuffer = self._targets.use(*outputs)
+        self._context.objects.enable_only(0)
+        program.set(values)
+        triangle = self._context.objects.vertex_array(program.handle, [])
+        triangle.render(calls.TRIANGLES, vertices=3)
+        triangle.release()
+        return framebuffer

@@ -1,0 +1,81 @@
+"""A user's GLSL file: readied for the compiler, and with the compiler's complaints traced back to its lines."""
+
+import re
+
+from simcli.base.errors import InputError
+
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_VERSION = re.compile(r"\A\s*#[ \t]*version[ \t]+(\d{3})\b[^\n]*")
+_OUTPUT = re.compile(r"(?:^|[;})])\s*out\s+(?:(?:low|medium|high)p\s+)?vec4\s+(\w+)\s*;", re.MULTILINE)
+_LINES_BEFORE = 2
+_COMPLAINTS = (
+    re.compile(r"^\d+:(\d+)\(\d+\): (?:preprocessor )?error: (.*)", re.MULTILINE),  # Mesa
+    re.compile(r"^\d+\((\d+)\) ?: (?:fatal )?error \w+: (.*)", re.MULTILINE),  # NVIDIA
+    re.compile(r"^ERROR: \d+:(\d+): (?:error\(#\d+\) )?(.*)", re.MULTILINE),  # AMD, Apple, Intel
+)
+_SEE_INPUTS = "Declare each input and uniform that you use, with the type that docs/shaders.md gives."
+
+
+class UserSource:
+    def __init__(self, text: str, file: str) -> None:
+        self.file = file
+        self._lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff").rstrip())
+        # Some compilers reject a character outside ASCII even in a comment.
+        code = _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), "\n".join(self._lines))
+        version = _VERSION.match(code)
+        self._version = max(int(version[1]), 330) if version and "es" not in version[0].split() else 330
+        self.code = _VERSION.sub(lambda line: "\n" * line[0].count("\n"), code)
+        if re.search(pattern := r"#\s*include\b", self.code):
+            raise self.error("#include is not supported", pattern, "Paste the code in.")
+        if re.search(pattern := r"[^\t-\r -~]", self.code):
+            raise self.error("GLSL allows only ASCII outside comments", pattern, "Retype the quote, dash or space.")
+        if not re.search(r"\bmain\s*\(", self.code):
+            raise InputError("the shader has no main function", file=file, remedy="Add `void main() { ... }`.")
+
+    def between(self, line_before: str = "\n", after: str = "") -> str:
+        return f"#version {self._version} core\n{line_before}{self.code}\n{after}"
+
+    def color_output(self) -> str:
+        names = set(_OUTPUT.findall(self.code))
+        if len(names) != 1:
+            problem = f"a fragment shader needs one vec4 output, and this has {len(names)}"
+            raise self.error(problem, r"\bgl_FragColor\b|\bout\b", "Declare `out vec4 color;` and set it in main.")
+        return names.pop()
+
+    def mentions(self, name: str) -> bool:
+        return re.search(word(name), self.code) is not None
+
+    def error(self, problem: str, pattern: str, remedy: str) -> InputError:
+        """An error at the first line that matches the pattern, if one does."""
+        if found := re.search(pattern, self.code):
+            return self.error_at(self.code.count("\n", 0, found.start()) + 1, problem, remedy)
+        return InputError(problem, file=self.file, remedy=remedy)
+
+    def error_at(self, line: int, problem: str, remedy: str = "") -> InputError:
+        # The compiler notices an unclosed brace only in the code that follows the user's.
+        line = min(max(line, 1), len(self._lines))
+        quoted = f"\n  {line} | {self._lines[line - 1].strip()[:200]}"
+        message = f"{problem}. {remedy}" if remedy else problem
+        return InputError(message + quoted, file=self.file, place=f"line {line}")
+
+
+def word(name: str) -> str:
+    return rf"\b{re.escape(name)}\b"
+
+
+def explain_failure(log: str, fragment: UserSource, vertex: UserSource | None) -> InputError:
+    """Turns moderngl's error, a few lines of heading and then the driver's log, into the first complaint."""
+    heading, _, report = log.partition("==\n")
+    source = vertex if vertex is not None and "vertex_shader" in heading else fragment
+    if "Linker" not in heading:
+        for style in _COMPLAINTS:
+            if found := style.search(report):
+                problem = found[2].strip().rstrip(".")
+                remedy = _SEE_INPUTS if re.search(r"undeclared|undefined", problem, re.IGNORECASE) else ""
+                return source.error_at(int(found[1]) - _LINES_BEFORE, problem, remedy)
+    problem = " ".join((report or log).split()).removeprefix("error: ").rstrip(".")
+    for name in re.findall(r"[`'\"](\w+)['\"]", problem):
+        for suspect in filter(None, (fragment, vertex)):
+            if suspect.mentions(name):
+                return suspect.error(problem, word(name), _SEE_INPUTS)
+    return InputError(problem, file=source.file, remedy=_SEE_INPUTS)
