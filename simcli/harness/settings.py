@@ -1,0 +1,26 @@
+"""How a test is run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from simcli.pipeline.rendering import Renderer
+
+DEFAULT_GOLDEN = Path("golden")
+DEFAULT_RESULTS = Path("simcli-results")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    golden: Path = DEFAULT_GOLDEN
+    """Holds a folder for each scene."""
+    results: Path = DEFAULT_RESULTS
+    backend: str | None = None
+    """None is `software`, or `gl` for a scene that only GL can draw."""
+    jobs: int | None = None
+    update: bool = False
+    allow_blank: bool = False
+    overrides: tuple[str, ...] = ()
+    allow_code: bool = True
+    open_renderer: Callable[..., Renderer] = Renderer
+    """Called as `(scene, backend, jobs=, frames=)`. Only `name`, `driver` and `map` of the result are used."""

@@ -1,0 +1,121 @@
+"""What a test found. Text, JSON, JUnit and HTML are views of these structures, and their fields are the JSON's."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Status = Literal["pass", "fail"]
+Cause = Literal["simulation", "rendering", "missing"]
+ChangeKind = Literal["gone", "new", "moved", "recoloured"]
+InputKind = Literal["scene", "script", "asset", "code", "simcli", "driver"]
+
+Span = tuple[int, int]
+"""A first and a last frame, both included."""
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """Where the state first left the golden's path."""
+
+    tick: int
+    entity: str
+    field: str | None = None
+    """None if the entity itself is missing or new."""
+    expected: float | None = None
+    actual: float | None = None
+    """The values are None for a set of bodies, and where there is no finite value."""
+    after: tuple[str, ...] = ()
+    """The script lines that led to it."""
+
+
+@dataclass(frozen=True)
+class ObjectChange:
+    """How one object's pixels changed over the whole sequence. The counts are those of the first of its frames."""
+
+    name: str
+    kind: ChangeKind
+    frames: tuple[Span, ...]
+    expected_pixels: int
+    actual_pixels: int
+
+
+@dataclass(frozen=True)
+class InputChange:
+    """Something that is not as it was when the golden was made. None stands for absent, or at its default."""
+
+    kind: InputKind
+    key: str
+    expected: str | None
+    actual: str | None
+
+
+@dataclass(frozen=True)
+class Picture:
+    """The images kept of one frame, as paths with `/` from the scene's results folder."""
+
+    frame: int
+    differs: bool
+    expected: str | None = None
+    actual: str | None = None
+    diff: str | None = None
+
+
+@dataclass(frozen=True)
+class ScriptLine:
+    tick: int
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """The outcome of one scene."""
+
+    name: str
+    status: Status
+    cause: Cause | None = None
+    """None for a pass, and for a scene that could not be run."""
+    first_tick: int | None = None
+    first_frame: int | None = None
+    objects: tuple[str, ...] = ()
+    summary: str = ""
+    """The finding in one line."""
+    details: tuple[str, ...] = ()
+    """Further findings, a line each."""
+    exit_status: int = 0
+    """0 for a pass, 1 for a failure, 2 or 3 if the scene could not be run; `summary` is then the error."""
+    golden: Literal["created", "updated", "unchanged"] | None = None
+    """What an update did."""
+    scene: str = ""
+    """The scene's file, with `/`, from the working folder if it lies in there."""
+    backend: str = ""
+    driver: str = ""
+    frames: int = 0
+    ticks_per_frame: int = 1
+    differing_frames: tuple[Span, ...] = ()
+    divergence: Divergence | None = None
+    object_changes: tuple[ObjectChange, ...] = ()
+    input_changes: tuple[InputChange, ...] = ()
+    failed_expectations: tuple[str, ...] = ()
+    pictures: tuple[Picture, ...] = ()
+    script: tuple[ScriptLine, ...] = ()
+    """The input events of a failed scene."""
+    reproduce: str | None = None
+    """A shell command that shows the first difference."""
+    accept: str | None = None
+    """A shell command that makes this result the golden; None if it cannot become one."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """The outcome of a suite."""
+
+    scenes: tuple[Verdict, ...]
+    stale: tuple[str, ...] = ()
+    """Goldens that belong to none of the scenes."""
+
+    @property
+    def exit_status(self) -> int:
+        return max((verdict.exit_status for verdict in self.scenes), default=1)
+
+    @property
+    def status(self) -> Status:
+        return "fail" if self.exit_status else "pass"
