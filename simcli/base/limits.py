@@ -35,3 +35,6 @@ FILE_BYTES = Limit("bytes in one file", 2**31, "Split the file, or use a smaller
 IMAGE_PIXELS = Limit("pixels", 140_000_000, "Use a smaller image.")
 TABLE_CELLS = Limit("cells", 100_000_000, "Split the file, or keep fewer rows.")
 ANIMATION_PIXELS = Limit("pixels in an animation", 500_000_000, "Use fewer frames or a smaller size.")
+EVENTS = Limit("input events", 2_000_000, "Shorten the script or its ranges.")
+HEIGHTS = Limit("heights", 4097 * 4097, "Use a coarser grid.")
+CONCAVE_CORNERS = Limit("corners in a concave face", 10_000, "Export the model with its faces triangulated.")

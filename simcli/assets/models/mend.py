@@ -1,0 +1,56 @@
+"""Applies the import options."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from simcli.assets.models.normals import triangle_normals
+from simcli.assets.models.surfaces import Surface, bounds_of, place
+from simcli.maths import affine, dot, matmul, orientation, rotation_x, rotation_z
+from simcli.model.imports import ImportOptions
+
+_STAND_UP = {
+    "x": (rotation_z, 90.0),
+    "y": (rotation_z, 0.0),
+    "z": (rotation_x, -90.0),
+    "-x": (rotation_z, -90.0),
+    "-y": (rotation_z, 180.0),
+    "-z": (rotation_x, 90.0),
+}
+
+
+def mend(surfaces: list[Surface], options: ImportOptions) -> list[Surface]:
+    if options.flip_winding:
+        surfaces = [_turn_inside_out(surface) for surface in surfaces]
+
+    mirror = np.diag([-1.0 if axis == options.flip_axis else 1.0 for axis in "xyz"])
+    rotation, angle = _STAND_UP[options.up]
+    turn = matmul(orientation(options.heading, options.pitch, options.roll), matmul(rotation(angle), mirror))
+    if not np.array_equal(turn, np.eye(3)):
+        surfaces = [place(surface, affine(turn)[None]) for surface in surfaces]
+
+    low, high = bounds_of([surface.mesh for surface in surfaces])
+    longest = (high - low).max()
+    scale = options.scale * (options.fit / longest if options.fit and longest else 1.0)
+    origin = np.zeros(3) if options.origin == "file" else (low + high) / 2
+    if options.origin == "base":
+        origin[1] = low[1]
+    if scale == 1 and not origin.any():
+        return surfaces
+    return [
+        replace(surface, mesh=replace(surface.mesh, positions=(surface.mesh.positions - origin) * scale + 0.0))
+        for surface in surfaces
+    ]
+
+
+def _turn_inside_out(surface: Surface) -> Surface:
+    """Files with reversed winding come with normals on either side, so each one is pointed to the new front."""
+    mesh = surface.mesh
+    assert mesh.normals is not None
+    triangles = np.ascontiguousarray(mesh.triangles[:, [0, 2, 1]])
+    fronts = triangle_normals(mesh.positions, triangles)
+    agreement = np.zeros(len(mesh.positions))
+    for vertices in triangles.T:
+        agreement += np.bincount(vertices, dot(fronts, mesh.normals[vertices]), len(agreement))
+    normals = np.where(agreement[:, None] < 0, np.float32(0) - mesh.normals, mesh.normals)
+    return replace(surface, mesh=replace(mesh, triangles=triangles, normals=normals))

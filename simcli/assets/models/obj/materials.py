@@ -1,0 +1,155 @@
+"""Makes materials from the MTL libraries of an OBJ file."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from simcli.assets.models.obj.mtl import Definition, Map, Statement, parse_map, read_mtl, without_comment
+from simcli.assets.models.source import Source
+from simcli.assets.models.surfaces import Surface, full_scale, glow_material, tidy
+from simcli.base.arrays import F32, U8, Vec3
+from simcli.base.errors import InputError, warn
+from simcli.maths import srgb_to_linear
+from simcli.model.geometry import AlphaMode, Image, Material, Mesh, Texture, Wrap
+
+_WHITE: Vec3 = (1.0, 1.0, 1.0)
+_BLACK: Vec3 = (0.0, 0.0, 0.0)
+_NO_MATERIAL = ("", "(null)", "none")
+_NOT_DRAWN = {
+    "bump maps": ("bump", "map_bump", "norm", "disp"),
+    "specular maps": ("map_ks", "map_ns"),
+    "reflection maps": ("refl", "map_refl"),
+    "metalness": ("map_pm",),
+}
+_BETWEEN_LIBRARIES = re.compile(r"(?<=\.mtl)\"? +", re.IGNORECASE)
+
+
+class Library:
+    def __init__(self, source: Source, statements: list[tuple[int, str]]) -> None:
+        self.source = source
+        self.definitions: dict[str, Definition] = {}
+        self.complete = True
+        self.masked: dict[tuple[Image | None, Image, str], Image] = {}
+        lines = {name: line for line, text in statements for name in _BETWEEN_LIBRARIES.split(without_comment(text))}
+        for name, line in lines.items():
+            self._add(name, f"line {line}")
+        self.by_loose_name = {_loose(name): definition for name, definition in self.definitions.items()}
+
+    def dress(self, mesh: Mesh, name: str, line: int) -> Surface:
+        definition = self.definitions.get(name, self.by_loose_name.get(_loose(name)))
+        if definition is None:
+            if self.complete and name.lower() not in _NO_MATERIAL:
+                warn(f"{self.source.path}: line {line}: no MTL file defines the material {name!r}, so it is white")
+            return Surface(mesh, Material())
+        self.source.not_drawn.update(what for what, keys in _NOT_DRAWN.items() if definition.keys() & keys)
+
+        base, base_map = self._texture(definition.get("map_kd"))
+        glow, glow_map = self._texture(definition.get("map_ke"))
+        mask, mask_map = self._texture(definition.get("map_d"))
+        if mesh.uvs is None and (base or glow or mask):
+            warn(f"{self.source.path}: line {line}: the faces of {name!r} have a texture but no texture coordinates")
+        color, emissive = _color(definition.get("kd"), _WHITE), _color(definition.get("ke"), _BLACK)
+        # Exporters write black where a map replaces the colour.
+        color = _WHITE if base and color == _BLACK else color
+        alpha = _opacity(definition)
+        mode: AlphaMode = "blend" if alpha < 1 else "opaque"
+        if mask:
+            image = self._with_mask(base.image if base else None, mask.image, mask_map.switches.get("imfchan", ""))
+            base, base_map = (replace(base, image=image), base_map) if base else (replace(mask, image=image), mask_map)
+            mode = "blend" if alpha < 1 else _alpha_mode(image.pixels[..., 3])
+
+        material = Material((*color, alpha), base, _BLACK if glow else emissive, alpha_mode=mode)
+        surface = Surface(replace(mesh, uvs=_mapped(mesh.uvs, base_map)), material)
+        if glow is None:
+            return surface
+        emission = glow_material(self.source, glow, _WHITE if emissive == _BLACK else emissive, material)
+        return replace(surface, glow=emission, glow_uvs=_mapped(mesh.uvs, glow_map))
+
+    def _add(self, name: str, place: str) -> None:
+        """A model that was renamed together with its library still finds it."""
+        problems = []
+        for candidate in (name, self.source.path.with_suffix(".mtl").name):
+            try:
+                path = self.source.find(candidate, "material library", place)
+            except InputError as error:
+                problems.append(f"{error.file}: {error.place}: {error.problem}")
+                continue
+            self.definitions = read_mtl(self.source, path) | self.definitions
+            if problems:
+                warn(f"{problems[0]}. Using {path.name} instead.")
+            return
+        self.complete = False
+        warn(f"{problems[0]}. Its materials are white.")
+
+    def _texture(self, statement: Statement | None) -> tuple[Texture | None, Map]:
+        spec = parse_map(statement) if statement else Map("")
+        # Blender writes a lone dot for a texture slot without an image.
+        if statement is None or spec.name in ("", "."):
+            return None, spec
+        wrap: Wrap = "clamp" if spec.switches.get("clamp") == "on" else "repeat"
+        image = self.source.image_file(spec.name, statement.place, statement.file)
+        return Texture(image, wrap_u=wrap, wrap_v=wrap), spec
+
+    def _with_mask(self, base: Image | None, mask: Image, channel: str) -> Image:
+        """The base image with the mask as its alpha: the mask's own alpha if it has one, or else its grey level."""
+        if (base, mask, channel) not in self.masked:
+            has_alpha = mask.pixels[..., 3].min() < 255
+            alpha = mask.pixels[..., {"r": 0, "g": 1, "b": 2, "l": 1}.get(channel, 3 if has_alpha else 1)]
+            colors = base.pixels if base else np.full((1, 1, 4), 255, np.uint8)
+            height, width = max(colors.shape[:2], alpha.shape, key=lambda shape: shape[0] * shape[1])
+            pixels = _resized(colors, height, width)
+            pixels[..., 3] = _resized(alpha, height, width)
+            self.masked[base, mask, channel] = self.source.share(pixels)
+        return self.masked[base, mask, channel]
+
+
+def _loose(name: str) -> str:
+    return " ".join(without_comment(name).casefold().split())
+
+
+def _color(statement: Statement | None, default: Vec3) -> Vec3:
+    if statement is None or statement.text.lower().startswith(("spectral", "xyz")):
+        return default
+    values = statement.numbers()
+    if len(values) == 2:
+        raise InputError("a colour has 1 or 3 numbers, not 2", file=statement.file, place=statement.place)
+    channels = np.array(values[:3] if len(values) > 1 else values * 3)
+    red, green, blue = (srgb_to_linear(np.clip(channels / _scale_of(channels), 0, 1)) + 0.0).tolist()
+    return red, green, blue
+
+
+def _scale_of(channels: np.typing.NDArray[np.float64]) -> float:
+    """Lamps are written brighter than 1, as in `Ke 17 12 4`. Only a level that no lamp has is taken as a byte."""
+    return full_scale(channels) if 64 <= channels.max() <= 255 else 1.0
+
+
+def _opacity(definition: Definition) -> float:
+    """`d` is opacity and `Tr` its opposite, but some tools mean opaque by `Tr 1`, and some by `d 0` with `Tr 0`."""
+    dissolve, clear = definition.get("d"), definition.get("tr")
+    transparency = clear.numbers()[0] if clear else None
+    if dissolve is None:
+        alpha = 1.0 - transparency if transparency and transparency < 1 else 1.0
+    elif (alpha := dissolve.numbers(dissolve.text.removeprefix("-halo"))[0]) == 0:
+        if transparency == 0:
+            return 1.0
+        warn(f"{dissolve.file}: {dissolve.place}: `d 0` makes this material invisible; `d 1` is opaque")
+    return min(max(0.0, alpha), 1.0)
+
+
+def _alpha_mode(alpha: U8) -> AlphaMode:
+    if alpha.min() == 255:
+        return "opaque"
+    return "blend" if ((alpha > 0) & (alpha < 255)).any() else "mask"
+
+
+def _resized(pixels: U8, height: int, width: int) -> U8:
+    rows, columns = np.arange(height) * pixels.shape[0] // height, np.arange(width) * pixels.shape[1] // width
+    return pixels.take(rows, axis=0).take(columns, axis=1)
+
+
+def _mapped(uvs: F32 | None, spec: Map) -> F32 | None:
+    """The options act on the file's coordinates, whose v runs upwards."""
+    if uvs is None or (spec.scale, spec.offset) == ((1, 1), (0, 0)):
+        return uvs
+    return tidy(uvs * np.array(spec.scale) + (spec.offset[0], 1 - spec.scale[1] - spec.offset[1]))
