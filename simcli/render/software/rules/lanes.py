@@ -1,0 +1,51 @@
+"""What the rules need beyond numpy's own operators. `compiled.tracing` registers its own form of each."""
+
+from collections.abc import Callable
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+
+Lanes = Any
+"""An array with a value for each lane, a scalar that all lanes share, or the compiler's stand-in for either."""
+Group = tuple[Lanes, ...]
+Record = Any
+"""A row of one of the tables in `stage`, with its fields and flat arrays as attributes."""
+
+
+@singledispatch
+def branch(flag: Lanes, then: Callable[[], Group], otherwise: Callable[[], Group] = tuple) -> Group:
+    """Runs one of two functions, by a flag that all lanes share. Both give groups of the same types."""
+    return then() if flag else otherwise()
+
+
+@singledispatch
+def fold(count: Lanes, step: Callable[[Lanes, Group], Group], start: Group) -> Group:
+    """Passes a group through `step(index, group)` for each index below a count that all lanes share."""
+    for index in range(count):
+        start = step(np.int32(index), start)
+    return start
+
+
+@singledispatch
+def gather(flat: Any, start: Lanes, count: int) -> Group:
+    """`flat[start]`, `flat[start + 1]` and so on."""
+    start = start.astype(np.intp, copy=False)
+    return tuple(flat[offset:].take(start) for offset in range(count))
+
+
+def clamp(value: Lanes, low: Lanes, high: Lanes) -> Lanes:
+    """NaN becomes `low`. Here and in every other `fmin` and `fmax` of the rules, only the first operand may be NaN."""
+    return np.fmin(np.fmax(value, low), high)
+
+
+def dot(a: Group, b: Group) -> Lanes:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+def cross(a: Group, b: Group) -> Group:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+def mix(a: Group, b: Group, share: Lanes) -> Group:
+    return tuple(p + (q - p) * share for p, q in zip(a, b, strict=True))

@@ -1,0 +1,96 @@
+"""Texture filtering, over the layout that `texels` describes."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, clamp, gather, mix
+from simcli.render.srgb import WHITE
+
+REPEAT, CLAMP, MIRROR = range(3)
+
+
+def sample_texture(batch: Record, u: Lanes, v: Lanes, slopes: Callable[[], Group]) -> Group:
+    """Linear RGBA. `slopes` gives du/dx, dv/dx, du/dy and dv/dy, and is called only if they matter."""
+    u, v = _wrapped(u, batch.wrap_u), _wrapped(v, batch.wrap_v)
+
+    def by_footprint() -> Group:
+        stretch = _squared_stretch(batch, *slopes())
+        minified = stretch > 1
+        detail = np.fmin(_half_log2(stretch), batch.last_level.astype(np.float32))
+        detail = np.where(batch.mix_levels, detail, np.ceil(detail - 0.5))
+        return detail, (minified & batch.minify_nearest) | (~minified & batch.magnify_nearest)
+
+    def uniform() -> Group:
+        return np.float32(0), batch.magnify_nearest
+
+    scale_matters = (batch.last_level > 0) | (batch.magnify_nearest != batch.minify_nearest)
+    detail, nearest = branch(scale_matters, by_footprint, uniform)
+    level = detail.astype(np.int32)
+    share = detail - np.floor(detail)
+    finer = _sample_level(batch, level, u, v, nearest)
+
+    def with_coarser() -> Group:
+        return mix(finer, _sample_level(batch, np.minimum(level + 1, batch.last_level), u, v, nearest), share)
+
+    return tuple(value * (1 / WHITE) for value in branch(np.any(share > 0), with_coarser, lambda: finer))
+
+
+def _wrapped(value: Lanes, mode: Lanes) -> Lanes:
+    def not_repeated() -> Group:
+        return branch(mode == MIRROR, lambda: (abs(value - 2 * np.rint(value * 0.5)),), lambda: (value,))
+
+    return clamp(branch(mode == REPEAT, lambda: (value - np.floor(value),), not_repeated)[0], 0, 1)
+
+
+def _squared_stretch(batch: Record, du_dx: Lanes, dv_dx: Lanes, du_dy: Lanes, dv_dy: Lanes) -> Lanes:
+    """Texels per sample, squared, and at least 1."""
+    width, height = batch.texture_width.astype(np.float32), batch.texture_height.astype(np.float32)
+    a, b, c, d = du_dx * width, dv_dx * height, du_dy * width, dv_dy * height
+    return np.fmax(a * a + b * b, np.fmax(c * c + d * d, 1))
+
+
+def _half_log2(value: Lanes) -> Lanes:
+    """Within 0.0001 from 1 up, and exact at powers of two."""
+    bits = value.view(np.int32)
+    fraction = (bits & 0x7FFFFF).astype(np.float32) * (1 / 0x800000)
+    bulge = fraction * (1 - fraction) * (0.43807 + fraction * (-0.23669 + fraction * 0.08031))
+    return (((bits >> 23) - 127).astype(np.float32) + (fraction + bulge)) * 0.5
+
+
+def _sample_level(batch: Record, level: Lanes, u: Lanes, v: Lanes, nearest: Lanes) -> Group:
+    columns, rows = np.maximum(batch.texture_width >> level, 1), np.maximum(batch.texture_height >> level, 1)
+    width, height = columns.astype(np.float32), rows.astype(np.float32)
+    (start,) = gather(batch.level_starts, level, 1)
+    pitch = columns * 2 + 4
+    x, y = u * width, v * height
+
+    def address(column: Lanes, row: Lanes) -> Lanes:
+        return start + row.astype(np.int32) * pitch + column.astype(np.int32) * 2
+
+    def texel_under() -> Group:
+        return np.fmin(np.floor(x) + 1, width), np.fmin(np.floor(y) + 1, height)
+
+    def one_texel() -> Group:
+        return _channels(*gather(batch.texels, address(*texel_under()), 2))
+
+    def four_texels() -> Group:
+        # Weights of 0 give exactly what `one_texel` does, so a lane's result does not depend on its neighbours.
+        def some_nearest() -> Group:
+            column, row = texel_under()
+            return np.where(nearest, column, x + 0.5), np.where(nearest, row, y + 0.5)
+
+        across, down = branch(np.any(nearest), some_nearest, lambda: (x + 0.5, y + 0.5))
+        column, row = np.floor(across), np.floor(down)
+        first = address(column, row)
+        upper, lower = gather(batch.texels, first, 4), gather(batch.texels, first + pitch, 4)
+        rightward, downward = across - column, down - row
+        upper_mix, lower_mix = (mix(_channels(*pair[:2]), _channels(*pair[2:]), rightward) for pair in (upper, lower))
+        return mix(upper_mix, lower_mix, downward)
+
+    return branch(np.any(~nearest), four_texels, one_texel)
+
+
+def _channels(red_green: Lanes, blue_alpha: Lanes) -> Group:
+    halves = (half for word in (red_green, blue_alpha) for half in (word & 0xFFFF, word >> 16))
+    return tuple(half.view(np.int32).astype(np.float32) for half in halves)

@@ -1,0 +1,113 @@
+"""The colour of a sample, in float32 and linear light."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, clamp, dot, fold, gather
+from simcli.render.software.rules.placement import distance_of
+from simcli.render.software.rules.sampling import sample_texture
+from simcli.render.software.rules.surfaces import COLOR, NORMAL, ORIGIN, TOTAL, UV, WEIGHTS, Surface
+from simcli.render.srgb import WHITE
+
+LIGHT_SIZE = 8
+"""A light is its colour, its direction or position in view space, 1 / range², and 1 if it is a point or else 0."""
+_TINY = 1e-36
+
+
+def shade(screen: Record, batch: Record, surface: Surface, column: Lanes, row: Lanes, near: Lanes) -> Group:
+    """RGBA from 0 to 1, at a float32 column and row where the surface has the nearness `near`."""
+    right, down = column - surface[ORIGIN], row - surface[ORIGIN + 1]
+
+    def plane(start: int) -> Lanes:
+        return surface[start] * right + surface[start + 1] * down + surface[start + 2]
+
+    def varying(start: int) -> Lanes:
+        return surface[start] + surface[start + 1] * second + surface[start + 2] * third
+
+    def weights() -> Group:
+        # Snapping can put a sample outside a sliver, where the true weights are wild.
+        return tuple(clamp(plane(start) * perspective, 0, 1) for start in (WEIGHTS, WEIGHTS + 3))
+
+    def lit() -> Group:
+        normal = tuple(varying(NORMAL + 3 * axis) for axis in range(3))
+        light = _light(screen, normal, lambda: _position(screen, column, row, near))
+        return tuple(value * strength for value, strength in zip(base[:3], light, strict=True))
+
+    perspective = 1 / plane(TOTAL)
+    second, third = branch(batch.lit | batch.painted, weights, lambda: (np.float32(0),) * 2)
+    channels = range(COLOR, COLOR + 12, 3)
+    tint = branch(batch.painted, lambda: tuple(map(varying, channels)), lambda: tuple(surface[k] for k in channels))
+    base = branch(batch.mapped, lambda: _mapped(batch, surface, tint, plane, perspective), lambda: tint)
+    color = branch(batch.lit, lit, lambda: base[:3])
+    return *(clamp(a + b, 0, 1) for a, b in zip(color, batch.emissive, strict=True)), clamp(base[3], 0, 1)
+
+
+def is_kept(batch: Record, alpha: Lanes) -> Lanes:
+    return alpha >= batch.cutoff
+
+
+def blended(color: Lanes, alpha: Lanes, behind: Lanes) -> Lanes:
+    return color * alpha + behind * (1 - alpha)
+
+
+def encode(table: Any, color: Lanes) -> Lanes:
+    """8-bit sRGB from `srgb.ENCODE`."""
+    return gather(table, (clamp(color, 0, 1) * WHITE + 0.5).astype(np.int32), 1)[0]
+
+
+def depth_of(screen: Record, near: Lanes) -> Lanes:
+    """What a frame's depth buffer holds."""
+    return np.where(near > -np.inf, (distance_of(screen, near) * screen.unit).astype(np.float32), np.inf)
+
+
+def _mapped(batch: Record, surface: Surface, tint: Group, plane: Callable[[int], Lanes], perspective: Lanes) -> Group:
+    offsets = plane(UV) * perspective, plane(UV + 4) * perspective
+    u, v = offsets[0] + surface[UV + 3], offsets[1] + surface[UV + 7]
+
+    def slopes() -> Group:
+        return tuple(
+            (surface[start + axis] - offset * surface[TOTAL + axis]) * perspective
+            for axis in (0, 1)
+            for start, offset in zip((UV, UV + 4), offsets, strict=True)
+        )
+
+    def textured() -> Group:
+        return tuple(a * b for a, b in zip(tint, sample_texture(batch, u, v, slopes), strict=True))
+
+    def disc() -> Group:
+        x, y = u - 0.5, v - 0.5
+        t = clamp((1 - 2 * np.sqrt(x * x + y * y)) / batch.rim, 0, 1)
+        return (alpha * (t * t * (3 - 2 * t)),)
+
+    *color, alpha = branch(batch.textured, textured, lambda: tint)
+    return *color, *branch(batch.disc, disc, lambda: (alpha,))
+
+
+def _position(screen: Record, column: Lanes, row: Lanes, near: Lanes) -> Group:
+    """In view space, in multiples of the screen's `unit`."""
+    distance = distance_of(screen, near)
+    (step,) = branch(screen.perspective, lambda: (distance * screen.sample_size,), lambda: (screen.sample_size,))
+    middle_column, middle_row = ((half - 0.5).astype(np.float32) for half in (screen.half_width, screen.half_height))
+    return (column - middle_column) * step, (middle_row - row) * step, -distance
+
+
+def _light(screen: Record, normal: Group, find_position: Callable[[], Group]) -> Group:
+    to_unit = 1 / np.sqrt(np.fmax(dot(normal, normal), _TINY))
+    position = branch(screen.has_point_light, find_position, lambda: (np.float32(0),) * 3)
+
+    def add_light(index: Lanes, total: Group) -> Group:
+        light = gather(screen.lights, index * LIGHT_SIZE, LIGHT_SIZE)
+
+        def point() -> Group:
+            towards = tuple(a - b for a, b in zip(light[3:6], position, strict=True))
+            squared = np.fmax(dot(towards, towards), _TINY)
+            fade = np.fmax(1 - squared * light[6], 0)
+            return (dot(normal, towards) / np.sqrt(squared) * (fade * fade),)
+
+        (facing,) = branch(light[7] > 0, point, lambda: (dot(normal, light[3:6]),))
+        strength = np.fmax(facing * to_unit, 0)
+        return tuple(before + color * strength for before, color in zip(total, light[:3], strict=True))
+
+    return fold(screen.light_count, add_light, tuple(screen.ambient))

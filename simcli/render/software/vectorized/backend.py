@@ -1,0 +1,63 @@
+"""Draws with numpy alone: first which triangle shows where, then each visible sample once, then what is blended."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from simcli.model.drawlist import DrawList, Frame
+from simcli.render.software.rules.lanes import Record
+from simcli.render.software.stage import BATCH_ARRAYS, BLEND, blank_frame, set_stage
+from simcli.render.software.vectorized.canvas import Canvas
+from simcli.render.software.vectorized.triangles import lots_of
+from simcli.render.software.workers import Workers
+
+_CANVAS_SAMPLES = 10_000_000
+_SAMPLES_AT_ONCE = 1 << 15
+
+
+class NumpyBackend:
+    name = "numpy"
+    driver = ""
+
+    def __init__(self, jobs: int = 1) -> None:
+        self._workers = Workers(jobs)
+
+    def draw(self, draw_list: DrawList, *, depth: bool = False, ids: bool = False) -> Frame:
+        stage = set_stage(draw_list)
+        screen = _record(stage.screen[0], lights=stage.lights)
+        batches = [
+            _record(row, mesh=mesh, **dict(zip(BATCH_ARRAYS, arrays, strict=True)))
+            for row, mesh, arrays in zip(stage.batches, stage.meshes, stage.arrays, strict=True)
+        ]
+        frame = blank_frame(draw_list, depth=depth, ids=ids)
+        step = _rows_holding(screen, _CANVAS_SAMPLES)
+        with np.errstate(all="ignore"):
+            for top in range(0, screen.height, step):
+                self._draw_rows(screen, batches, range(top, min(top + step, screen.height)), frame)
+        return frame
+
+    def close(self) -> None:
+        self._workers.close()
+
+    def _draw_rows(self, screen: Record, batches: list[Record], rows: range, frame: Frame) -> None:
+        canvas = Canvas(screen, batches, rows, ids=frame.ids is not None)
+        size, step = len(rows) * int(screen.width), _rows_holding(screen, _SAMPLES_AT_ONCE) * int(screen.width)
+        parts = [slice(start, min(start + step, size)) for start in range(0, size, step)]
+        lots = [lot for batch in batches for lot in lots_of(screen, batch, rows)]
+        self._workers.run(canvas.draw_solid, (lot for lot in lots if lot.batch.mode < BLEND))
+        self._workers.run(canvas.shade, parts)
+        for lot in lots:
+            if lot.batch.mode >= BLEND:
+                canvas.draw_blended(lot)
+        self._workers.run(lambda part: canvas.resolve(part, frame), parts)
+
+
+def _record(row: Any, **more: Any) -> Record:
+    return SimpleNamespace(**{name: row[name] for name in row.dtype.names}, **more)
+
+
+def _rows_holding(screen: Record, samples: int) -> int:
+    """Rows of samples, in whole rows of pixels."""
+    antialias = int(screen.antialias)
+    return max(samples // (int(screen.width) * antialias), 1) * antialias

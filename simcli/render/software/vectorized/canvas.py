@@ -1,0 +1,164 @@
+"""Some rows of samples, and the passes that fill them."""
+
+import threading
+from typing import Any
+
+import numpy as np
+
+from simcli.base.arrays import F32, I32, I64
+from simcli.model.drawlist import Frame
+from simcli.render.software.rules import shading, surfaces
+from simcli.render.software.rules.coverage import NOTHING
+from simcli.render.software.rules.lanes import Group, Lanes, Record
+from simcli.render.software.stage import ADD, MASK
+from simcli.render.software.vectorized.fragments import Fragments, fragments_of
+from simcli.render.software.vectorized.triangles import Lot, triangles_of
+from simcli.render.srgb import ENCODE
+
+
+class Canvas:
+    def __init__(self, screen: Record, batches: list[Record], rows: range, *, ids: bool) -> None:
+        self._screen, self._batches, self._rows = screen, batches, rows
+        self._firsts = np.array([*(batch.first for batch in batches), NOTHING], np.int32)
+        size = len(rows) * int(screen.width)
+        self._keys = np.full(size, _keys(np.array([-np.inf], np.float32), np.array([NOTHING], np.int32))[0])
+        self._keys_lock = threading.Lock()
+        self._color = np.empty((3, size), np.float32)
+        self._ids = np.zeros(size, np.int32) if ids else None
+
+    def draw_solid(self, lot: Lot) -> None:
+        """Notes which triangle shows at each sample. Lots may come in any order, and from several threads."""
+        for fragments in fragments_of(self._screen, lot.batch, triangles_of(self._screen, lot), self._rows):
+            samples, keys = fragments.samples, _keys(fragments.nearness, fragments.serials)
+            if lot.batch.mode == MASK:
+                ahead = np.flatnonzero(keys > self._keys.take(samples))
+                kept = ahead[shading.is_kept(lot.batch, self._shaded(lot.batch, fragments.only(ahead))[3])]
+                samples, keys = samples[kept], keys[kept]
+            with self._keys_lock:
+                np.maximum.at(self._keys, samples, keys)
+
+    def shade(self, part: slice) -> None:
+        """Colours samples from the solid triangles that show there, each once."""
+        keys = self._keys[part]
+        serials = NOTHING - keys.astype(np.int32)
+        self._color[:, part] = self._screen.background[:, None]
+        run_serials = serials[np.flatnonzero(np.diff(serials, prepend=np.int32(-1)))]
+        for index in np.flatnonzero(np.bincount(np.searchsorted(self._firsts, run_serials, "right") - 1)):
+            if index == len(self._batches):
+                continue
+            batch = self._batches[index]
+            own = np.flatnonzero((serials >= batch.first) & (serials < self._firsts[index + 1]))
+            samples = own + part.start
+            whole = len(own) == len(keys)
+            fragments = Fragments(
+                samples, _nearness(keys if whole else keys.take(own)), serials if whole else serials.take(own)
+            )
+            where = part if whole else samples
+            for channel, values in zip(self._color, self._shaded(batch, fragments), strict=False):
+                channel[where] = values
+            if self._ids is not None:
+                self._ids[where] = batch.object_id
+
+    def draw_blended(self, lot: Lot) -> None:
+        batch = lot.batch
+        for fragments in fragments_of(self._screen, batch, triangles_of(self._screen, lot), self._rows):
+            if batch.depth_test:
+                solid = _nearness(self._keys.take(fragments.samples))
+                fragments = fragments.only(np.flatnonzero(fragments.nearness >= solid))
+            *color, alpha = self._shaded(batch, fragments)
+            kept = np.flatnonzero(shading.is_kept(batch, alpha))
+            samples, alpha = fragments.samples.take(kept), alpha.take(kept)
+            color = [values.take(kept) for values in color]
+            if batch.mode == ADD:
+                # Nothing added is negative, so clamping once gives what clamping after each would.
+                for channel, values in zip(self._color, color, strict=True):
+                    np.add.at(channel, samples, values * alpha)
+                    channel[samples] = np.minimum(channel.take(samples), 1)
+            else:
+                for layer in _layers(samples):
+                    at, share = samples.take(layer), alpha.take(layer)
+                    for channel, values in zip(self._color, color, strict=True):
+                        channel[at] = shading.blended(values.take(layer), share, channel.take(at))
+            if self._ids is not None and batch.object_id:
+                self._ids[samples] = batch.object_id
+
+    def resolve(self, part: slice, frame: Frame) -> None:
+        """Writes the pixels of some whole rows of pixels."""
+        n, width = int(self._screen.antialias), int(self._screen.width)
+        rows = slice((self._rows.start + part.start // width) // n, (self._rows.start + part.stop // width) // n)
+
+        def sample(values: Any, down: int, across: int) -> Any:
+            return values[part].reshape(-1, width)[down::n, across::n]
+
+        for index, channel in enumerate(self._color):
+            total = sample(channel, 0, 0)
+            for offset in range(1, n * n):
+                total = total + sample(channel, *divmod(offset, n))
+            frame.color[rows, :, index] = shading.encode(ENCODE, total / np.float32(n * n))
+        frame.color[rows, :, 3] = 255
+        if frame.depth is not None:
+            frame.depth[rows] = shading.depth_of(self._screen, _nearness(sample(self._keys, n // 2, n // 2)))
+        if frame.ids is not None:
+            frame.ids[rows] = sample(self._ids, n // 2, n // 2)
+
+    def _shaded(self, batch: Record, fragments: Fragments) -> Group:
+        samples, nearness, serials = fragments
+        if not len(samples):
+            return (np.empty(0, np.float32),) * 4
+        surface = _Surfaces(self._screen, batch, serials)
+        width = self._screen.width
+        samples = samples.astype(np.int32)
+        row = samples // width
+        column = (samples - row * width).astype(np.float32)
+        rgba = shading.shade(
+            self._screen, batch, surface, column, (row + self._rows.start).astype(np.float32), nearness
+        )
+        return tuple(np.broadcast_to(values, samples.shape) for values in rgba)
+
+
+class _Surfaces:
+    """Describes each triangle once, and spreads an entry over the fragments when shading asks for it."""
+
+    _LONG_RUN = 8
+
+    def __init__(self, screen: Record, batch: Record, serials: I32) -> None:
+        starts = np.flatnonzero(np.diff(serials, prepend=np.int32(-1)))
+        distinct, self._owners = np.unique(serials.take(starts), return_inverse=True)
+        self._lengths = np.diff(starts, append=len(serials))
+        self._by_run = len(starts) * self._LONG_RUN < len(serials)
+        if not self._by_run:
+            self._owners = self._owners.repeat(self._lengths)
+        self._entries: dict[int, Lanes] = {}
+        self._spread: dict[int, Lanes] = {}
+        surfaces.describe(screen, batch, distinct, self._entries)
+
+    def __getitem__(self, index: int) -> Lanes:
+        if index not in self._spread:
+            values = self._entries[index]
+            if np.ndim(values):
+                values = values.take(self._owners)
+                values = values.repeat(self._lengths) if self._by_run else values
+            self._spread[index] = values
+        return self._spread[index]
+
+
+def _keys(nearness: F32, serials: I32) -> I64:
+    """Larger for the nearer fragment and, at equal depth, for the earlier. Adding 0 turns −0 into 0."""
+    return (_reordered((nearness + 0).view(np.int32)).astype(np.int64) << 32) | (NOTHING - serials)
+
+
+def _nearness(keys: I64) -> F32:
+    return _reordered((keys >> 32).astype(np.int32)).view(np.float32)
+
+
+def _reordered(bits: I32) -> I32:
+    """Makes the bits of floats sort as the floats do, or undoes that."""
+    return bits ^ ((bits >> 31) & 0x7FFFFFFF)
+
+
+def _layers(samples: I64) -> list[I64]:
+    """Splits fragments into the first at each sample, the second, and so on."""
+    by_sample = np.argsort(samples, kind="stable")
+    starts = np.flatnonzero(np.diff(samples.take(by_sample), prepend=-1))
+    depth = np.arange(len(samples)) - starts.repeat(np.diff(starts, append=len(samples)))
+    return np.split(by_sample.take(np.argsort(depth, kind="stable")), np.cumsum(np.bincount(depth))[:-1])
