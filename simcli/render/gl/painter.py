@@ -1,14 +1,17 @@
 """Draws the batches of one frame into the bound framebuffer."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
 
+from simcli.base.arrays import F64
 from simcli.model.drawlist import Batch, DrawList
 from simcli.model.geometry import Texture
 from simcli.render.gl import calls, user_inputs
 from simcli.render.gl.context import Context
 from simcli.render.gl.lens import Lens, nearer, scene_lens, sky_lens
+from simcli.render.gl.oversize import cut_to_view
 from simcli.render.gl.placement import Placement
 from simcli.render.gl.programs import Defines, Program, Programs
 from simcli.render.gl.resources import Resources, Stream
@@ -36,7 +39,8 @@ class Painter:
         placement = Placement.of(batch, self._draw_list.view)
         shader = batch.material.shader
         may_skip = self._draw_list.cull and (shader is None or shader.vertex is None)
-        bounds, count = batch.mesh.bounds, 1
+        mesh, count = batch.mesh, 1
+        bounds = mesh.bounds
         streams: list[Stream] = []
         if batch.instances is not None:
             instances = self._resources.instances(batch.instances)
@@ -44,14 +48,16 @@ class Painter:
             bounds, streams = instances.bounds, [instances.stream]
         elif may_skip and not placement.box_in_view(lens.bounds, bounds):
             count = 0
-        mesh = self._resources.mesh(batch.mesh)
-        streams += mesh.streams.values()
+        elif (cut := cut_to_view(batch, placement, self._draw_list.view, lens.bounds)) is not None:
+            mesh, bounds, count = cut, cut.bounds, min(len(cut.triangles), 1)
+            placement = dataclasses.replace(placement, linear=np.eye(3), offset=np.zeros(3), eye=np.zeros(3))
         # A user's shader is compiled and checked even while it is out of sight, so that its faults show at once.
         if count or shader is not None:
-            program = self._program(batch, far_off="a_position_rest" in mesh.streams)
+            buffers = self._resources.mesh(mesh)
+            program = self._program(batch, far_off="a_position_rest" in buffers.streams)
             self._set_uniforms(program, batch, placement, placement.anchor(bounds), lens)
             self._set_state(batch, placement, lens)
-            self._draw(program, streams, mesh.indices, count)
+            self._draw(program, [*streams, *buffers.streams.values()], buffers.indices, count)
 
     def _program(self, batch: Batch, *, far_off: bool) -> Program:
         material = batch.material
@@ -81,7 +87,7 @@ class Painter:
             program.set(self._lights)
         return program
 
-    def _set_uniforms(self, program: Program, batch: Batch, placement: Placement, anchor: Any, lens: Lens) -> None:
+    def _set_uniforms(self, program: Program, batch: Batch, placement: Placement, anchor: F64, lens: Lens) -> None:
         material = batch.material
         to_view = square(placement.linear, placement.linear @ anchor + placement.offset)
         values = {

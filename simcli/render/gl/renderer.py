@@ -24,7 +24,7 @@ class Renderer:
         self.resources = Resources(context)
         self._context = context
         self._programs = Programs(context)
-        self._targets = Targets(context, (1, 1), 1)
+        self._targets = Targets(context)
         if context.has_clip_control:
             context.calls.clip_control(calls.LOWER_LEFT, calls.ZERO_TO_ONE)
 
@@ -39,10 +39,7 @@ class Renderer:
 
     def _render(self, draw_list: DrawList, depth: bool, ids: bool) -> list[Plane]:
         self.resources.release_unused()
-        if self._targets.layout != (draw_list.size, draw_list.antialias):
-            targets = Targets(self._context, draw_list.size, draw_list.antialias)
-            self._targets.release()
-            self._targets = targets
+        self._targets.fit(draw_list.size, draw_list.antialias)
         # Where nothing is mixed after shading, the shader writes the final bytes and a full-screen pass is saved.
         blends = any(batch.material.alpha_mode in calls.BLEND_FACTORS for batch in draw_list.batches)
         direct = draw_list.antialias == 1 and not blends and not draw_list.passes

@@ -10,13 +10,22 @@ _FORMATS = {"bytes": (4, "f1"), "linear": (4, "nu2"), "ids": (1, "i4"), "distanc
 
 
 class Targets:
-    def __init__(self, context: Context, size: tuple[int, int], antialias: int) -> None:
-        self.layout = (size, antialias)
+    def __init__(self, context: Context) -> None:
         self._context = context
-        self._sizes = {"pixel": size, "sample": (size[0] * antialias, size[1] * antialias)}
+        self._sizes: dict[str, tuple[int, int]] = {}
         self._textures: dict[tuple[str, str, int], Any] = {}
         self._framebuffers: dict[tuple[object, ...], Any] = {}
-        context.check_size("a frame (size times antialias)", self._sizes["sample"])
+        # moderngl keeps rebinding the framebuffer that it last used, which therefore must not be one that is freed.
+        self._idle = context.objects.simple_framebuffer((1, 1))
+
+    def fit(self, size: tuple[int, int], antialias: int) -> None:
+        sizes = {"pixel": size, "sample": (size[0] * antialias, size[1] * antialias)}
+        if sizes != self._sizes:
+            self._context.check_size("a frame (size times antialias)", sizes["sample"])
+            self._idle.use()
+            for held in (*self._framebuffers.values(), *self._textures.values()):
+                held.release()
+            self._sizes, self._textures, self._framebuffers = sizes, {}, {}
 
     def texture(self, grid: str, kind: str, copy: int = 0) -> Any:
         """`grid` is `pixel` or `sample`, and `kind` names a format."""
@@ -32,10 +41,6 @@ class Targets:
             self._framebuffers[key] = self._context.objects.framebuffer(colors, depth)
         self._framebuffers[key].use()
         return self._framebuffers[key]
-
-    def release(self) -> None:
-        for held in (*self._framebuffers.values(), *self._textures.values()):
-            held.release()
 
     def _new_texture(self, size: tuple[int, int], kind: str) -> Any:
         objects = self._context.objects
