@@ -1,14 +1,16 @@
 """Reads images of any common format at their full depth."""
 
 import io
+import re
 import warnings
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from simcli.base.arrays import U8, U16
 from simcli.base.errors import InputError, SimcliError
-from simcli.base.limits import IMAGE_PIXELS, Limit
+from simcli.base.limits import ANIMATION_PIXELS, IMAGE_PIXELS, Limit
 from simcli.formats.png import Pixels
 from simcli.formats.png_reader import check_size, open_png
 from simcli.formats.text import FilePath, read_bytes
@@ -32,7 +34,9 @@ def read_rgba16(path: FilePath, *, limit: Limit = IMAGE_PIXELS) -> U16:
 
 
 def decode_rgba8(data: bytes, file: FilePath, *, limit: Limit = IMAGE_PIXELS) -> U8:
-    return to_rgba(to_8_bits(decode_image(data, file, limit=limit)))
+    if is_png(data):
+        return to_rgba(to_8_bits(open_png(data, file, limit).pixels))
+    return to_rgba(to_8_bits(next(_frames_from_pillow(data, file, limit, full_depth=False))))
 
 
 def decode_rgba16(data: bytes, file: FilePath, *, limit: Limit = IMAGE_PIXELS) -> U16:
@@ -42,8 +46,16 @@ def decode_rgba16(data: bytes, file: FilePath, *, limit: Limit = IMAGE_PIXELS) -
 def decode_image(data: bytes, file: FilePath, *, limit: Limit = IMAGE_PIXELS) -> Pixels:
     """The pixels as stored: uint8 or uint16, shaped (height, width, 1 to 4). `limit` bounds their number."""
     if is_png(data):
-        return open_png(data, file, limit).pixels()
-    return _decode_in_pillow(data, file, limit)
+        return open_png(data, file, limit).pixels
+    return next(_frames_from_pillow(data, file, limit, full_depth=True))
+
+
+def decode_frames(data: bytes, file: FilePath) -> Iterator[Pixels]:
+    """Each frame of an animation, or the one of a still image, as `decode_image` gives it."""
+    if is_png(data) and not (png := open_png(data, file)).animated:
+        yield png.pixels
+    else:
+        yield from _frames_from_pillow(data, file, IMAGE_PIXELS, full_depth=True)
 
 
 def is_png(data: bytes) -> bool:
@@ -62,7 +74,7 @@ def to_rgba(pixels: Pixels) -> Pixels:
     """Spreads grey over three channels, and adds opaque alpha where there is none. The result is writable."""
     channels = pixels.shape[2]
     if channels == 4:
-        return np.require(pixels, requirements="CW")
+        return np.require(pixels, requirements=("C", "W"))
     rgba = np.empty((*pixels.shape[:2], 4), pixels.dtype)
     for channel in range(3):
         rgba[..., channel] = pixels[..., channel if channels == 3 else 0]
@@ -70,14 +82,21 @@ def to_rgba(pixels: Pixels) -> Pixels:
     return rgba
 
 
-def _decode_in_pillow(data: bytes, file: FilePath, limit: Limit) -> Pixels:
-    from PIL import Image
+def _frames_from_pillow(data: bytes, file: FilePath, limit: Limit, *, full_depth: bool) -> Iterator[Pixels]:
+    from PIL import Image, ImageSequence, UnidentifiedImageError
 
+    # They concern metadata, which is not read, and sizes, which are checked here.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=_PILLOW_FORMATS) as image:
-            check_size(*image.size, file, limit)
-            return _pixels_of(image, file)
-    except Image.UnidentifiedImageError:
+        with Image.open(io.BytesIO(data), formats=("PNG",) if is_png(data) else _PILLOW_FORMATS) as image:
+            for count, frame in enumerate(ImageSequence.Iterator(image), 1):
+                check_size(*frame.size, file, limit)
+                ANIMATION_PIXELS.check(count * frame.width * frame.height, file=file)
+                if full_depth and _is_cut_to_8_bits(frame):
+                    problem = f"16-bit colour cannot be read from this {image.format} file"
+                    raise InputError(problem, file=file, remedy="Save it as a still PNG.")
+                yield _pixels_of(frame, file)
+    except UnidentifiedImageError:
         problem = "this is not an image of a known format" if data else "the file is empty"
         raise InputError(problem, file=file, remedy="Use PNG, JPEG, BMP, TGA, GIF, WebP, TIFF or PPM.") from None
     except Image.DecompressionBombError:
@@ -86,6 +105,15 @@ def _decode_in_pillow(data: bytes, file: FilePath, limit: Limit) -> Pixels:
         raise
     except Exception as error:  # Pillow's decoders raise many kinds
         raise InputError(f"damaged image: {error}", file=file, remedy="Write or copy the file again.") from None
+
+
+def _is_cut_to_8_bits(image: "Image.Image") -> bool:
+    """Pillow has no mode for 16-bit colour, and drops the low bytes without a word."""
+    tiles = getattr(image, "tile", None)
+    if image.mode not in ("RGB", "RGBA") or not tiles:
+        return False
+    decoder, *_, options = tiles[0]
+    return options[-1] > 255 if decoder.startswith("ppm") else bool(re.search(r";16[BLN]", str(options)))
 
 
 def _pixels_of(image: "Image.Image", file: FilePath) -> Pixels:

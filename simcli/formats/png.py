@@ -44,13 +44,13 @@ def header(width: int, height: int, depth: int, color_type: int) -> bytes:
     return SIGNATURE + chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, depth, color_type, 0, 0, 0))
 
 
-def compress_quickly(pixels: Pixels) -> bytes:
+def compress_quickly(pixels: Pixels, level: int = 1) -> bytes:
     rows = _rows(pixels)
     lines = np.empty((len(rows), rows.shape[1] + 1), np.uint8)
     lines[:, 0] = png_filters.UP
     lines[0, 1:] = rows[0]
     np.subtract(rows[1:], rows[:-1], out=lines[1:, 1:])
-    return isal_zlib.compress(lines.data, 1)
+    return isal_zlib.compress(lines.data, level)
 
 
 def compress_well(pixels: Pixels) -> bytes:

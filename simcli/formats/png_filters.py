@@ -35,6 +35,10 @@ def predict(kind: int, left: U8, above: U8, corner: U8) -> U8:
     )
 
 
+def same_rows(first: U8, second: U8, step: int) -> bool:
+    return np.array_equal(first, second) or np.array_equal(unfilter(first, step), unfilter(second, step))
+
+
 def unfilter(lines: U8, step: int) -> U8:
     """The rows that the lines stand for."""
     kinds = lines[:, 0].tolist()

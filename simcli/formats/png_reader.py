@@ -57,6 +57,14 @@ class Png:
     animated: bool
     file: FilePath
 
+    def has_pixels_of(self, other: "Png") -> bool:
+        """A quick proof that two files stored alike hold the same pixels. False proves nothing."""
+        alike = self.layout == other.layout and not self.layout.palette
+        return alike and all(
+            png_filters.same_rows(*both, self.layout.step) for both in zip(self.passes, other.passes, strict=True)
+        )
+
+    @property
     def pixels(self) -> Pixels:
         """Shaped (height, width, 1 to 4 channels): uint16 for a 16-bit file, else uint8."""
         layout = self.layout
@@ -73,9 +81,10 @@ def open_png(data: bytes, file: FilePath, limit: Limit = IMAGE_PIXELS) -> Png:
     for kind, body in _chunks(data, file):
         chunks[kind].append(body)
         if kind == b"IHDR" and len(body) == 13:
-            check_size(*struct.unpack(">II", body[:8]), file, limit)
-    layout = _layout(*(b"".join(chunks[kind]) for kind in (b"IHDR", b"PLTE", b"tRNS")), file)
-    return Png(layout, _inflate(b"".join(chunks[b"IDAT"]), layout, file), bool(chunks[b"acTL"]), file)
+            check_size(int.from_bytes(body[:4]), int.from_bytes(body[4:8]), file, limit)
+    header, palette, transparency, stream = (b"".join(chunks[kind]) for kind in _USED_CHUNKS[:4])
+    layout = _layout(header, palette, transparency, file)
+    return Png(layout, _inflate(stream, layout, file), bool(chunks[b"acTL"]), file)
 
 
 def check_size(width: int, height: int, file: FilePath, limit: Limit) -> None:
@@ -129,7 +138,7 @@ def _inflate(stream: bytes, layout: Layout, file: FilePath) -> list[U8]:
     try:
         # One byte more than is needed, so that the inflater goes on to the checksum.
         inflated = np.frombuffer(inflater.decompress(stream, size + 1), np.uint8)
-    except isal_zlib.error:
+    except isal_zlib.error:  # type: ignore[misc]
         raise _damaged("its pixels cannot be decompressed", file) from None
     if len(inflated) < size:
         raise _damaged("some of its pixels are missing", file)

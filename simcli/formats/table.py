@@ -46,6 +46,9 @@ class Table:
             raise InputError(problem, file=self.file, remedy="Rename or remove one.")
         return alike[0] if alike else None
 
+    def text(self, column: str, row: int) -> str:
+        return self._column(column)[row].strip()
+
     def texts(self, column: str) -> list[str]:
         return list(map(str.strip, self._column(column)))
 
@@ -85,7 +88,7 @@ class Table:
         return "." if "." not in joined or self._marks == {"."} else None
 
     def _read(self, column: str, row: int) -> float:
-        cell = self._column(column)[row].strip()
+        cell = self.text(column, row)
         found = readings(cell)
         if len(found) < 2 or found["."] == found[","] or math.isnan(found["."]):
             return next(iter(found.values()), math.nan)

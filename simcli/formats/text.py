@@ -106,12 +106,13 @@ def _wide_encoding(data: bytes) -> str | None:
     if b"\x00" not in sample.rstrip(b"\x00") and len(sample) > 4:
         return None
     zeros = tuple(2 * sample[start::4].count(0) > len(sample[start::4]) for start in range(4))
-    return {
+    encodings: dict[tuple[bool, ...], str] = {
         (False, True, True, True): "utf-32-le",
         (True, True, True, False): "utf-32-be",
         (False, True, False, True): "utf-16-le",
         (True, False, True, False): "utf-16-be",
-    }.get(zeros)
+    }
+    return encodings.get(zeros)
 
 
 def _unreadable(path: Path, error: OSError | ValueError) -> InputError:

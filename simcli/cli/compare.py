@@ -1,0 +1,122 @@
+"""`simcli compare`: two images, two CSV files, or two folders of them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from simcli.base.errors import InputError
+
+_INEXACT = ("tolerance_levels", "allow_pixels", "abs_tolerance", "rel_tolerance", "degrees", "radians")
+
+
+def _regions(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[tuple[int, ...]]:
+    for text in texts:
+        parts = [part.strip() for part in text.split(",")]
+        if (
+            len(parts) != 4
+            or not all(part.isdecimal() and len(part) < 10 for part in parts)
+            or 0 in map(int, parts[2:])
+        ):
+            raise click.BadParameter(f"{text!r} is not left, top, width and height in pixels, such as 0,0,120,16.")
+    return [tuple(map(int, text.split(","))) for text in texts]
+
+
+def _amounts(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, float]:
+    amounts = {}
+    for text in texts:
+        column, _, number = text.rpartition("=")
+        try:
+            amount = float(number)
+        except ValueError:
+            amount = -1
+        if not 0 <= amount < float("inf"):
+            raise click.BadParameter(f"{text!r} is not a tolerance such as 1e-6 or heading=0.01.")
+        amounts[column or "*"] = amount
+    return amounts
+
+
+def _columns(name: str, help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(name, metavar="COLUMN", multiple=True, help=help)
+
+
+@click.command("compare")
+@click.argument("expected")
+@click.argument("actual")
+@click.option("--exact", is_flag=True, help="Pixels must be equal as 16-bit RGBA, and numbers must be equal.")
+@click.option(
+    "--tolerance-levels",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="How far a channel may be off, out of 255 (65535 in 16-bit images).  [default: 4]",
+)
+@click.option("--allow-pixels", type=click.IntRange(min=0), metavar="N", help="How many pixels of an image may fail.")
+@click.option("--ignore-region", metavar="X,Y,W,H", multiple=True, callback=_regions, help="Pixels not to compare.")
+@click.option("--ignore-mask", metavar="IMAGE", help="An image that is white where pixels are not compared.")
+@click.option(
+    "--abs-tolerance",
+    metavar="[COLUMN=]AMOUNT",
+    multiple=True,
+    callback=_amounts,
+    help="How far a number may be off, in its column's units.  [default: 1e-9]",
+)
+@click.option(
+    "--rel-tolerance",
+    metavar="[COLUMN=]FRACTION",
+    multiple=True,
+    callback=_amounts,
+    help="How much further, as a fraction of the expected number.  [default: 1e-7; 0 with --abs-tolerance]",
+)
+@_columns("--key", "A column that identifies a row.  [default: tick or time, and name]")
+@_columns("--ignore-column", "A column not to compare.")
+@_columns("--degrees", "A column of angles that wrap at 360.  [default: heading, pitch, roll, yaw]")
+@_columns("--radians", "A column of angles that wrap at 2 pi.")
+@click.option("--json", "json_path", metavar="FILE", help="Write every result as JSON; - is standard output.")
+@click.option(
+    "--results",
+    metavar="DIR",
+    default="simcli-results/compare",
+    show_default=True,
+    help="Where failures leave expected, actual and diff images.",
+)
+@click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Pairs compared at once.  [default: all cores]")
+def command(expected: str, actual: str, json_path: str | None, results: str, jobs: int | None, **options: Any) -> None:
+    """Compare two images, two CSV files, or two folders of them.
+
+    By default, what differs between graphics drivers passes, and a change to the scene fails.
+    """
+    import json
+
+    from simcli.formats.atomic import write_atomically
+    from simcli.harness.compare import compare_paths
+
+    comparison = compare_paths(expected, actual, *_rules(options), results=results, jobs=jobs)
+    errors = [file.summary for file in comparison.files if file.cause == "unreadable"]
+    if len(comparison.files) > 1 or not errors:
+        click.echo(comparison.to_text(), err=json_path == "-")
+    if json_path is not None:
+        text = json.dumps(comparison.to_json(), indent=2) + "\n"
+        if json_path == "-":
+            click.echo(text, nl=False)
+        else:
+            write_atomically(json_path, text)
+    if errors:
+        raise InputError(errors[0])
+    click.get_current_context().exit(comparison.exit_status)
+
+
+def _rules(options: dict[str, Any]) -> tuple[Any, Any]:
+    from simcli.formats.images import read_rgba8
+    from simcli.harness.compare import ImageRule, TableRule
+
+    given = {name: value for name, value in options.items() if value not in (None, (), {})}
+    if options["exact"] and (clash := next((name for name in _INEXACT if name in given), None)):
+        raise click.UsageError(f"--exact cannot be combined with --{clash.replace('_', '-')}.")
+    mask = None if options["ignore_mask"] is None else read_rgba8(options["ignore_mask"])
+    image_rule = ImageRule(
+        ignore_regions=options["ignore_region"],
+        ignore_mask=None if mask is None else (mask[..., :3].max(axis=2) > 127) & (mask[..., 3] > 127),
+        **{name: given[name] for name in ("exact", *_INEXACT[:2]) if name in given},
+    )
+    table_options = {name: options[name] for name in ("exact", "key", *_INEXACT[2:])}
+    return image_rule, TableRule(ignore_columns=options["ignore_column"], **table_options)

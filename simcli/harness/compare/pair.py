@@ -1,0 +1,91 @@
+"""Two images of one size and depth, laid out so that the surroundings of scattered pixels are quick to look up."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from simcli.base.arrays import I32, I64, Bools
+from simcli.formats.png import Pixels
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """Some pixels of one image, and the least and greatest value of each channel in the 3 x 3 around each."""
+
+    value: I32
+    low: I32
+    high: I32
+
+    @property
+    def contrast(self) -> I32:
+        return largest_channel(self.high - self.low)
+
+    def distance_to(self, values: I32) -> I32:
+        """How far the values lie outside the range."""
+        return largest_channel(np.maximum(self.low - values, values - self.high))
+
+
+class Framed:
+    """An RGBA image whose edge is repeated once all round. A pixel's place is its flat index in that."""
+
+    def __init__(self, pixels: Pixels) -> None:
+        self._type = pixels.dtype
+        self._words = np.pad(as_words(pixels), 1, "edge").reshape(-1)
+        self._pitch = pixels.shape[1] + 2
+
+    def at(self, places: I64) -> I32:
+        return self._stored(places).astype(np.int32)
+
+    def around(self, places: I64) -> Surroundings:
+        value = self._stored(places)
+        low, high = value.copy(), value.copy()
+        for step in (1, self._pitch - 1, self._pitch, self._pitch + 1):
+            for neighbour in (self._stored(places - step), self._stored(places + step)):
+                np.minimum(low, neighbour, out=low)
+                np.maximum(high, neighbour, out=high)
+        return Surroundings(value.astype(np.int32), low.astype(np.int32), high.astype(np.int32))
+
+    def _stored(self, places: I64) -> Pixels:
+        return self._words.take(places)[..., None].view(self._type)
+
+
+class Pair:
+    def __init__(self, expected: Pixels, actual: Pixels) -> None:
+        self.expected, self.actual = expected, actual
+        self.height, self.width = expected.shape[:2]
+        self.pitch = self.width + 2
+        self.top_level = int(np.iinfo(expected.dtype).max)
+
+    @functools.cached_property
+    def distance(self) -> Pixels:
+        """Each channel's absolute difference."""
+        distance = np.maximum(self.expected, self.actual)
+        distance -= np.minimum(self.expected, self.actual)
+        return distance
+
+    @functools.cached_property
+    def framed(self) -> tuple[Framed, Framed]:
+        return Framed(self.expected), Framed(self.actual)
+
+    def further_than(self, levels: int) -> Bools:
+        return as_words(self.distance > min(levels, self.top_level)) != 0
+
+    def places(self, rows: I64, columns: I64) -> I64:
+        return (rows + 1) * self.pitch + columns + 1
+
+    def sample(self, most: int) -> tuple[I64, I64]:
+        """The rows and columns of at most that many pixels, spread evenly and in step with no grid."""
+        count = self.height * self.width
+        flat = np.arange(count) if count <= most else (np.arange(most) * 0.6180339887498949 % 1 * count).astype(int)
+        return np.divmod(np.sort(flat), self.width)
+
+
+def as_words(rgba: Pixels) -> Pixels:
+    """One integer for each pixel."""
+    return rgba.view(f"u{4 * rgba.itemsize}")[..., 0]
+
+
+def largest_channel(rgba: Pixels) -> Pixels:
+    # numpy reduces along a short last axis many times slower than this.
+    return np.maximum(np.maximum(rgba[..., 0], rgba[..., 1]), np.maximum(rgba[..., 2], rgba[..., 3]))
