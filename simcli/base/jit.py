@@ -75,3 +75,8 @@ def kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Lets kernels call a plain function, which numpy code can go on calling with arrays."""
     return cast(Function, register_jitable(error_model="numpy", forceinline=True, no_cfunc_wrapper=True)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Part of one kernel, pasted into it before compiling. numba would compile a long `helper` again in each caller."""
+    return cast(Function, numba.njit(inline="always")(function))

@@ -63,7 +63,8 @@ def footprint(screen: Record, batch: Record, instance: Lanes, box: Group) -> Gro
         beyond = (x - half_width * w, -x - half_width * w, y - half_height * w, -y - half_height * w)
         return tuple(map(np.fmin, (column, row, -column, -row, distance, -distance, *beyond), lowest))
 
-    left, top, right, bottom, closest, farthest, *beyond = fold(np.int32(8), take_in, (np.float64(np.inf),) * 10)
+    corners = np.where(screen.cull, np.int32(8), 0)
+    left, top, right, bottom, closest, farthest, *beyond = fold(corners, take_in, (np.float64(np.inf),) * 10)
     slack = _largest_term(batch, instance, box) * _ROUNDING
     closest, farthest = closest - slack, slack - farthest
     closest_seen = np.fmax(closest, batch.near)
