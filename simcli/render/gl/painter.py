@@ -95,7 +95,7 @@ class Painter:
             "simcli_to_clip": lens.projection @ to_view,
             "simcli_cutoff": material.alpha_cutoff if material.alpha_mode == "mask" else _FAINTEST,
             "simcli_depth_terms": lens.depth_terms,
-            "simcli_object": batch.object_id,
+            "simcli_object": _id_of(batch),
         }
         if material.shader is None:
             values |= {"simcli_to_shading": to_view, "simcli_normals": placement.normals}
@@ -131,7 +131,7 @@ class Painter:
         objects.depth_func = nearer(self._draw_list.view) + ("" if solid else "=")
         gl.depth_mask(solid)
         gl.depth_range(*lens.depth_range)
-        gl.color_mask(1, *[solid or batch.object_id != 0] * 4)
+        gl.color_mask(1, *[solid or _id_of(batch) != 0] * 4)
 
     def _draw(self, program: Program, streams: list[Stream], indices: Any, count: int) -> None:
         fed = {name for stream in streams for name in stream[2:]}
@@ -143,6 +143,10 @@ class Painter:
         gl.bind_vertex_array(vertex_array.glo)
         gl.draw_elements(calls.TRIANGLES, indices.size // 4, calls.UNSIGNED_INT, None, count)
         vertex_array.release()
+
+
+def _id_of(batch: Batch) -> int:
+    return 0 if batch.space == "sky" else batch.object_id
 
 
 def _filtering(texture: Texture) -> Defines:

@@ -82,10 +82,10 @@ class Programs:
         vertex = None if shader.vertex is None else UserSource(shader.vertex, shader.vertex_file)
         color = fragment.color_output()
         whole = fragment.between() if finishing is None else fragment.between(_RENAME_MAIN, _finish(finishing, color))
+        vertex_code = usual_vertex if vertex is None else vertex.between()
+        fragment.check_inputs(vertex_code)
         try:
-            handle = self._context.objects.program(
-                usual_vertex if vertex is None else vertex.between(), whole, fragment_outputs={color: 0}
-            )
+            handle = self._context.objects.program(vertex_code, whole, fragment_outputs={color: 0})
         except self._context.shader_error as error:
             raise explain_failure(str(error), fragment, vertex) from None
         return Program(handle, (fragment,) if vertex is None else (fragment, vertex))

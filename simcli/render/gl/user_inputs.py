@@ -88,12 +88,10 @@ def _fitted(program: Program, name: str, uniform: Any, value: Any) -> Any:
         raise _error(program, name, f"the sampler {name!r} is given numbers", "Give it in `textures`.")
     numbers = np.asarray(value, np.float64)
     wanted = uniform.dimension * uniform.array_length
-    if (
-        numbers.ndim == 1
-        and len(numbers) > wanted
-        and any(re.search(rf"{word(name)}\s*\[", s.code) for s in program.sources)
-    ):
-        numbers = numbers[:wanted]  # A compiler drops the end of an array if nothing reads it.
+    # A compiler drops the end of an array if nothing reads it, and an opaque colour suits a vec3.
+    is_array = any(re.search(rf"\buniform\b[^;]*{word(name)}\s*\[", source.code) for source in program.sources)
+    if numbers.ndim == 1 and (is_array or (wanted == 3 and numbers[3:].tolist() == [1.0])):
+        numbers = numbers[:wanted]
     if numbers.size != wanted:
         problem = f"{name!r} is given {numbers.size} number{'s' * (numbers.size != 1)}, and its type holds {wanted}"
         raise _error(program, name, problem, f"Declare it as {_type_name(numbers.size)}, or change the value.")

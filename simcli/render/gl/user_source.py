@@ -2,7 +2,7 @@
 
 import re
 
-from simcli.base.errors import InputError
+from simcli.base.errors import InputError, suggest
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _VERSION = re.compile(r"\A\s*#[ \t]*version[ \t]+(\d{3})\b[^\n]*")
@@ -12,6 +12,11 @@ _COMPLAINTS = (
     re.compile(r"^\d+:(\d+)\(\d+\): (?:preprocessor )?error: (.*)", re.MULTILINE),  # Mesa
     re.compile(r"^\d+\((\d+)\) ?: (?:fatal )?error \w+: (.*)", re.MULTILINE),  # NVIDIA
     re.compile(r"^ERROR: \d+:(\d+): (?:error\(#\d+\) )?(.*)", re.MULTILINE),  # AMD, Apple, Intel
+)
+_FORBIDDEN = (
+    (r"#\s*include\b", "#include is not supported", "Paste the code in."),
+    (r"\bgl_FragDepth\b", "a shader cannot set the depth", "Move the surface in a vertex shader instead."),
+    (r"[^\t-\r -~]", "GLSL allows only ASCII outside comments", "Retype the quote, dash or space."),
 )
 _SEE_INPUTS = "Declare each input and uniform that you use, with the type that docs/shaders.md gives."
 
@@ -25,10 +30,9 @@ class UserSource:
         version = _VERSION.match(code)
         self._version = max(int(version[1]), 330) if version and "es" not in version[0].split() else 330
         self.code = _VERSION.sub(lambda line: "\n" * line[0].count("\n"), code)
-        if re.search(pattern := r"#\s*include\b", self.code):
-            raise self.error("#include is not supported", pattern, "Paste the code in.")
-        if re.search(pattern := r"[^\t-\r -~]", self.code):
-            raise self.error("GLSL allows only ASCII outside comments", pattern, "Retype the quote, dash or space.")
+        for pattern, problem, remedy in _FORBIDDEN:
+            if re.search(pattern, self.code):
+                raise self.error(problem, pattern, remedy)
         if not re.search(r"\bmain\s*\(", self.code):
             raise InputError("the shader has no main function", file=file, remedy="Add `void main() { ... }`.")
 
@@ -41,6 +45,13 @@ class UserSource:
             problem = f"a fragment shader needs one vec4 output, and this has {len(names)}"
             raise self.error(problem, r"\bgl_FragColor\b|\bout\b", "Declare `out vec4 color;` and set it in main.")
         return names.pop()
+
+    def check_inputs(self, vertex_code: str) -> None:
+        """Some drivers link a fragment input that nothing writes, and let it read as zero."""
+        written = _names(vertex_code, "out")
+        for name in _names(self.code, "in"):
+            if len(re.findall(word(name), self.code)) > 1 and not re.search(rf"\bout\b[^;]*{word(name)}", vertex_code):
+                raise self.error(f"the vertex shader has no output {name!r}", word(name), suggest(name, written))
 
     def mentions(self, name: str) -> bool:
         return re.search(word(name), self.code) is not None
@@ -61,6 +72,14 @@ class UserSource:
 
 def word(name: str) -> str:
     return rf"\b{re.escape(name)}\b"
+
+
+def _names(code: str, direction: str) -> list[str]:
+    """Leaves out what has a layout qualifier, since that is matched by number."""
+    lists = re.findall(
+        rf"(?:^|[;}}])\s*(?:\w+\s+)?{direction}\s+\w+\s+(\w+(?:\s*,\s*\w+)*)\s*(?=;)", code, re.MULTILINE
+    )
+    return [name for names in lists for name in re.findall(r"\w+", names)]
 
 
 def explain_failure(log: str, fragment: UserSource, vertex: UserSource | None) -> InputError:
