@@ -1,0 +1,123 @@
+"""What this machine can run, and the remedy for whatever it cannot."""
+
+import contextlib
+import os
+import platform
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from simcli.base import cache
+from simcli.base.cores import core_count
+from simcli.base.errors import SimcliError
+from simcli.base.version import __version__
+from simcli.model.drawlist import Backend, Batch, DrawList, View
+from simcli.model.geometry import Material, Mesh
+from simcli.render.gl import GlBackend
+from simcli.render.gl.context import Device, egl_devices
+from simcli.render.software import NumpyBackend
+
+_LIBRARIES = ("numpy", "numba", "llvmlite", "moderngl", "glcontext", "pillow", "isal", "click")
+_EXTRAS = {"gl": "moderngl", "plot": "matplotlib", "dask": "distributed"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    ok: bool
+    detail: str
+    remedy: str | None = None
+
+
+@dataclass(frozen=True)
+class Checkup:
+    versions: dict[str, str | None]
+    platform: str
+    cores: int
+    backends: list[Finding]
+    egl_devices: list[Device]
+    cache_folder: str
+    cache: list[Finding]
+    extras: list[Finding]
+
+
+def examine() -> Checkup:
+    versions: dict[str, str | None] = {"simcli": __version__, "python": platform.python_version()}
+    return Checkup(
+        versions=versions | {name: _version(name) for name in _LIBRARIES},
+        platform=f"{sys.platform} {platform.machine()}",
+        cores=core_count(),
+        backends=_backends(),
+        egl_devices=egl_devices(),
+        cache_folder=str(cache.cache_root()),
+        cache=[_cache_folder(), *map(_kernels, get_args(cache.Family))],
+        extras=[_extra(name, package) for name, package in _EXTRAS.items()],
+    )
+
+
+def _backends() -> list[Finding]:
+    numpy, numba = _try("numpy", lambda: NumpyBackend(1)), _numba()
+    choice = "chooses numpy or numba for each job" if numba.ok else "always uses numpy"
+    return [Finding("software", numpy.ok, choice, numpy.remedy), numpy, numba, _try("gl", GlBackend)]
+
+
+def _numba() -> Finding:
+    if problem := cache.numba_problem():
+        return Finding("numba", False, problem, "Install a numba that suits this numpy: pip install --upgrade numba")
+    if not cache.is_warm("render"):
+        return Finding("numba", True, "loads, and compiles on first use")
+    from simcli.render.software.compiled import NumbaBackend
+
+    return _try("numba", lambda: NumbaBackend(1))
+
+
+def _try(name: str, open_backend: Callable[[], Backend]) -> Finding:
+    """Draws a red triangle over the left of two pixels."""
+    triangle = Mesh(np.array([(0.0, -9, -1), (0, 9, -1), (-9, 0, -1)]), np.array([(0, 1, 2)], np.int32))
+    batch = Batch(triangle, Material((1.0, 0.0, 0.0, 1.0), unlit=True))
+    draw_list = DrawList((2, 1), View((0.0, 0.0, 0.0), np.eye(3), 1.0, 0.1, 10.0), (batch,))
+    reinstall = "Update the graphics driver." if name == "gl" else "Reinstall simcli and its dependencies."
+    try:
+        with contextlib.closing(open_backend()) as backend:
+            pixels = backend.draw(draw_list).color.tolist()
+    except SimcliError as error:
+        return Finding(name, False, error.problem, error.remedy)
+    except Exception as error:
+        return Finding(name, False, f"{type(error).__name__}: {error}", reinstall)
+    if pixels != [[[255, 0, 0, 255], [0, 0, 0, 255]]]:
+        return Finding(name, False, f"{backend.driver or name} draws a test picture wrongly", reinstall)
+    return Finding(name, True, backend.driver or "draws a test picture")
+
+
+def _cache_folder() -> Finding:
+    root, chosen = cache.cache_root(), os.environ.get("SIMCLI_CACHE_DIR")
+    remedy = "Set SIMCLI_CACHE_DIR to a folder that can be written."
+    if not os.access(root, os.W_OK):
+        return Finding("folder", False, "none can be written, so every run compiles", remedy)
+    if chosen and root != Path(chosen):
+        return Finding("folder", False, f"{chosen} cannot be written, so {root} is used", remedy)
+    return Finding("folder", True, str(root))
+
+
+def _kernels(family: cache.Family) -> Finding:
+    if cache.is_warm(family):
+        return Finding(family, True, "compiled")
+    return Finding(family, False, "not compiled yet", "Run `simcli warm`, or let the first large job do it.")
+
+
+def _extra(name: str, package: str) -> Finding:
+    if version := _version(package):
+        return Finding(name, True, f"{package} {version}")
+    return Finding(name, False, f"{package} is not installed", f"Install it: pip install {package}")
+
+
+def _version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None
