@@ -119,7 +119,7 @@ def _make_normals(faces: Faces, triangles: I64) -> Attribute:
 
     group = faces.smoothing[polygon]
     distinct, shared = renumber(group * len(faces.positions.values) + vertices)
-    sums = np.stack([np.bincount(shared, column[polygon], len(distinct)) for column in areas.T], axis=-1)
+    sums = sum_by(shared, areas.take(polygon, axis=0), len(distinct))
     smooth, sharp = unit_or_up(sums), is_zero(sums)
     if faces.keep_creases:
         leaning = dot(smooth.take(shared, axis=0), flat.take(polygon, axis=0)) < _COSINE_OF_CREASE

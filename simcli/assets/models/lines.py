@@ -15,6 +15,7 @@ from simcli.base.errors import InputError
 
 _BLOCK = 1 << 20
 _KEYWORD_LENGTH = 8
+_POWERS_OF_TEN = np.array([float(f"1e{exponent}") for exponent in range(16)])
 _SPACE, _NEWLINE = b" \n"
 _CONTROLS_TO_SPACES = bytes(_SPACE if byte < _SPACE and byte != _NEWLINE else byte for byte in range(256))
 _TYPOGRAPHY = str.maketrans({"\u00a0": " ", "\u202f": " ", "\ufeff": " "})
@@ -99,6 +100,8 @@ class Lines:
 
     def values(self) -> F64:
         """Every word as a number. Tools that follow the locale write decimal commas, and then no points."""
+        if (plain := self._plain_decimals()) is not None:
+            return plain
         data = self.data if self.data.isascii() else self.data.replace(_MINUS_SIGN, b"-")
         words = (data if b"." in data else data.replace(b",", b".")).replace(b"_", b"?").split()
         try:
@@ -122,6 +125,27 @@ class Lines:
 
     def row_of(self, word: int | np.integer) -> int:
         return int(np.searchsorted(self.first_words + self.counts, word, side="right"))
+
+    def _plain_decimals(self) -> F64 | None:
+        """A faster way for words like -12.345, or None if there are others.
+
+        Where the digits and the power of ten are both exact doubles, their quotient is the correctly rounded value
+        (Clinger, 1990).
+        """
+        if not self.data.strip() or self.data.translate(None, b"0123456789.- \n"):
+            return None
+        starts = self.word_starts
+        ends = np.flatnonzero((self.codes[:-1] > _SPACE) & (self.codes[1:] <= _SPACE)) + 1
+        negative, points = self.codes[starts] == ord("-"), np.flatnonzero(self.codes == ord("."))
+        pointed = np.searchsorted(ends, points)
+        digits = ends - starts - negative
+        digits[pointed] -= 1
+        stray_signs = self.data.count(b"-") - np.count_nonzero(negative)
+        if stray_signs or not np.diff(pointed).all() or digits.min() < 1 or digits.max() >= len(_POWERS_OF_TEN):
+            return None
+        values = np.fromstring(self.data.translate(None, b".-"), np.int64, sep=" ").astype(np.float64)
+        values[pointed] /= _POWERS_OF_TEN[ends[pointed] - points - 1]
+        return np.where(negative, -values, values)
 
     @cached_property
     def _ends(self) -> I64:

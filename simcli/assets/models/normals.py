@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simcli.base.arrays import F32, F64, I32, I64
+from simcli.base.arrays import F32, F64, I32, I64, Bools
 from simcli.maths import cross, normalize
 
 
@@ -18,7 +18,7 @@ def sum_by(groups: I32 | I64, vectors: F64, count: int) -> F64:
     )
 
 
-def is_zero(vectors: F32 | F64) -> np.typing.NDArray[np.bool_]:
+def is_zero(vectors: F32 | F64) -> Bools:
     return (vectors[:, 0] == 0) & (vectors[:, 1] == 0) & (vectors[:, 2] == 0)
 
 

@@ -79,7 +79,8 @@ def _read_ascii(source: Source, text: str) -> Faces:
             raise vertices.fault(fine.argmin() // 3, "a coordinate is not finite, or too large")
         vertex_lines.append(vertices.numbers)
         facet_lines.append(block.numbers[block.keywords == b"facet"])
-        last_end = block.numbers[np.isin(block.keywords, (b"endsolid", b"end"))].max(initial=last_end)
+        ends = (block.keywords == b"endsolid") | ((block.keywords == b"end") & (block.counts > 1))
+        last_end = block.numbers[ends].max(initial=last_end)
     corners, facets = np.concatenate(vertex_lines), np.concatenate(facet_lines)
     if (last := max(corners.max(initial=0), facets.max(initial=0))) > last_end:
         raise source.fault(f"line {last}", "the file ends without 'endsolid'")

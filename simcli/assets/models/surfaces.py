@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simcli.assets.models.normals import unit_or_up
-from simcli.assets.models.source import Source
-from simcli.base.arrays import F32, F64, Vec3
+from simcli.base.arrays import F32, F64, Bools
 from simcli.base.errors import InputError
 from simcli.maths import determinant, normal_matrix, srgb_to_linear, transform_points, transform_vectors
-from simcli.model.geometry import Material, Mesh, Model, Part, Texture
+from simcli.model.geometry import Material, Mesh, Model, Part
 
 LARGEST = 1e30
 """No coordinate may be larger, so that each fits a float32 and products of several fit a float64."""
@@ -37,16 +36,6 @@ def to_model(surfaces: Sequence[Surface]) -> Model:
             if surface.glow
         ),
     )
-
-
-def glow_material(source: Source, texture: Texture, tint: Vec3, under: Material) -> Material:
-    """Emission has no alpha of its own: it fades with the surface that it lies on."""
-    if texture.image.pixels[..., 3].min() < 255:
-        pixels = texture.image.pixels.copy()
-        pixels[..., 3] = 255
-        texture = replace(texture, image=source.share(pixels))
-    alpha = under.color[3] if under.alpha_mode == "blend" else 1.0
-    return Material((*tint, alpha), texture, unlit=True, double_sided=under.double_sided, alpha_mode="add")
 
 
 def place(surface: Surface, transforms: F64) -> Surface:
@@ -83,7 +72,7 @@ def check_extent(surfaces: Sequence[Surface], file: Path, cause: str) -> None:
         raise InputError(problem, file=file, place=cause, remedy="Use a smaller scale.")
 
 
-def usable(values: NDArray[Any]) -> NDArray[np.bool_]:
+def usable(values: NDArray[Any]) -> Bools:
     """False for NaN too."""
     return np.abs(values) <= LARGEST
 

@@ -11,8 +11,10 @@ from simcli.assets.models.gltf.nodes import Placement, find_placements
 from simcli.assets.models.gltf.primitives import count_triangles, read_primitive
 from simcli.assets.models.source import Source
 from simcli.assets.models.surfaces import Surface, place
+from simcli.base.arrays import F64
 from simcli.base.limits import TRIANGLES
 
+_MOST_SORTED_COPIES = 1000
 _EXTENSIONS = (
     "EXT_mesh_gpu_instancing",
     "EXT_texture_webp",
@@ -35,23 +37,31 @@ def read_gltf(source: Source) -> list[Surface]:
     groups: dict[tuple[str, tuple[float, ...]], list[Placement]] = defaultdict(list)
     for placement in find_placements(document):
         groups[placement.mesh.place, placement.weights].append(placement)
-    drawn = list(zip(groups.values(), _drawn_primitives(document, list(groups.values())), strict=True))
+    drawn = _drawn_primitives(document, list(groups.values()))
 
     looks: dict[str, Look] = {}
     surfaces = []
-    for group, primitives in drawn:
+    for group, primitives in zip(groups.values(), drawn, strict=True):
         if not primitives:
             continue
         transforms = np.concatenate([placement.transforms(document) for placement in group])
-        in_place = len(transforms) == 1 and np.array_equal(transforms[0], np.eye(3, 4))
         for primitive in primitives:
             look = Look()
             if "material" in primitive:
                 item = document.follow(primitive, "material", "materials")
                 look = looks[item.place] = looks.get(item.place) or read_look(document, item)
             surface = read_primitive(document, primitive, group[0].weights, look)
-            surfaces.append(surface if in_place else place(surface, transforms))
+            surfaces.extend(_copies(surface, transforms))
     return surfaces
+
+
+def _copies(surface: Surface, transforms: F64) -> list[Surface]:
+    """One mesh for all copies draws faster, but see-through ones are kept apart so that they can be sorted."""
+    if np.array_equal(transforms, [np.eye(3, 4)]):
+        return [surface]
+    if surface.material.alpha_mode == "blend" and len(transforms) <= _MOST_SORTED_COPIES:
+        return [place(surface, transform[None]) for transform in transforms]
+    return [place(surface, transforms)]
 
 
 def _check_extensions(root: Item) -> None:
@@ -68,7 +78,8 @@ def _check_extensions(root: Item) -> None:
 
 def _drawn_primitives(document: Document, groups: list[list[Placement]]) -> list[list[Item]]:
     """Each group's primitives that have triangles, once all their copies are known to be within the limit."""
-    triangles, drawn = 0, []
+    triangles = 0
+    drawn: list[list[Item]] = []
     for group in groups:
         copies = 0
         for placement in group:

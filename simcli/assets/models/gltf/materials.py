@@ -6,7 +6,8 @@ import numpy as np
 
 from simcli.assets.models.gltf.document import Document
 from simcli.assets.models.gltf.item import Item
-from simcli.assets.models.surfaces import glow_material, tidy
+from simcli.assets.models.surfaces import tidy
+from simcli.assets.models.textures import glow_material
 from simcli.base.arrays import F32, F64
 from simcli.maths import sin_cos
 from simcli.model.geometry import AlphaMode, Filter, Material, Texture, Wrap
@@ -77,7 +78,8 @@ def read_look(document: Document, item: Item) -> Look:
     glow, glow_mapping = _texture(document, item, "emissiveTexture")
     if glow is None:
         return Look(replace(material, emissive=(red, green, blue)), mapping)
-    return Look(material, mapping, glow_material(document.source, glow, (red, green, blue), material), glow_mapping)
+    emission = glow_material(document.source, glow, (red, green, blue), material, aligned=mapping == glow_mapping)
+    return Look(material, mapping, emission, glow_mapping)
 
 
 def _texture(document: Document, owner: Item, key: str) -> tuple[Texture | None, Mapping | None]:

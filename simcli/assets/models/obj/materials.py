@@ -7,7 +7,8 @@ import numpy as np
 
 from simcli.assets.models.obj.mtl import Definition, Map, Statement, parse_map, read_mtl, without_comment
 from simcli.assets.models.source import Source
-from simcli.assets.models.surfaces import Surface, full_scale, glow_material, tidy
+from simcli.assets.models.surfaces import Surface, tidy
+from simcli.assets.models.textures import glow_material, with_alpha
 from simcli.base.arrays import F32, U8, Vec3
 from simcli.base.errors import InputError, warn
 from simcli.maths import srgb_to_linear
@@ -63,7 +64,9 @@ class Library:
         surface = Surface(replace(mesh, uvs=_mapped(mesh.uvs, base_map)), material)
         if glow is None:
             return surface
-        emission = glow_material(self.source, glow, _WHITE if emissive == _BLACK else emissive, material)
+        aligned = (base_map.scale, base_map.offset) == (glow_map.scale, glow_map.offset)
+        tint = _WHITE if emissive == _BLACK else emissive
+        emission = glow_material(self.source, glow, tint, material, aligned=aligned)
         return replace(surface, glow=emission, glow_uvs=_mapped(mesh.uvs, glow_map))
 
     def _add(self, name: str, place: str) -> None:
@@ -96,11 +99,7 @@ class Library:
         if (base, mask, channel) not in self.masked:
             has_alpha = mask.pixels[..., 3].min() < 255
             alpha = mask.pixels[..., {"r": 0, "g": 1, "b": 2, "l": 1}.get(channel, 3 if has_alpha else 1)]
-            colors = base.pixels if base else np.full((1, 1, 4), 255, np.uint8)
-            height, width = max(colors.shape[:2], alpha.shape, key=lambda shape: shape[0] * shape[1])
-            pixels = _resized(colors, height, width)
-            pixels[..., 3] = _resized(alpha, height, width)
-            self.masked[base, mask, channel] = self.source.share(pixels)
+            self.masked[base, mask, channel] = with_alpha(self.source, base, alpha)
         return self.masked[base, mask, channel]
 
 
@@ -115,13 +114,10 @@ def _color(statement: Statement | None, default: Vec3) -> Vec3:
     if len(values) == 2:
         raise InputError("a colour has 1 or 3 numbers, not 2", file=statement.file, place=statement.place)
     channels = np.array(values[:3] if len(values) > 1 else values * 3)
-    red, green, blue = (srgb_to_linear(np.clip(channels / _scale_of(channels), 0, 1)) + 0.0).tolist()
+    # Lamps are written brighter than 1, as in `Ke 17 12 4`, so only far higher levels are taken as bytes.
+    white = 255 if 64 <= channels.max() <= 255 else 1
+    red, green, blue = (srgb_to_linear(np.clip(channels / white, 0, 1)) + 0.0).tolist()
     return red, green, blue
-
-
-def _scale_of(channels: np.typing.NDArray[np.float64]) -> float:
-    """Lamps are written brighter than 1, as in `Ke 17 12 4`. Only a level that no lamp has is taken as a byte."""
-    return full_scale(channels) if 64 <= channels.max() <= 255 else 1.0
 
 
 def _opacity(definition: Definition) -> float:
@@ -141,11 +137,6 @@ def _alpha_mode(alpha: U8) -> AlphaMode:
     if alpha.min() == 255:
         return "opaque"
     return "blend" if ((alpha > 0) & (alpha < 255)).any() else "mask"
-
-
-def _resized(pixels: U8, height: int, width: int) -> U8:
-    rows, columns = np.arange(height) * pixels.shape[0] // height, np.arange(width) * pixels.shape[1] // width
-    return pixels.take(rows, axis=0).take(columns, axis=1)
 
 
 def _mapped(uvs: F32 | None, spec: Map) -> F32 | None:

@@ -12,7 +12,7 @@ from simcli.assets.models.source import Source
 from simcli.assets.models.surfaces import usable
 from simcli.base.errors import InputError
 
-_NUMBER = r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?"
+_NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?"
 _OPTION = re.compile(
     rf"-(?P<vector>[ost]|mm)(?P<numbers>(?: +{_NUMBER}(?= )){{1,3}}) +"
     r"|-(?P<switch>blend[uv]|bm|boost|cc|clamp|colorspace|imfchan|texres|type) +(?P<word>\S+) +",
@@ -57,7 +57,7 @@ def read_mtl(source: Source, path: Path) -> dict[str, Definition]:
     definitions: dict[str, Definition] = {}
     current: Definition = {}
     for block in blocks(read_statements(source, path), path):
-        chosen = block.counts > 1
+        chosen = (block.counts > 1) | (block.keywords == b"newmtl")
         for keyword, (line, text) in zip(block.keywords[chosen].tolist(), block.texts(chosen), strict=True):
             if keyword == b"newmtl":
                 current = definitions[text] = {}

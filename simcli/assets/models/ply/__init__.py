@@ -60,7 +60,7 @@ def _faces(source: Source, tables: dict[str, Table]) -> Faces:
     else:
         index, sizes = _unroll_strips(*_indices(source, tables["tristrips"], "tristrips", len(positions)))
     # Scanners mark the points that they missed with NaN, and no face uses those.
-    if not (fine := usable(positions).all(axis=1)[index]).all():
+    if not (fine := usable(np.abs(positions).max(axis=1))[index]).all():
         raise source.fault(f"vertex {index[fine.argmin()]}", "a coordinate is not finite, or too large")
 
     kept = np.flatnonzero(sizes >= 3)
