@@ -1,4 +1,4 @@
-"""A ray caster for boxes, as a second opinion on the rasterisers. It imports nothing from simcli and has no triangles."""
+"""A ray caster for boxes, as a second opinion on the rasterisers. It uses no simcli code and no triangles."""
 
 from dataclasses import dataclass
 

@@ -1,23 +1,17 @@
-"""The `gl` back end, which keeps its context on a thread of its own.
+"""The `gl` back end."""
 
-A context is current per thread, so this one never disturbs another in the process, whatever made that one, and the
-caller's thread is free while a frame is drawn and read back.
-"""
-
-import contextlib
 import functools
 import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 
-from simcli.base.errors import SetupError
+from simcli.base.errors import SimcliError
 from simcli.model.drawlist import DrawList, Frame
 from simcli.render.gl.context import open_context
 from simcli.render.gl.renderer import Renderer
 from simcli.render.gl.transfer import Transfer
-
-_FRAMES_AHEAD = 2
+from simcli.render.gl.worker import Worker
 
 
 class GlBackend:
@@ -26,51 +20,43 @@ class GlBackend:
     name = "gl"
 
     def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1, "simcli-gl")
+        self._worker = Worker()
         try:
-            self._renderer = self._thread.submit(lambda: Renderer(open_context())).result()
+            self._renderer = self._worker.submit(lambda: Renderer(open_context())).result()
         except BaseException:
-            self._thread.shutdown(wait=False)
+            self._worker.stop()
             raise
         self.driver = self._renderer.driver
-        self._release = weakref.finalize(self, _release, self._thread, self._renderer)
+        self._release = weakref.finalize(self, self._worker.stop, self._renderer.close)
 
     def draw(self, draw_list: DrawList, *, depth: bool = False, ids: bool = False) -> Frame:
-        return self._thread.submit(self._renderer.draw, draw_list, depth, ids).result()
+        return self._worker.submit(functools.partial(self._renderer.draw, draw_list, depth, ids)).result()
 
     def draw_many(self, draw_lists: Iterable[DrawList], *, depth: bool = False, ids: bool = False) -> Iterator[Frame]:
         """The frames in order. Each is fetched only after the next has been sent, while the caller uses the last."""
-        ready: deque[Future[Frame]] = deque()
         sent: deque[Future[Transfer]] = deque()
+        fetched: deque[Future[Frame]] = deque()
 
         def fetch_oldest() -> None:
             transfer = sent.popleft()
-            ready.append(self._thread.submit(lambda: transfer.result().finish()))
+            fetched.append(self._worker.submit(lambda: transfer.result().finish()))
 
         try:
             for draw_list in draw_lists:
-                sent.append(self._thread.submit(self._renderer.start, draw_list, depth, ids))
+                sent.append(self._worker.submit(functools.partial(self._renderer.start, draw_list, depth, ids)))
                 if len(sent) > 1:
                     fetch_oldest()
-                if len(ready) >= _FRAMES_AHEAD:
-                    yield ready.popleft().result()
+                if len(fetched) > 1:
+                    yield fetched.popleft().result()
         finally:
             # Also for a caller that stops early, since fetching a frame frees its buffers.
-            while sent and self._release.alive:
+            while sent:
                 fetch_oldest()
-        while ready:
-            yield ready.popleft().result()
+        while fetched:
+            yield fetched.popleft().result()
 
     def close(self) -> None:
         self._release()
-        self._thread.shutdown()
-
-
-def _release(thread: ThreadPoolExecutor, renderer: Renderer) -> None:
-    # At exit the thread has already stopped, and the context goes with the process.
-    with contextlib.suppress(RuntimeError):
-        thread.submit(renderer.close)
-    thread.shutdown(wait=False)
 
 
 @functools.cache
@@ -78,6 +64,6 @@ def gl_problem() -> str | None:
     """Why the `gl` back end cannot run, with the remedy, or None."""
     try:
         GlBackend().close()
-    except SetupError as error:
+    except SimcliError as error:
         return str(error)
     return None

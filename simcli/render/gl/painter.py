@@ -168,7 +168,7 @@ def _light_uniforms(draw_list: DrawList) -> dict[str, Any]:
         "u_sun_towards": [view.rotation @ towards for towards, _ in suns],
         "u_sun_color": [color for _, color in suns],
         "u_lamp": [
-            (*view.rotation @ np.subtract(at, view.position), 1 / (lamp.range * lamp.range)) for at, lamp in lamps
+            (*view.rotation @ np.subtract(at, view.position), 1 / lamp.range / lamp.range) for at, lamp in lamps
         ],
         "u_lamp_color": [lamp.color for _, lamp in lamps],
     }

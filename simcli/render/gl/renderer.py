@@ -37,6 +37,7 @@ class Renderer:
     def close(self) -> None:
         self._context.close()
 
+    @np.errstate(all="ignore")  # What overflows float32 is clipped away by the driver.
     def _render(self, draw_list: DrawList, depth: bool, ids: bool) -> list[Plane]:
         self.resources.release_unused()
         self._targets.fit(draw_list.size, draw_list.antialias)
@@ -78,9 +79,9 @@ class Renderer:
             picture, side = self._run_passes(picture, draw_list, painter), 1
         return self._resolve(picture, side, "bytes")
 
-    def _resolve(self, samples: Any, side: int, kind: str) -> Any:
+    def _resolve(self, samples: Any, side: int, kind: str, copy: int = 0) -> Any:
         program = self._programs.screen("resolve.frag", (("SIDE", side), ("ENCODES", kind == "bytes")))
-        return self._cover(program, {"u_samples": samples}, self._targets.texture("pixel", kind))
+        return self._cover(program, {"u_samples": samples}, self._targets.texture("pixel", kind, copy))
 
     def _run_passes(self, picture: Any, draw_list: DrawList, painter: Painter) -> Any:
         standard = user_inputs.frame_uniforms(draw_list, painter.scene_lens, draw_list.size)
@@ -89,10 +90,8 @@ class Renderer:
             program = self._programs.screen(shader)
             values = user_inputs.checked_uniforms(program, shader, {**standard, "u_picture": picture}, self.resources)
             result = self._targets.texture("pixel", "linear", number % 2)
-            # What a pass discards keeps the colour that it had.
-            self._cover(
-                self._programs.screen("resolve.frag", (("SIDE", 1), ("ENCODES", 0))), {"u_samples": picture}, result
-            )
+            if program.sources[0].mentions("discard"):
+                self._resolve(picture, 1, "linear", number % 2)
             self._cover(program, values, result)
             picture = result
         return picture

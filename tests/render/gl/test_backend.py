@@ -101,6 +101,8 @@ def test_back_ends_live_side_by_side_and_move_between_threads():
         assert list(map(length_of, frames)) == [2, 5]
     second.close()
     second.close()
+    with pytest.raises(RuntimeError, match="closed"):
+        second.draw(bar(1))
     assert length_of(first.draw(bar(7))) == 7
 
 

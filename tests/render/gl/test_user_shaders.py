@@ -195,25 +195,37 @@ def test_passes_run_in_order_and_see_the_picture_and_the_depth(antialias):
 
 FAULTS = {
     "undeclared": (shader("// one\n\nout vec4 c;\nvoid main() {\n  c = vec4(oops);\n}"), "my.frag: line 5: `oops'"),
-    "after a version": (shader("/*\n*/\n#version 330\nout vec4 c;\nvoid main() { c = 1 +; }"), "my.frag: line 5: syntax"),
+    "after a version": (
+        shader("/*\n*/\n#version 330\nout vec4 c;\nvoid main() { c = 1 +; }"),
+        "my.frag: line 5: syntax",
+    ),
     "unclosed": (shader("out vec4 c;\nvoid main() {\n  c = vec4(1);\n\n"), "my.frag: line 3: "),
     "vertex": (shader(WHITE, "\nvoid main() { gl_Position = lost; }"), "my.vert: line 2: `lost'"),
     "link": (giving("\nin vec3 v_tangent;", "v_tangent, 1"), "my.frag: line 2: .*v_tangent"),
     "input type": (giving("in vec3 v_uv;", "v_uv, 1"), "my.frag: line 1: .*v_uv"),
-    "attribute": (shader(WHITE, "in vec4 position;\nvoid main() { gl_Position = position; }"), "my.vert: line 1.*'a_position'"),
-    "attribute type": (shader(WHITE, "in ivec2 a_uv;\nvoid main() { gl_Position = vec4(a_uv, 0, 1); }"), "line 1.*vec2"),
+    "attribute": (
+        shader(WHITE, "in vec4 position;\nvoid main() { gl_Position = position; }"),
+        "my.vert: line 1.*'a_position'",
+    ),
+    "attribute type": (
+        shader(WHITE, "in ivec2 a_uv;\nvoid main() { gl_Position = vec4(a_uv, 0, 1); }"),
+        "line 1.*vec2",
+    ),
     "unset": (giving("uniform float sped;", "sped", speed=1.0), "line 1: nothing sets.*Did you mean 'speed'"),
     "size": (giving("uniform vec3 x;", "x, 1", x=(1.0, 2.0)), "line 1: 'x' is given 2 numbers.*vec2"),
     "standard size": (giving("uniform vec3 u_resolution;", "u_resolution, 1"), "line 1: .*vec2"),
     "fraction": (giving("uniform int x;", "x", x=0.5), "line 1: 'x' is an integer"),
     "not a texture": (giving("uniform sampler2D x;", "texture(x, vec2(0))", x=0.0), "line 1: .*`textures`"),
-    "not a sampler": (giving("uniform float x;", "x", textures={"x": Texture(grey_image([[0]]))}), "line 1: .*sampler2D"),
+    "not a sampler": (
+        giving("uniform float x;", "x", textures={"x": Texture(grey_image([[0]]))}),
+        "line 1: .*sampler2D",
+    ),
     "old output": (shader("void main() {\n gl_FragColor = vec4(1); }"), "line 2: .*out vec4 color"),
     "empty": (shader(""), "my.frag: the shader has no main"),
     "include": (shader('#include "noise.glsl"\n' + WHITE), "line 1: #include"),
     "pasted minus": (giving("", "−1"), "line 3: .*ASCII"),
     "depth": (shader("out vec4 c;\nvoid main() { gl_FragDepth = 0.5; }"), "line 2: .*depth"),
-}  # fmt: skip
+}
 
 
 @gl
