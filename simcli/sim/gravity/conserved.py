@@ -23,7 +23,13 @@ def energy(spec: GravitySpec, bodies: Bodies, *, engine: Engine = "numpy", jobs:
         depth = np.zeros(len(order))
         if spec.G != 0:
             points = np.ascontiguousarray(np.vstack([position.T, mass * spec.G]))
-            _add_depths(points, first_free, len(order), float(spec.softening * spec.softening), depth)
+            arguments = points, first_free, len(order), float(spec.softening * spec.softening), depth
+            if engine == "numba":
+                from simcli.sim.gravity.compiled import sums
+
+                sums.add_depths(*arguments, jobs)
+            else:
+                _add_depths(*arguments)
         per_mass = 0.5 * maths.dot(velocity, velocity) - maths.dot(position, spec.field) - depth
         return float(maths.total((mass * per_mass)[first_free:])) + 0.0
 

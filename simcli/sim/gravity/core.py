@@ -1,48 +1,49 @@
 """Moves bodies from tick to tick."""
 
-import dataclasses
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
 from simcli.model.gravity import Bodies, GravitySpec
-from simcli.sim.gravity.engines import Engine, Workers
-from simcli.sim.gravity.integrators import integrator_for
+from simcli.sim.gravity.engines import Engine, Workers, runs_whole_steps
 from simcli.sim.gravity.results import Diverged, Memory, Progress
-from simcli.sim.gravity.system import Extra, Fault, Motion, System
+from simcli.sim.gravity.run import Run
+from simcli.sim.gravity.system import Extra, Fault
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclass(frozen=True)
 class Gravity:
+    """Settings only. The same bodies and memory give the same bits, on either engine and with any number of jobs."""
+
     spec: GravitySpec
     dt: float
-    _: dataclasses.KW_ONLY
+    """The length of a tick."""
+    _: KW_ONLY
     engine: Engine = "numpy"
     jobs: int = 1
 
     def advance(
         self, bodies: Bodies, ticks: int = 1, *, memory: Memory | None = None, extra: Extra | None = None
     ) -> Progress:
+        """Pass the memory that came with the bodies, or None if they were changed since. Raises `Diverged`.
+
+        `extra` is called several times in a step, always with the rows of `bodies`, and not in order of time.
+        """
         if ticks <= 0 or not len(bodies.ids):
             return Progress(bodies, memory, ())
-        substep = self.dt / self.spec.substeps
-        done = 0
+        substeps = ticks * self.spec.substeps
         with np.errstate(all="ignore"):
-            system = System(self.spec, bodies, Workers(self.engine, self.jobs), extra)
-            position, velocity = bodies.position.T.copy(), np.where(system.free, bodies.velocity.T, 0.0)
+            run = Run(self.spec, self.dt, Workers(self.engine, self.jobs), bodies, extra)
             try:
-                if memory is None:
-                    motion = Motion(position, velocity, system.finite_gravity(position))
-                else:
-                    motion = Motion(position, velocity, memory.acceleration, memory.rounding, memory.step)
-                for done in range(ticks * self.spec.substeps):
-                    integrator, left = integrator_for(self.spec, substep), substep
-                    while left > 0:
-                        time = done * substep + (substep - left)
-                        motion, span = integrator.move(system, motion, time, left)
-                        motion = integrator.finish(system, motion, time, span)
-                        left -= span
-                system.require_finite(motion.velocity)
+                run.begin(memory)
+                while run.done < substeps:
+                    if self.engine == "numba" and extra is None and runs_whole_steps(self.spec, len(run.system.free)):
+                        from simcli.sim.gravity.compiled.steps import take_plain_steps
+
+                        run.motion, taken = take_plain_steps(run.system, run.motion, run.substep, substeps - run.done)
+                        run.done += taken
+                    if run.done < substeps:
+                        run.take_substep()
             except Fault as fault:
-                raise Diverged(done // self.spec.substeps + 1, fault.ids) from None
-        moved = dataclasses.replace(bodies, position=motion.position.T.copy(), velocity=motion.velocity.T.copy())
-        return Progress(moved, Memory(*motion[2:]), ())
+                raise Diverged(run.tick, fault.ids) from None
+        return run.progress()

@@ -3,6 +3,7 @@
 Vectors are (3, n) arrays here, a row for each axis, so that loops over bodies run along memory.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -46,32 +47,36 @@ class System:
         self.sources = self.strength.nonzero()[0]
         self.softening_squared = float(spec.softening * spec.softening)
         self.field = np.where(self.free, np.array(spec.field)[:, None] + 0.0, 0.0)
-        count = len(self.free)
-        few = workers.engine == "numpy" and spec.solver == "direct" and 0 < count * len(self.sources) <= 2500
-        self._tables: tuple[F64, F64] | None = None
-        if few:
-            left_out = (self.sources[:, None] == np.arange(count)) | bodies.fixed
-            strength = self.strength[self.sources, None].repeat(count, axis=1)
-            self._tables = strength, direct.softening_table(self.softening_squared, left_out)
 
     def gravity(self, position: F64) -> F64:
         """The accelerations at one set of positions, or at a stack of sets. They may not be finite."""
         if self._tables is not None:
             sources = position if len(self.sources) == len(self.free) else position.take(self.sources, axis=-1)
             return direct.pull_of_few(position, sources, *self._tables) + self.field
-        stack = position.reshape(-1, 3, len(self.free))
-        result = np.zeros(stack.shape)
-        targets = self.free.nonzero()[0]
-        if len(targets) and len(self.sources):
-            points = np.empty((len(stack), 5, len(self.free)))
-            points[:, :3], points[:, direct.STRENGTH], points[:, direct.ROW] = (
-                stack,
-                self.strength,
-                range(len(self.free)),
-            )
-            pulled, pulling = points.take(targets, axis=2), points.take(self.sources, axis=2)
-            result[:, :, targets] = self.workers.pull(self.spec, pulled, pulling)
-        return result.reshape(position.shape) + self.field
+        if position.ndim == 3:
+            return np.array([self.gravity(one) for one in position])
+        if not (len(self.sources) and self.free.any()):
+            return self.field.copy()
+        count = len(self.free)
+        points = np.empty((count, 5))
+        points[:, :3], points[:, direct.STRENGTH], points[:, direct.ROW] = position.T, self.strength, np.arange(count)
+        sources = points if len(self.sources) == count else points.take(self.sources, axis=0)
+        if self.free.all():
+            return np.add(self.workers.pull(self.spec, points, sources), self.field, order="C")
+        result = self.field.copy()
+        result[:, self.free] += self.workers.pull(self.spec, points.compress(self.free, axis=0), sources)
+        return result
+
+    @functools.cached_property
+    def _tables(self) -> tuple[F64, F64] | None:
+        """For so few bodies that numpy, all at once, is the quickest way on either engine."""
+        count, sources = len(self.free), len(self.sources)
+        most_pairs = 8192 if self.workers.engine == "numpy" else 512
+        if self.spec.solver == "tree" or not 0 < sources <= direct.BLOCK or count * sources > most_pairs:
+            return None
+        left_out = (self.sources[:, None] == np.arange(count)) | self.bodies.fixed
+        strength = self.strength[self.sources, None].repeat(count, axis=1)
+        return strength, np.where(left_out, np.inf, self.softening_squared)
 
     def finite_gravity(self, position: F64) -> F64:
         acceleration = self.gravity(position)

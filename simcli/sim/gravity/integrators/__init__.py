@@ -9,7 +9,7 @@ from simcli.sim.gravity.integrators.symplectic_euler import SYMPLECTIC_EULER
 from simcli.sim.gravity.integrators.yoshida4 import YOSHIDA4
 from simcli.sim.gravity.system import Motion, System
 
-_FIXED_STEP = {"symplectic-euler": SYMPLECTIC_EULER, "leapfrog": LEAPFROG, "yoshida4": YOSHIDA4}
+FIXED_STEP = {"symplectic-euler": SYMPLECTIC_EULER, "leapfrog": LEAPFROG, "yoshida4": YOSHIDA4}
 
 
 class Integrator(Protocol):
@@ -23,4 +23,4 @@ class Integrator(Protocol):
 
 
 def integrator_for(spec: GravitySpec, substep: float) -> Integrator:
-    return Adaptive(spec.tolerance, substep) if spec.integrator == "adaptive" else _FIXED_STEP[spec.integrator]
+    return Adaptive(spec.tolerance, substep) if spec.integrator == "adaptive" else FIXED_STEP[spec.integrator]

@@ -1,0 +1,104 @@
+"""The straight paths of bodies through one step, and where they first touch. A moment runs from 0 to 1."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from simcli.base.arrays import F64, I64, Bools
+from simcli.model.gravity import Bodies
+from simcli.sim.gravity.system import Motion, dot
+
+_ROUNDING = math.ldexp(1.0, -49)
+_SETTLED = 1e-4  # what is left of a contact's change of path, once it counts as dealt with
+_RESTING_GAP = 0.05  # of `detail`
+_SAG = 0.01  # of `detail`
+
+
+class Touches(NamedTuple):
+    """Sorted by moment."""
+
+    pairs: I64
+    moment: F64
+    normal: F64
+    """From the first body to the second."""
+    impact: Bools
+    """They ran into each other. Otherwise they rest on each other, and only this step's force brought them closer."""
+
+    def only(self, chosen: I64 | Bools) -> "Touches":
+        return Touches(self.pairs[:, chosen], self.moment[chosen], self.normal[:, chosen], self.impact[chosen])
+
+
+class Paths:
+    """Contacts bend these in place. A body's path holds from the moment of its last contact, `since`."""
+
+    def __init__(self, before: Motion, after: Motion, span: float) -> None:
+        self.end = after.position.copy()
+        self.travel = after.position - before.position
+        self.coasting = before.velocity * span
+        """The travel without any force."""
+        self.velocity = after.velocity.copy()
+        self.since = np.zeros(self.end.shape[1])
+        self.jolt = np.zeros(self.end.shape[1])
+        """The largest change of travel so far."""
+
+    def at(self, rows: I64 | slice, moment: F64) -> F64:
+        return self.end[:, rows] - self.travel[:, rows] * (1.0 - moment)
+
+    def bend(self, rows: I64, moment: F64, change: F64) -> None:
+        self.travel[:, rows] += change
+        self.end[:, rows] += change * (1.0 - moment)
+        self.since[rows] = moment
+        self.jolt[rows] = np.maximum(self.jolt[rows], size(change))
+
+    def keep(self, rows: I64) -> None:
+        for name, values in vars(self).items():
+            setattr(self, name, values.take(rows, axis=-1))
+
+    def touches(self, bodies: Bodies, pairs: I64, *, overlap_counts: bool) -> Touches:
+        """The pairs that close in until they touch, and on request those that overlap however they move."""
+        since = np.maximum(*self.since[pairs])
+        offset = self.at(pairs[1], since) - self.at(pairs[0], since)
+        travel = relative(self.travel, pairs)
+        reach = np.add(*bodies.radius[pairs])
+        distance = size(offset)
+        # Going back from the closest approach loses no digits, however fast the bodies are.
+        closest = -dot(offset, travel) / dot(travel, travel)
+        miss = offset + travel * closest
+        entry = closest - np.sqrt((reach * reach - dot(miss, miss)) / dot(travel, travel))
+        entry = np.where(distance <= reach, 0.0, np.maximum(entry, 0.0))
+        normal = offset + travel * entry
+        normal /= size(normal)
+        closing = -dot(normal, travel)
+        noise = self.jolt * _SETTLED + (size(self.end) + size(self.travel)) * _ROUNDING
+        touching = (closing > np.add(*noise[pairs])) & (since + entry <= 1.0)
+        if overlap_counts:
+            touching |= distance <= reach
+        impact = -1.5 * dot(normal, relative(self.coasting, pairs)) > closing
+        impact |= distance - reach > _RESTING_GAP * _detail(bodies, pairs)
+        found = Touches(pairs, since + entry, normal, impact).only(touching)
+        return found.only(np.lexsort((*found.pairs[::-1], found.moment)))
+
+
+def too_curved(bodies: Bodies, pairs: I64, before: Motion, after: Motion, span: float) -> bool:
+    """Whether straight paths are too rough to tell if, or where, any of these pairs touch."""
+    sag = size(relative(after.velocity - before.velocity, pairs)) * (span / 8.0)
+    offset = relative(before.position, pairs)
+    travel = relative(after.position, pairs) - offset
+    closest = np.fmin(np.fmax(-dot(offset, travel) / dot(travel, travel), 0.0), 1.0)
+    near = size(offset + travel * closest) < np.add(*bodies.radius[pairs]) + 2.0 * sag
+    return bool((near & (sag > _SAG * _detail(bodies, pairs))).any())
+
+
+def relative(vectors: F64, pairs: I64) -> F64:
+    return vectors[:, pairs[1]] - vectors[:, pairs[0]]
+
+
+def size(vectors: F64) -> F64:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def _detail(bodies: Bodies, pairs: I64) -> F64:
+    """The length against which a pair's gaps are judged: the smaller radius, within reason."""
+    radius = bodies.radius[pairs]
+    return np.maximum(np.minimum(*radius), 1e-3 * np.maximum(*radius))

@@ -1,0 +1,144 @@
+"""What bodies do when they touch. Free bodies keep their total momentum and their centre of mass."""
+
+import dataclasses
+import itertools
+
+import numpy as np
+
+from simcli import maths
+from simcli.base.arrays import F64, I64
+from simcli.model.gravity import Bodies, GravitySpec
+from simcli.sim.gravity.contact.pairs import Neighbours
+from simcli.sim.gravity.contact.paths import Paths, Touches, relative, size
+from simcli.sim.gravity.system import dot
+
+_ROUNDS_FOR_RESTING = 40
+_ROUNDS_FOR_IMPACTS = 500
+_SAME_MOMENT = 1e-3
+
+
+class Collisions:
+    """Deals with the touches of one step in order of time, in rounds, since each may lead to another."""
+
+    def __init__(self, spec: GravitySpec, bodies: Bodies, paths: Paths) -> None:
+        self._spec = spec
+        self.paths = paths
+        self.bodies = bodies
+        """Replaced when masses change or bodies become fixed or vanish. Its positions and velocities are stale."""
+        self.events: list[list[int]] = []
+        """Pairs of ids."""
+        self._resting: list[I64] = []
+
+    def resolve(self, touches: Touches) -> None:
+        for done in itertools.count(1):
+            if self._spec.contact == "merge":
+                self._merge(self._independent(touches))
+            elif done > _ROUNDS_FOR_IMPACTS:
+                self._halt(touches.only(touches.impact))
+                return
+            else:
+                self._collide(self._independent(touches))
+            touches = self.find()
+            unbounded = self._spec.contact == "merge" or done < _ROUNDS_FOR_RESTING
+            if not (len(touches.moment) if unbounded else touches.impact.any()):
+                return
+
+    def find(self) -> Touches:
+        paths, bodies = self.paths, self.bodies
+        pairs = Neighbours(bodies).near(paths.at(slice(None), paths.since), paths.end, bodies.radius)
+        return paths.touches(bodies, pairs, overlap_counts=self._spec.contact == "merge")
+
+    def settle(self, velocity: F64) -> F64:
+        """Takes out the speed that the step's last kick gave resting bodies into each other."""
+        if not self._resting:
+            return velocity
+        pairs = np.unique(np.hstack(self._resting), axis=1)
+        pairs = pairs[:, ~self.bodies.fixed[pairs[1]]]
+        normal = relative(self.paths.end, pairs)
+        normal /= size(normal)
+        velocity = velocity.copy()
+        least = 0.0
+        for _ in range(_ROUNDS_FOR_RESTING):
+            closing = -dot(normal, relative(velocity, pairs))
+            if not (closing > least).any():
+                break
+            least = max(least, 1e-4 * float(closing.max()))
+            pressing = Touches(pairs, np.zeros(len(closing)), normal, closing > 0).only(closing > least)
+            chosen = self._independent(pressing)
+            self._share_out(velocity, chosen.pairs, self._rebound(velocity, chosen, 0.0))
+        return velocity
+
+    def _independent(self, touches: Touches) -> Touches:
+        """The earliest touches that change no body twice, and pass over none of a body's earlier touches."""
+        moves_first = (self._share_of_first(touches.pairs) > 0).tolist()
+        busy_from: dict[int, float] = {}
+        chosen = []
+        for index, (first, second, moment) in enumerate(
+            zip(*touches.pairs.tolist(), touches.moment.tolist(), strict=True)
+        ):
+            free = moment < busy_from.get(first, 2.0) and moment < busy_from.get(second, 2.0)
+            if free:
+                chosen.append(index)
+            for row in (first, second) if moves_first[index] else (second,):
+                busy_from[row] = -1.0 if free else busy_from.get(row, moment + _SAME_MOMENT)
+        return touches.only(np.array(chosen, np.int64))
+
+    def _share_of_first(self, pairs: I64) -> F64:
+        mass = self.bodies.mass[pairs]
+        return np.where(self.bodies.fixed[pairs[0]], 0.0, mass[1] / (mass[0] + mass[1]))
+
+    def _rebound(self, vectors: F64, touches: Touches, restitution: F64 | float) -> F64:
+        """How the second body's motion changes relative to the first's."""
+        motion = relative(vectors, touches.pairs)
+        if self._spec.contact != "bounce":
+            return -motion
+        return touches.normal * ((1.0 + restitution) * np.maximum(-dot(touches.normal, motion), 0.0))
+
+    def _share_out(self, vectors: F64, pairs: I64, change: F64) -> None:
+        share = self._share_of_first(pairs)
+        moved = share > 0
+        vectors[:, pairs[0, moved]] -= (change * share)[:, moved]
+        vectors[:, pairs[1]] += change * (1.0 - share)
+
+    def _deflect(self, touches: Touches) -> None:
+        paths, pairs = self.paths, touches.pairs
+        restitution = self._spec.restitution * touches.impact
+        change, share = self._rebound(paths.travel, touches, restitution), self._share_of_first(pairs)
+        moved = share > 0
+        paths.bend(pairs[0, moved], touches.moment[moved], -(change * share)[:, moved])
+        paths.bend(pairs[1], touches.moment, change * (1.0 - share))
+        self._share_out(paths.velocity, pairs, self._rebound(paths.velocity, touches, restitution))
+        self._share_out(paths.coasting, pairs, self._rebound(paths.coasting, touches, restitution) * touches.impact)
+
+    def _collide(self, touches: Touches) -> None:
+        self._deflect(touches)
+        pinned = self.bodies.fixed[touches.pairs[0]] & (self._spec.contact == "stop")
+        self.events += self.bodies.ids[touches.pairs[:, touches.impact | pinned]].T.tolist()
+        self._resting.append(touches.pairs[:, ~touches.impact | (self._spec.contact == "stop")])
+        if pinned.any():
+            fixed = self.bodies.fixed.copy()
+            fixed[touches.pairs[1, pinned]] = True
+            self.bodies = dataclasses.replace(self.bodies, fixed=fixed)
+
+    def _merge(self, touches: Touches) -> None:
+        self._deflect(touches)
+        paths, bodies, pairs = self.paths, self.bodies, touches.pairs
+        self.events += bodies.ids[pairs].T.tolist()
+        self._share_out(paths.end, pairs, -relative(paths.end, pairs))
+        survivors, absorbed = pairs[:, bodies.mass[pairs[1]] != 0]
+        mass, radius = bodies.mass.copy(), bodies.radius.copy()
+        volume = radius * radius * radius
+        np.add.at(mass, survivors, bodies.mass[absorbed])
+        np.add.at(volume, survivors, volume[absorbed])
+        grown = survivors[radius[absorbed] > 0]
+        radius[grown] = maths.power(volume[grown], 1.0 / 3.0)
+        kept = np.delete(np.arange(len(mass)), pairs[1])
+        self.bodies = Bodies(
+            bodies.ids[kept], bodies.position[kept], bodies.velocity[kept], mass[kept], radius[kept], bodies.fixed[kept]
+        )
+        paths.keep(kept)
+
+    def _halt(self, touches: Touches) -> None:
+        """Rather than pass through anything, a body that has not done rattling waits out the step where it is."""
+        rows = np.unique(touches.pairs)
+        self.paths.end[:, rows] = self.paths.at(rows, self.paths.since[rows])
