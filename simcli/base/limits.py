@@ -38,3 +38,4 @@ ANIMATION_PIXELS = Limit("pixels in an animation", 500_000_000, "Use fewer frame
 EVENTS = Limit("input events", 2_000_000, "Shorten the script or its ranges.")
 HEIGHTS = Limit("heights", 4097 * 4097, "Use a coarser grid.")
 CONCAVE_CORNERS = Limit("corners in a concave face", 10_000, "Export the model with its faces triangulated.")
+ARTIFACT_BYTES = Limit("bytes of results in a zip file", 4_000_000_000, "Unpack it, and name the folder.")
