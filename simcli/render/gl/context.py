@@ -37,6 +37,7 @@ class Context:
         self.driver = "{GL_RENDERER}, OpenGL {GL_VERSION}".format_map(self.objects.info)
         self.has_clip_control = "GL_ARB_clip_control" in self.objects.extensions
         self._system_context = system_context
+        system_context.__enter__()
         self.objects.clear_errors()  # moderngl asks for limits that some drivers do not know
 
     def check_size(self, what: str, size: tuple[int, int]) -> None:

@@ -2,6 +2,7 @@ import contextlib
 import gc
 import itertools
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -13,6 +14,7 @@ import pytest
 from simcli.base.errors import InputError, SetupError
 from simcli.model.geometry import Instances, Shader, Texture
 from simcli.render.gl import GlBackend, context
+from tests.support import ROOT
 from tests.support.drawing import backend_named, flat, grey_image, placed, rectangle, unlit
 
 gl = pytest.mark.gl
@@ -29,8 +31,9 @@ def length_of(frame):
     return np.count_nonzero(frame.color[..., 0])
 
 
-def python(code, **environment):
-    done = subprocess.run([sys.executable, "-c", code], env=os.environ | environment, capture_output=True, text=True)
+def python(code, *launcher, **environment):
+    command = [*launcher, sys.executable, "-c", code]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
 
@@ -48,6 +51,17 @@ def test_without_the_egl_library(monkeypatch):
     with pytest.raises(SetupError, match=r"EGL cannot be loaded.*apt install libegl1"):
         GlBackend()
     assert context.egl_devices() == []
+
+
+@gl
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs xvfb-run")
+def test_without_egl_the_native_context_is_used():
+    code = (
+        "import sys; from tests.render.gl.test_backend import GlBackend, bar, length_of;"
+        "GlBackend().close(); print(length_of(GlBackend().draw(bar(3))), 'glcontext.x11' in sys.modules)"
+    )
+    assert python(code, "xvfb-run", "-a", GLCONTEXT_LINUX_LIBEGL="libNoSuchEGL.so.1", PYTHONPATH=str(ROOT)) == "3 True"
 
 
 @gl
