@@ -100,7 +100,9 @@ def _write_webp(file: BinaryIO, frames: Iterator[U8], fps: float) -> None:
     # Rounding each frame's end, not its length, keeps the whole in time.
     ends = [round(index * min(1000 / fps, 0xFFFFFF)) for index in range(len(images) + 1)]
     durations = [max(end - start, 1) for start, end in itertools.pairwise(ends)]
-    images[0].save(file, "WEBP", save_all=True, append_images=images[1:], duration=durations, quality=90, method=3)
+    images[0].save(
+        file, "WEBP", save_all=True, append_images=images[1:], duration=durations, lossless=True, quality=25, method=2
+    )
 
 
 _WRITERS: dict[str, Callable[[BinaryIO, Iterator[U8], float], None]] = {

@@ -18,29 +18,20 @@ _LOOP_FOREVER = b"!\xff\x0bNETSCAPE2.0\x03\x01\x00\x00\x00"
 
 
 def write_gif(file: BinaryIO, frames: Iterator[U8], fps: float) -> None:
-    """Alpha is dropped. Above 50 frames a second, so are some frames, which keeps the speed right."""
+    """Alpha is dropped."""
     if fps * _SHORTEST_DELAY > 100:
-        warn(f"a GIF plays at most 50 frames a second, not {fps:g}, so some are left out; APNG and WebP keep them all")
+        warn(f"a GIF plays at most 50 frames a second, not {fps:g}; APNG and WebP keep the speed")
+    period = min(max(100 / fps, _SHORTEST_DELAY), 0xFFFE)
     shown = None
-    for frame, delay in _timed(frames, fps):
+    for index, given in enumerate(frames):
+        frame = np.array(given, order="C")
         if shown is None:
             file.write(b"GIF89a" + struct.pack("<HHBBB", frame.shape[1], frame.shape[0], 0x70, 0, 0) + _LOOP_FOREVER)
         changed = np.ones(frame.shape[:2], bool) if shown is None else (frame != shown).view(np.uint32)[..., 0] != 0
-        file.write(_patch(frame, changed, delay))
+        # Rounding each frame's end, not its length, keeps the whole in time.
+        file.write(_patch(frame, changed, round((index + 1) * period) - round(index * period)))
         shown = frame
     file.write(b";")
-
-
-def _timed(frames: Iterator[U8], fps: float) -> Iterator[tuple[U8, int]]:
-    """The frames to show and their delays. Rounding each frame's end, not its length, keeps the whole in time."""
-    clock = 0
-    for index, frame in enumerate(frames):
-        delay = round((index + 1) * min(100 / fps, 0xFFFE)) - clock
-        if fps * _SHORTEST_DELAY > 100:
-            delay = _SHORTEST_DELAY if delay > 0 or not index else 0
-        if delay:
-            clock += delay
-            yield np.array(frame, order="C"), delay
 
 
 def _patch(frame: U8, changed: Bools, delay: int) -> bytes:

@@ -11,7 +11,7 @@ import numpy as np
 from simcli.base.arrays import U8, U16
 from simcli.base.errors import InputError, SimcliError
 from simcli.base.limits import ANIMATION_PIXELS, IMAGE_PIXELS, Limit
-from simcli.formats.png import Pixels
+from simcli.formats.pixels import Pixels, to_8_bits, to_16_bits, to_rgba
 from simcli.formats.png_reader import check_size, open_png
 from simcli.formats.text import FilePath, read_bytes
 
@@ -60,26 +60,6 @@ def decode_frames(data: bytes, file: FilePath) -> Iterator[Pixels]:
 
 def is_png(data: bytes) -> bool:
     return data.startswith(b"\x89PNG")
-
-
-def to_16_bits(pixels: Pixels) -> U16:
-    return pixels * np.uint16(257) if pixels.dtype == np.uint8 else pixels
-
-
-def to_8_bits(pixels: Pixels) -> U8:
-    return pixels if pixels.dtype == np.uint8 else ((pixels + np.uint32(128)) // np.uint32(257)).astype(np.uint8)
-
-
-def to_rgba(pixels: Pixels) -> Pixels:
-    """Spreads grey over three channels, and adds opaque alpha where there is none. The result is writable."""
-    channels = pixels.shape[2]
-    if channels == 4:
-        return np.require(pixels, requirements=("C", "W"))
-    rgba = np.empty((*pixels.shape[:2], 4), pixels.dtype)
-    for channel in range(3):
-        rgba[..., channel] = pixels[..., channel if channels == 3 else 0]
-    rgba[..., 3] = pixels[..., 1] if channels == 2 else np.iinfo(pixels.dtype).max
-    return rgba
 
 
 def _frames_from_pillow(data: bytes, file: FilePath, limit: Limit, *, full_depth: bool) -> Iterator[Pixels]:

@@ -3,23 +3,20 @@
 import struct
 import zlib
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from isal import isal_zlib
-from numpy.typing import NDArray
 
 from simcli.base.arrays import U8
 from simcli.formats import png_filters
 from simcli.formats.atomic import write_atomically
+from simcli.formats.pixels import Pixels, without_opaque_alpha
 from simcli.formats.text import FilePath
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 PALETTE = 3
 COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
 """The header's colour type for each number of channels."""
-
-Pixels = NDArray[Any]
 
 
 def write_png(path: FilePath, pixels: Pixels, *, small: bool = False, follow_links: bool = True) -> None:
@@ -30,8 +27,8 @@ def encode_png(pixels: Pixels, *, small: bool = False) -> bytes:
     """Encodes uint8 or uint16 grey, grey and alpha, RGB or RGBA. Alpha is left out when every pixel is opaque."""
     pixels = _with_channels(pixels)
     if small:
-        return min(_small_encodings(_without_opaque_alpha(pixels)), key=len)
-    pixels = _without_opaque_alpha(pixels)
+        return min(_small_encodings(without_opaque_alpha(pixels)), key=len)
+    pixels = without_opaque_alpha(pixels)
     return _file(pixels, compress_quickly(pixels))
 
 
@@ -45,7 +42,7 @@ def header(width: int, height: int, depth: int, color_type: int) -> bytes:
 
 
 def compress_quickly(pixels: Pixels, level: int = 1) -> bytes:
-    rows = _rows(pixels)
+    rows = as_rows(pixels)
     lines = np.empty((len(rows), rows.shape[1] + 1), np.uint8)
     lines[:, 0] = png_filters.UP
     lines[0, 1:] = rows[0]
@@ -53,16 +50,12 @@ def compress_quickly(pixels: Pixels, level: int = 1) -> bytes:
     return isal_zlib.compress(lines.data, level)
 
 
-def compress_well(pixels: Pixels) -> bytes:
-    """Tries each way to filter with a quick compressor, and the two most promising with the best one."""
-    choices = png_filters.filterings(_rows(pixels), pixels.shape[2] * pixels.itemsize)
-    promising = sorted(choices, key=lambda lines: len(zlib.compress(lines.data, 3)))[:2]
-    return min((_deflate(lines, way) for lines in promising for way in (0, zlib.Z_FILTERED)), key=len)
-
-
-def _deflate(lines: U8, strategy: int) -> bytes:
-    compressor = zlib.compressobj(9, memLevel=9, strategy=strategy)
-    return compressor.compress(lines.data) + compressor.flush()
+def _compress_well(pixels: Pixels) -> bytes:
+    """Tries each way to filter with a quick compressor, and gives the winner to the best one."""
+    choices = png_filters.filterings(as_rows(pixels), pixels.shape[2] * pixels.itemsize)
+    best = min(choices, key=lambda lines: len(isal_zlib.compress(lines.data, 2)))
+    compressor = zlib.compressobj(9, memLevel=9)
+    return compressor.compress(best.data) + compressor.flush()
 
 
 def _with_channels(pixels: Pixels) -> Pixels:
@@ -72,24 +65,8 @@ def _with_channels(pixels: Pixels) -> Pixels:
     return shaped
 
 
-def _without_opaque_alpha(pixels: Pixels) -> Pixels:
-    height, width, channels = pixels.shape
-    if channels == 4 and pixels.dtype == np.uint8:
-        words = np.ascontiguousarray(pixels).reshape(-1).view("<u4")
-        return _pack_rgb(words).reshape(height, width, 3) if words.min() >= 0xFF000000 else pixels
-    if channels in (2, 4) and pixels[..., -1].min() == np.iinfo(pixels.dtype).max:
-        return pixels[..., :-1]
-    return pixels
-
-
-def _pack_rgb(words: NDArray[np.uint32]) -> U8:
-    """Stores each RGBA word three bytes after the last, over its alpha: far quicker than copying three bytes."""
-    packed = np.empty(3 * len(words) + 1, np.uint8)
-    np.ndarray(len(words), "<u4", packed, strides=(3,))[:] = words
-    return packed[:-1]
-
-
-def _rows(pixels: Pixels) -> U8:
+def as_rows(pixels: Pixels) -> U8:
+    """Each row's bytes, as a file stores them before filtering."""
     return np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">")).reshape(len(pixels), -1).view(np.uint8)
 
 
@@ -102,7 +79,7 @@ def _file(pixels: Pixels, stream: bytes, palette: bytes = b"") -> bytes:
 def _small_encodings(pixels: Pixels) -> Iterator[bytes]:
     if pixels.shape[2] == 3 and (pixels == pixels[..., :1]).all():
         pixels = pixels[..., :1]
-    yield _file(pixels, compress_well(pixels))
+    yield _file(pixels, _compress_well(pixels))
     if pixels.dtype == np.uint8 and pixels.shape[2] >= 3:
         yield from _with_palette(pixels)
 
@@ -117,4 +94,4 @@ def _with_palette(pixels: U8) -> Iterator[bytes]:
         opacities = colors[:, 3].tobytes().rstrip(b"\xff")
         palette = chunk(b"PLTE", colors[:, :3].tobytes()) + (chunk(b"tRNS", opacities) if opacities else b"")
         indices = np.searchsorted(used, words).astype(np.uint8)
-        yield _file(indices, compress_well(indices), palette)
+        yield _file(indices, _compress_well(indices), palette)

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from isal import isal_zlib
+from isal import igzip_lib, isal_zlib
 
 from simcli.base.arrays import U8
 from simcli.base.errors import InputError
 from simcli.base.limits import IMAGE_PIXELS, IMAGE_SIDE, Limit
 from simcli.formats import png_filters
-from simcli.formats.png import COLOR_TYPES, PALETTE, SIGNATURE, Pixels
+from simcli.formats.pixels import Pixels, to_rgba, without_opaque_alpha
+from simcli.formats.png import COLOR_TYPES, PALETTE, SIGNATURE, as_rows
 from simcli.formats.text import FilePath
 
 _CHANNELS = {PALETTE: 1} | {color_type: channels for channels, color_type in COLOR_TYPES.items()}
@@ -57,12 +58,27 @@ class Png:
     animated: bool
     file: FilePath
 
-    def has_pixels_of(self, other: "Png") -> bool:
-        """A quick proof that two files stored alike hold the same pixels. False proves nothing."""
+    def is_stored_like(self, other: "Png") -> bool:
+        """Whether the two differ only in compression and metadata."""
         alike = self.layout == other.layout and not self.layout.palette
-        return alike and all(
-            png_filters.same_rows(*both, self.layout.step) for both in zip(self.passes, other.passes, strict=True)
-        )
+        return alike and all(map(np.array_equal, self.passes, other.passes))
+
+    def surely_holds(self, pixels: Pixels) -> bool:
+        """A proof that these are the file's pixels, which is quicker than decoding them. False proves nothing."""
+        layout = self.layout
+        if layout.interlaced or layout.palette or layout.transparency or layout.depth != 8 * pixels.itemsize:
+            return False
+        shape = (layout.height, layout.width, _CHANNELS[layout.color_type])
+        if (pixels.shape[2], shape[2]) == (4, 3):
+            pixels = without_opaque_alpha(pixels)
+        elif (pixels.shape[2], shape[2]) == (3, 4):
+            pixels = to_rgba(pixels)
+        return pixels.shape == shape and png_filters.stand_for(self.passes[0], as_rows(pixels), layout.step)
+
+    @property
+    def slow_rows(self) -> int:
+        """How many rows have a filter that is slow to undo."""
+        return sum(int(np.count_nonzero(lines[:, 0] > png_filters.UP)) for lines in self.passes)
 
     @property
     def pixels(self) -> Pixels:
@@ -134,7 +150,7 @@ def _layout(header: bytes, palette: bytes, transparency: bytes, file: FilePath) 
 def _inflate(stream: bytes, layout: Layout, file: FilePath) -> list[U8]:
     shapes = [(len(rows), 1 + layout.row_bytes(len(columns))) for rows, columns in layout.passes()]
     size = sum(height * length for height, length in shapes)
-    inflater = isal_zlib.decompressobj()
+    inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
     try:
         # One byte more than is needed, so that the inflater goes on to the checksum.
         inflated = np.frombuffer(inflater.decompress(stream, size + 1), np.uint8)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from simcli.base.errors import InputError
 from simcli.formats.images import IMAGE_SUFFIXES, decode_frames, is_png
-from simcli.formats.png_reader import open_png
+from simcli.formats.pixels import Pixels
+from simcli.formats.png_reader import Png, open_png
 from simcli.formats.text import read_bytes
 from simcli.harness.compare.comparison import Cause, FileResult
 from simcli.harness.compare.images import ImageDifference, compare_images
@@ -46,9 +47,9 @@ class FileComparer:
         if is_png(first) and is_png(second):
             stills = open_png(first, expected), open_png(second, actual)
             if not (stills[0].animated or stills[1].animated):
-                if stills[0].has_pixels_of(stills[1]):
+                if (pixels := _unless_surely_equal(*stills)) is None:
                     return FileResult(name, expected, actual, None, "equal")
-                frames = iter([stills[0].pixels]), iter([stills[1].pixels])
+                frames = iter(pixels[:1]), iter(pixels[1:])
         worst: tuple[int, ImageDifference] | None = None
         tolerances, counts = [], [0, 0]
         for index, (wanted, given) in enumerate(itertools.zip_longest(*frames)):
@@ -70,6 +71,15 @@ class FileComparer:
         cause: Cause = "pixels" if difference.same_size else "size"
         pictures = save_pictures(self.results, name, difference) if self.results else {}
         return FileResult(name, expected, actual, cause, summary, image, pictures=pictures)
+
+
+def _unless_surely_equal(first: Png, second: Png) -> tuple[Pixels, Pixels] | None:
+    """The pixels of both, unless the files prove equal before both are decoded."""
+    if first.is_stored_like(second):
+        return None
+    if second.slow_rows < first.slow_rows:
+        return None if first.surely_holds(pixels := second.pixels) else (first.pixels, pixels)
+    return None if second.surely_holds(pixels := first.pixels) else (pixels, second.pixels)
 
 
 def _is_image(path: Path) -> bool:

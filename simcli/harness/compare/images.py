@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from simcli.base.arrays import Bools
 from simcli.base.errors import InputError
-from simcli.formats.images import to_8_bits, to_16_bits, to_rgba
-from simcli.formats.png import Pixels
+from simcli.formats.pixels import Pixels, to_8_bits, to_16_bits, to_rgba
 from simcli.harness.compare.noise import find_offending
 from simcli.harness.compare.pair import Pair, as_words
 from simcli.harness.compare.rules import Box, ImageRule

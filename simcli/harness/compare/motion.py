@@ -9,29 +9,29 @@ import numpy as np
 from simcli.base.arrays import F64, I32, I64, Bools
 from simcli.harness.compare.pair import Pair, largest_channel
 
+_MOST_PIXELS = 0.08
 _TILE, _WINDOW = 16, 48
-_MOST_WINDOWS, _LEAST_CHANGES = 12, 8
-_WINDOW_EDGES, _HALF_EDGES = 150, 1500
+_MOST_WINDOWS, _LEAST_SUSPECTS = 16, 8
+_WINDOW_EDGES, _HALF_EDGES = 150, 600
 """The least weight of edges on which an estimate may rest, in a window and in half of the image."""
 _WINDOW_VOTE = 0.15
 """The most that one pixel can say. In a small window a few flips would otherwise outvote the rest."""
 _SAMPLES = 24_000
 
 
-def find_motion(pair: Pair, rows: I64, columns: I64, changed: Bools, tolerance: int) -> Bools:
-    """Which of the given pixels lie in a part that has slid. Only parts that hold `changed` ones are looked at."""
+def find_motion(pair: Pair, rows: I64, columns: I64, suspect: Bools, tolerance: int) -> Bools:
+    """Which of the given pixels lie in a part that has slid. Only parts that hold `suspect` ones are looked at."""
     moved = np.zeros(len(rows), bool)
-    if changed.sum() < _LEAST_CHANGES:
+    if suspect.sum() < _LEAST_SUSPECTS:
         return moved
-    # A camera that is off by a given angle moves a larger image by more pixels.
-    most = 0.1 + min(pair.height, pair.width) / 10_000
-    for top, left in _busiest_windows(pair, rows[changed], columns[changed]):
+    most = _MOST_PIXELS + 2 * pair.camera_error
+    for top, left in _busiest_windows(pair, rows[suspect], columns[suspect]):
         window = np.ogrid[max(top, 0) : min(top + _WINDOW, pair.height), max(left, 0) : min(left + _WINDOW, pair.width)]
         terms = _flow_terms(pair, pair.places(*window).reshape(-1), tolerance, _WINDOW_VOTE)
         if _distance(terms.sum(axis=1), _WINDOW_EDGES) > most:
             moved |= (rows >= top) & (rows < top + _WINDOW) & (columns >= left) & (columns < left + _WINDOW)
     # Without antialiasing, a drift shows only as flips that agree, and it takes many of them to be sure.
-    if changed.sum() > _HALF_EDGES * most:
+    if suspect.sum() > _HALF_EDGES * most:
         sample = pair.sample(_SAMPLES)
         terms = _flow_terms(pair, pair.places(*sample), tolerance, 2) * (pair.height * pair.width / len(sample[0]))
         for sampled, given in zip(_halves(pair, *sample), _halves(pair, rows, columns), strict=True):
@@ -51,7 +51,7 @@ def _busiest_windows(pair: Pair, rows: I64, columns: I64) -> list[tuple[int, int
     tiles = np.bincount((rows // _TILE + 1) * across + columns // _TILE + 1, minlength=down * across)
     counts = np.lib.stride_tricks.sliding_window_view(tiles.reshape(down, across), (3, 3)).sum(axis=(2, 3))
     corners: list[tuple[int, int]] = []
-    while len(corners) < _MOST_WINDOWS and counts.max() >= _LEAST_CHANGES:
+    while len(corners) < _MOST_WINDOWS and counts.max() >= _LEAST_SUSPECTS:
         row, column = divmod(int(counts.argmax()), counts.shape[1])
         counts[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2] = 0
         corners.append(((row - 1) * _TILE, (column - 1) * _TILE))

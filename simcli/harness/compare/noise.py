@@ -15,14 +15,14 @@ from simcli.base.arrays import F64, I64, Bools
 from simcli.harness.compare.clusters import label_clusters
 from simcli.harness.compare.motion import find_motion
 from simcli.harness.compare.pair import Pair, largest_channel
+from simcli.harness.compare.shading import find_tint, grey_offset, mipmap_bias
 
 _EDGE_SLACK = 0.05
 """The share of the local contrast that a pixel may be off, on top of the tolerance."""
-_FLIP_SHARE, _FREE_FLIPS = 0.10, 32
-"""The share of edge pixels that may flip, and the number that may flip besides."""
-_NEW_CLUSTER, _FLIP_CLUSTER, _LONG_RUN = 3, 12, 16
+_FLIP_SHARE, _FREE_FLIPS = 0.05, 32
+"""The share of edge pixels that may flip in a small image, and the number that may flip besides."""
+_NEW_CLUSTER, _FLIP_CLUSTER, _LONG_RUN = 3, 8, 16
 """The most touching pixels of a new colour, and of any colour, in an otherwise quiet image; a long row of flips."""
-_BLOCK = 8
 _EDGE_SAMPLES = 20_000
 
 
@@ -43,7 +43,8 @@ def find_offending(pair: Pair, tolerance: int) -> tuple[Bools, list[str]]:
     rows, columns = np.divmod(np.flatnonzero(pair.further_than(tolerance)), pair.width)
     if not len(rows):
         return offending, []
-    changed, changes = _find_changes(pair, pair.places(rows, columns), tolerance)
+    bias = mipmap_bias(pair)
+    changed, changes = _find_changes(pair, pair.places(rows, columns), tolerance, bias)
     failing = np.zeros(len(rows), bool)
     kinds = []
 
@@ -55,16 +56,16 @@ def find_offending(pair: Pair, tolerance: int) -> tuple[Bools, list[str]]:
     unlikely = changed.copy()
     too_many = _too_many(pair, len(changes.places), tolerance)
     if not too_many:
-        unlikely[changed] = _clustered(changes, pair) | _scattered(changes)
+        unlikely[changed] = _unlike_flips(changes, pair)
     note("new colours" if 4 * changes.new[unlikely[changed]].sum() > unlikely.sum() else "moved edges", unlikely)
-    note("a faint tint", _tinted(pair, rows, columns, changed, tolerance))
+    note("a faint tint", find_tint(pair, rows, columns, ~changed, tolerance, bias))
     if not too_many:
-        note("a drift of under a pixel", find_motion(pair, rows, columns, changed & ~failing, tolerance))
+        note("a drift of under a pixel", find_motion(pair, rows, columns, ~failing, tolerance))
     offending[rows[failing], columns[failing]] = True
     return offending, kinds
 
 
-def _find_changes(pair: Pair, places: I64, tolerance: int) -> tuple[Bools, Changes]:
+def _find_changes(pair: Pair, places: I64, tolerance: int, bias: int) -> tuple[Bools, Changes]:
     changed, new, stray = np.empty((3, len(places)), bool)
     for start in range(0, len(places), 16_384):  # in pieces that stay in the processor's cache
         piece = slice(start, start + 16_384)
@@ -72,8 +73,10 @@ def _find_changes(pair: Pair, places: I64, tolerance: int) -> tuple[Bools, Chang
         contrast = np.minimum(expected.contrast, actual.contrast)
         # Filtering errs by half as much again in a texture as on a flat colour.
         allowance = tolerance + np.minimum(tolerance / 2, contrast) + _EDGE_SLACK * contrast
-        changed[piece] = largest_channel(np.abs(actual.value - expected.value)) > allowance
-        new[piece] = np.maximum(expected.distance_to(actual.value), actual.distance_to(expected.value)) > allowance
+        offset = grey_offset(actual.value - expected.value, bias * tolerance)
+        changed[piece] = largest_channel(np.abs(actual.value - offset - expected.value)) > allowance
+        outside = np.maximum(expected.distance_to(actual.value - offset), actual.distance_to(expected.value + offset))
+        new[piece] = outside > allowance
         stray[piece] = new[piece] & (contrast <= tolerance)
     return changed, Changes(places[changed], new[changed], stray[changed])
 
@@ -84,11 +87,12 @@ def _too_many(pair: Pair, count: int, tolerance: int) -> bool:
     if count <= free:
         return False
     contrast = pair.framed[0].around(pair.places(*pair.sample(_EDGE_SAMPLES))).contrast
-    return bool(count > free + _FLIP_SHARE * area * np.mean(contrast > 2 * tolerance))
+    share = _FLIP_SHARE + pair.camera_error
+    return bool(count > free + share * area * np.mean(contrast > 2 * tolerance))
 
 
-def _clustered(changes: Changes, pair: Pair) -> Bools:
-    """The changes that touch too many others. The more lone flips an image has, the more can touch by chance."""
+def _unlike_flips(changes: Changes, pair: Pair) -> Bools:
+    """The changes that are too many in one cluster, or too many of a kind that flips seldom make."""
     if not len(changes.places):
         return changes.new
     labels = label_clusters(changes.places, pair.pitch)
@@ -98,41 +102,24 @@ def _clustered(changes: Changes, pair: Pair) -> Bools:
         return np.bincount(labels, weights, len(labels)).astype(float)
 
     size, run_length = per_cluster(np.ones(len(labels))), per_cluster(in_run)
-    scatter = math.sqrt(size[size <= 2].sum())
-    # One sample position decides every pixel along a level or upright edge, so such a run counts as one flip.
-    failing = size - run_length > _FLIP_CLUSTER + 2 * scatter
-    failing |= per_cluster(changes.new * np.where(in_run, 0.5, 1)) > _NEW_CLUSTER + min(scatter / 2, 16)
-    # One of them may be chance, but two are the sides of something that moved.
-    long_runs = run_length >= _LONG_RUN
-    if long_runs.sum() > 1 + scatter / 2:
+    new, stray = per_cluster(changes.new) > 0, per_cluster(changes.stray) > 0
+    # The more lone flips an image has, the more of them can touch by chance, provided that they are the rule.
+    lone = size[size <= 2].sum()
+    scatter = math.sqrt(lone) * min(1, 3 * lone / len(labels))
+    # One sample position decides every pixel along a level or upright edge, so such a run counts for little.
+    run_weight = np.where(changes.stray, 1 / 8, 1 / (8 + 4 * scatter))
+    failing = per_cluster(changes.new * np.where(in_run, run_weight, 1)) > _NEW_CLUSTER + min(scatter / 2, 16)
+    bends = size - run_length
+    failing |= bends + np.minimum(run_length, 2 * bends) > _FLIP_CLUSTER + 3 * scatter
+    # One long run may be chance, but two are the sides of something that moved.
+    if (long_runs := run_length >= _LONG_RUN).sum() > 1 + scatter / 2:
         failing |= long_runs
+    # Specks such as stars. Slivers blink too, but only among many ordinary flips.
+    if stray.sum() + (new & ~stray).sum() / 8 > _NEW_CLUSTER + size[~new].sum() / 4:
+        failing |= new
     return failing[labels]
 
 
 def _in_straight_run(places: I64, pitch: int) -> Bools:
     left, right, above, below = (np.isin(places + step, places) for step in (-1, 1, -pitch, pitch))
     return (left & right & ~above & ~below) | (above & below & ~left & ~right)
-
-
-def _scattered(changes: Changes) -> Bools:
-    """New colours that touch nothing, such as stars. Slivers blink too, but only among many ordinary flips."""
-    weight = changes.stray.sum() + (changes.new & ~changes.stray).sum() / 8
-    return changes.new & (weight > _NEW_CLUSTER + (~changes.new).sum() / 4)
-
-
-def _tinted(pair: Pair, rows: I64, columns: I64, changed: Bools, tolerance: int) -> Bools:
-    """The pixels in blocks whose mean colour is off by more than the tolerance, which texture does not excuse."""
-    across = -(-pair.width // _BLOCK)
-    blocks = rows // _BLOCK * across + columns // _BLOCK
-    suspects = np.flatnonzero(np.bincount(blocks[~changed]) >= _BLOCK * _BLOCK // 4)
-    if not len(suspects):
-        return np.zeros(len(rows), bool)
-    down, right = np.divmod(np.arange(_BLOCK * _BLOCK)[:, None], _BLOCK)
-    places = pair.places(
-        np.minimum(suspects // across * _BLOCK + down, pair.height - 1),
-        np.minimum(suspects % across * _BLOCK + right, pair.width - 1),
-    )
-    expected, actual = pair.framed
-    # Clipped, so that a few flips cannot carry a block.
-    shift = (actual.at(places) - expected.at(places)).clip(-2 * tolerance - 1, 2 * tolerance + 1).mean(axis=0)
-    return np.isin(blocks, suspects[largest_channel(np.abs(shift)) > tolerance])

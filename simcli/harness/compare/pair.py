@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simcli.base.arrays import I32, I64, Bools
-from simcli.formats.png import Pixels
+from simcli.formats.pixels import Pixels
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,8 @@ class Pair:
         self.height, self.width = expected.shape[:2]
         self.pitch = self.width + 2
         self.top_level = int(np.iinfo(expected.dtype).max)
+        self.camera_error = min(self.height, self.width) / 20_000
+        """How many pixels a camera that is off by about 0.002 degrees moves the picture."""
 
     @functools.cached_property
     def distance(self) -> Pixels:

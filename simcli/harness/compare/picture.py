@@ -3,7 +3,7 @@
 import numpy as np
 
 from simcli.base.arrays import U8, Bools
-from simcli.formats.images import to_8_bits
+from simcli.formats.pixels import to_8_bits
 from simcli.harness.compare.images import ImageDifference
 from simcli.harness.compare.pair import as_words
 
