@@ -36,7 +36,9 @@ class Source:
         path = path or self.path
         if os.path.exists(path) and not (path.is_file() or path.is_dir()):  # noqa: PTH110 (it never raises)
             raise InputError("this is a device or a pipe", file=path, remedy="Name an ordinary file.")
-        return read_bytes(path)
+        if not (data := read_bytes(path)):
+            raise InputError("the file is empty", file=path, remedy="Copy or export it again.")
+        return data
 
     def find(self, name: str, what: str, place: str, named_in: Path | None = None) -> Path:
         """The local file that `name` means, however the exporter's machine spelled it."""

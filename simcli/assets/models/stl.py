@@ -32,7 +32,7 @@ def _is_ascii(data: bytes) -> bool:
     if len(data) == _HEADER + _stated_count(data) * _FACET.itemsize:
         return False
     start = data[:8192].replace(b"\0", b"").lower()
-    return not data or b"endsolid" in start or (b"facet" in start and b"vertex" in start)
+    return b"endsolid" in start or (b"facet" in start and b"vertex" in start)
 
 
 def _read_binary(source: Source, data: bytes) -> Faces:

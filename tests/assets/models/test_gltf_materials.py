@@ -119,3 +119,7 @@ def test_see_through_copies_stay_apart_for_sorting(gltf, dress):
 def test_a_broken_image_is_named(gltf, dress):
     with pytest.raises(InputError, match=r"a\.glb: images\[0\]: "):
         dress(pbrMetallicRoughness=base(gltf.texture(png()[:40])))
+
+
+def test_a_mesh_without_a_texture_keeps_its_first_coordinates(dress):
+    assert corners(dress(), "uvs").tolist() == [UVS]

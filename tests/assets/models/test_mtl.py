@@ -1,5 +1,6 @@
 import pytest
 from numpy.testing import assert_allclose
+from PIL import Image
 
 from simcli.base.errors import InputError, SimcliWarning
 from tests.support.models import MID_GREY, OBJ_SQUARE, corners, load, png
@@ -109,3 +110,14 @@ def test_images_that_are_not_drawn_need_not_exist(tmp_path):
 def test_faults_name_the_library_and_the_line(tmp_path, statement):
     with pytest.raises(InputError, match=r"a\.mtl: line 2: "):
         dressed(tmp_path, statement)
+
+
+def test_a_missing_mask_is_only_a_warning(tmp_path):
+    with pytest.warns(SimcliWarning, match="'gone.png' is missing"):
+        assert dressed(tmp_path, "map_d gone.png").parts[0].material.alpha_mode == "opaque"
+
+
+@pytest.mark.parametrize("suffix", ["bmp", "gif", "tga", "tif", "webp"])
+def test_other_image_formats(tmp_path, suffix):
+    Image.new("RGB", (1, 1), (200, 50, 50)).save(tmp_path / f"red.{suffix}", lossless=True)
+    assert dressed(tmp_path, f"map_Kd red.{suffix}").parts[0].material.texture.image.pixels.tolist() == RED

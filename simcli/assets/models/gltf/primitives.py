@@ -51,6 +51,8 @@ def read_primitive(document: Document, primitive: Item, weights: tuple[float, ..
         raise accessor.fault("", f"a coordinate of element {rows[fine.argmin() // 3]} is not finite, or too large")
     normals, colors = vertices.read("NORMAL", "VEC3"), vertices.colors()
     uvs, glow_uvs = vertices.uvs(look.mapping), vertices.uvs(look.glow_mapping)
+    if uvs is None and (plain := vertices.read("TEXCOORD_0", "VEC2")) is not None:
+        uvs = tidy(plain)  # A scene may bring a texture or a shader of its own.
     # Flat normals split vertices, so both sets of coordinates go through side by side.
     sets = [values for values in (uvs, glow_uvs) if values is not None]
     faces = Faces(

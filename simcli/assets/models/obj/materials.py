@@ -47,7 +47,11 @@ class Library:
 
         base, base_map = self._texture(definition.get("map_kd"))
         glow, glow_map = self._texture(definition.get("map_ke"))
-        mask, mask_map = self._texture(definition.get("map_d"))
+        try:
+            mask, mask_map = self._texture(definition.get("map_d"))
+        except InputError as error:
+            warn(str(error))
+            mask, mask_map = None, Map("")
         if mesh.uvs is None and (base or glow or mask):
             warn(f"{self.source.path}: line {line}: the faces of {name!r} have a texture but no texture coordinates")
         color, emissive = _color(definition.get("kd"), _WHITE), _color(definition.get("ke"), _BLACK)
