@@ -61,7 +61,9 @@ class Png:
     def is_stored_like(self, other: "Png") -> bool:
         """Whether the two differ only in compression and metadata."""
         alike = self.layout == other.layout and not self.layout.palette
-        return alike and all(map(np.array_equal, self.passes, other.passes))
+        # The filters first, since they are few and usually settle it.
+        both = list(zip(self.passes, other.passes, strict=False))
+        return alike and all(np.array_equal(a[:, 0], b[:, 0]) and np.array_equal(a, b) for a, b in both)
 
     def surely_holds(self, pixels: Pixels) -> bool:
         """A proof that these are the file's pixels, which is quicker than decoding them. False proves nothing."""

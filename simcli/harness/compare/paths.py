@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
+
 from simcli.base.cores import core_count
 from simcli.base.errors import InputError, suggest
 from simcli.formats.images import IMAGE_SUFFIXES
@@ -44,6 +46,7 @@ def compare_paths(
         names = [name for name in names if name not in skipped]
     else:
         wanted, given, names, skipped = {actual.name: expected}, {actual.name: actual}, [actual.name], {}
+    _keep_freed_memory()
     comparer = FileComparer(image_rule, table_rule, folder)
     with ThreadPoolExecutor(jobs or core_count()) as pool:
         files = tuple(pool.map(lambda name: comparer.compare(name, wanted.get(name), given.get(name)), names))
@@ -52,6 +55,11 @@ def compare_paths(
         record(folder, comparison)
     _check_column_names(table_rule, comparison)
     return comparison
+
+
+def _keep_freed_memory() -> None:
+    """glibc keeps twice the largest block freed so far. Faulting in fresh pages would be a third of the work."""
+    np.empty(31 << 20, np.uint8)
 
 
 def _walk(folder: Path, prefix: str, parents: tuple[Path, ...], results: Path | None) -> Iterator[tuple[str, Path]]:
