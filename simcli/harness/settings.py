@@ -23,4 +23,4 @@ class Settings:
     overrides: tuple[str, ...] = ()
     allow_code: bool = True
     open_renderer: Callable[..., Renderer] = Renderer
-    """Called as `(scene, backend, jobs=, frames=)`. Only `name`, `driver` and `map` of the result are used."""
+    """Called as `(scene, backend, jobs=, frames=)`. The result is entered, and only its `driver` and `map` are used."""

@@ -1,0 +1,43 @@
+"""`simcli accept`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from simcli.cli.options import code_option, set_option
+from simcli.cli.test import golden_option
+
+
+@click.command("accept", short_help="Make the results of a failed test the goldens.")
+@click.argument("scenes", metavar="[SCENE]...", nargs=-1)
+@golden_option
+@click.option(
+    "--results",
+    type=click.Path(path_type=Path),
+    default="simcli-results",
+    show_default=True,
+    metavar="DIR|ZIP",
+    help="The results of `simcli test`, such as a downloaded CI artifact.",
+)
+@click.option("--allow-blank", is_flag=True, help="Accept a golden whose frames are one flat colour.")
+@set_option
+@code_option
+def command(scenes: tuple[str, ...], **options: Any) -> None:
+    """Make the saved result of each SCENE its golden, without running it again. The default is all that failed.
+
+    A result that was made from another scene file, script or asset than the present one is refused.
+    """
+    from simcli.harness.accept import accept
+    from simcli.harness.settings import Settings
+    from simcli.harness.text import printable
+
+    settings, statuses = Settings(**options), []
+    for acceptance in accept(scenes, settings):
+        statuses.append(acceptance.exit_status)
+        refused = acceptance.exit_status > 1
+        line = f"error: {acceptance.outcome}" if refused else f"{acceptance.name}  {acceptance.outcome}"
+        click.echo(printable(line), err=bool(acceptance.exit_status))
+    if not statuses:
+        click.echo(f"nothing to accept in {settings.results}", err=True)
+    click.get_current_context().exit(max(statuses, default=1))

@@ -1,0 +1,42 @@
+"""`simcli audit`"""
+
+from typing import Any
+
+import click
+
+from simcli.cli.options import code_option, jobs_option, set_option
+from simcli.cli.test import golden_option
+
+
+@click.command("audit", short_help="Find changes that a scene's checks would miss.")
+@click.argument("scenes", metavar="[SCENE]...", nargs=-1)
+@golden_option
+@click.option("--gl-tolerance", is_flag=True, help="Also list the changes whose pictures pass the tolerance for GL.")
+@click.option("--json", "json_file", metavar="FILE", help="Write every change as JSON; - is standard output.")
+@set_option
+@jobs_option
+@code_option
+def command(scenes: tuple[str, ...], gl_tolerance: bool, json_file: str | None, **options: Any) -> None:
+    """Hide and tint each object of each SCENE, nudge the camera, and drop each line of the script.
+
+    Lists the changes that the golden and the expectations would miss, and exits with 1 if there are any.
+    """
+    from simcli.formats.atomic import write_atomically
+    from simcli.harness.audit import audit_file, audits_json, describe_audit
+    from simcli.harness.settings import Settings
+    from simcli.harness.suite import find_suite
+
+    settings, audits = Settings(**options), []
+    for path in find_suite(scenes):
+        audits.append(audit := audit_file(path, settings, gl_tolerance=gl_tolerance))
+        if audit.error:
+            click.echo(f"error: {audit.error}", err=True)
+        else:
+            click.echo("\n".join(describe_audit(audit)), err=json_file == "-")
+    if not audits:
+        click.echo("no scenes to audit", err=True)
+    if json_file == "-":
+        click.echo(audits_json(audits), nl=False)
+    elif json_file is not None:
+        write_atomically(json_file, audits_json(audits))
+    click.get_current_context().exit(max((audit.exit_status for audit in audits), default=1))

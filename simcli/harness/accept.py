@@ -1,0 +1,95 @@
+"""Promotes saved results to goldens, without running anything again."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from simcli.base.errors import InputError, SimcliError, suggest
+from simcli.harness.artifact import saved_results
+from simcli.harness.golden import store
+from simcli.harness.golden.inputs import input_changes, inputs_of
+from simcli.harness.golden.manifest import PHYSICS_REVISION, PIXEL_REVISION
+from simcli.harness.golden.reading import Golden, UnusableGolden, open_golden
+from simcli.harness.locking import locked
+from simcli.harness.results import ACTUAL, read_verdict
+from simcli.harness.settings import Settings
+from simcli.harness.text import describe_change
+from simcli.harness.trial import refuse_blank
+from simcli.harness.verdict import Verdict
+from simcli.harness.wording import some_of
+from simcli.model.scene import Scene
+from simcli.pipeline.loading import find_scene, load_scene
+
+_RERUN = "Run `simcli test` again."
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    name: str
+    outcome: str
+    """`accepted`, `unchanged`, or why there was nothing to accept or it was refused."""
+    exit_status: int = 0
+
+
+def accept(words: Sequence[str], settings: Settings) -> Iterator[Acceptance]:
+    """Accepts the named scenes or, with no words, all that have a result to accept in `settings.results`."""
+    with saved_results(settings.results) as folders:
+        named = {word if word in folders else Path(word).stem: word for word in words}
+        for name in named or [name for name, folder in folders.items() if (folder / ACTUAL).exists()]:
+            if name not in folders:
+                yield Acceptance(name, f"there is no result in {settings.results}. {suggest(name, folders)}", 1)
+                continue
+            try:
+                with locked(folders[name]):
+                    acceptance = _accept_one(folders[name], named.get(name), settings)
+            except SimcliError as error:
+                acceptance = Acceptance(name, str(error), max(error.exit_status, 2))
+            yield acceptance
+
+
+def _accept_one(folder: Path, word: str | None, settings: Settings) -> Acceptance:
+    name, verdict = folder.name, read_verdict(folder)
+    if verdict.failed_expectations:
+        problem = f"an expectation failed: {verdict.failed_expectations[0]}"
+        raise InputError(problem, place=name, remedy="Mend the scene or the expectation, and test again.")
+    if not (folder / ACTUAL).exists():
+        return Acceptance(name, "nothing to accept", int(verdict.status == "fail"))
+    recorded = _recorded(folder)
+    path = _scene_file(verdict, word, folder, settings.results)
+    _refuse_other_inputs(recorded, load_scene(path, overrides=settings.overrides, allow_code=settings.allow_code))
+    refuse_blank(recorded, settings, name)
+    return Acceptance(name, "accepted" if store.install(recorded, settings.golden, name) else "unchanged")
+
+
+def _recorded(folder: Path) -> Golden:
+    try:
+        recorded = open_golden(folder / ACTUAL)
+        recorded.verify()
+    except UnusableGolden as error:
+        raise InputError(str(error), remedy=_RERUN) from None
+    if any(path.is_symlink() for path in (recorded.folder, *recorded.folder.iterdir())):
+        raise InputError("a result may not hold links", file=recorded.folder, remedy=_RERUN)
+    return recorded
+
+
+def _scene_file(verdict: Verdict, word: str | None, folder: Path, source: Path) -> Path:
+    """Loading a scene can run its code, so a verdict may not point to a scene that came along with it."""
+    if word and word != verdict.name:
+        return find_scene(word)
+    stated = Path(verdict.scene)
+    if verdict.scene.isprintable() and stated.stem == verdict.name and os.path.isfile(stated):  # noqa: PTH113
+        foreign = folder.parent if Path.cwd().resolve().is_relative_to(source.resolve()) else source
+        if not stated.resolve().is_relative_to(foreign.resolve()):
+            return stated
+    return find_scene(verdict.name)
+
+
+def _refuse_other_inputs(recorded: Golden, scene: Scene) -> None:
+    manifest = recorded.manifest
+    if (manifest.pixel_revision, manifest.physics_revision) != (PIXEL_REVISION, PHYSICS_REVISION):
+        problem = f"the result was made by simcli {manifest.simcli}, which has other revisions"
+        raise InputError(problem, place=scene.name, remedy=_RERUN)
+    if changes := input_changes(recorded.inputs(), inputs_of(scene)):
+        problem = f"the result was made from other inputs ({some_of([*map(describe_change, changes)], 3, '; ')})"
+        raise InputError(problem, place=scene.name, remedy=_RERUN)

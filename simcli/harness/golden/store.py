@@ -1,0 +1,205 @@
+"""The folder of goldens: finding one, replacing one all at once, and deleting one."""
+
+import contextlib
+import dataclasses
+import errno
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from simcli.base.errors import InputError
+from simcli.harness.golden.manifest import MANIFEST, OWN_FILE, Manifest
+from simcli.harness.golden.reading import Golden, UnusableGolden, open_golden
+from simcli.harness.locking import locked
+from simcli.harness.records import to_json
+
+STAGING = ".simcli-new"
+PARKED = ".simcli-old"
+_CANNOT_STAGE_THERE = (errno.EXDEV, errno.EROFS, errno.EACCES, errno.EPERM)
+
+
+def name_problem(name: str) -> str | None:
+    """Why a scene of this name cannot have a folder of its own, if it cannot."""
+    if not name.strip(". ") or not name.isprintable() or name.startswith(".simcli-") or set(name) & set("/\\"):
+        return f"{name!r} cannot be the name of a golden"
+    return f"{name!r} names a drive" if Path(name).name != name else None
+
+
+def find_golden(root: Path, name: str) -> Golden:
+    parked = root / PARKED / name
+    return open_golden(parked if not (root / name).exists() and parked.is_dir() else root / name)
+
+
+def golden_names(root: Path) -> list[str]:
+    """The folders that hold a golden, even one of another format."""
+    folders = sorted(root.iterdir()) if root.is_dir() else []
+    return [
+        folder.name
+        for folder in folders
+        if not (name_problem(folder.name) or folder.is_symlink())
+        and (folder / MANIFEST).is_file()
+        and b'"pixel_revision"' in (folder / MANIFEST).read_bytes()
+    ]
+
+
+def install(new: Golden, root: Path, name: str) -> bool:
+    """Makes a copy of `new` the golden, and says whether any file changed. Files that simcli did not make stay.
+
+    The whole folder is built next to `new` and then swapped in, so a kill leaves nothing among the goldens. Only
+    if that is another file system is it built among them, where the next update clears away what a kill left.
+    """
+    target = root / name
+    root.mkdir(parents=True, exist_ok=True)
+    with locked(root):
+        _tidy(root)
+        if target.is_symlink() or target.is_file():
+            raise InputError("this is a link or a file", file=target, remedy="A golden needs a folder of its own.")
+        old = _whole_part(target)
+        if old and old.manifest == _with_provenance(new.manifest, old.manifest):
+            return False
+        try:
+            _replace(target, new, old, new.folder.parent / STAGING)
+        except OSError as error:
+            if error.errno not in _CANNOT_STAGE_THERE:
+                raise
+            _replace(target, new, old, root / STAGING)
+    return True
+
+
+def tidy(root: Path) -> None:
+    """Clears away what a killed update left."""
+    if any(os.path.lexists(root / name) for name in (STAGING, PARKED)):
+        with locked(root):
+            _tidy(root)
+
+
+def prune(root: Path, name: str) -> None:
+    """Deletes a golden's own files, the manifest last, and its folder unless something else is in there."""
+    with locked(root):
+        for file in sorted(_own_files(root / name), key=lambda file: file == MANIFEST):
+            (root / name / file).unlink()
+        with contextlib.suppress(OSError):
+            (root / name).rmdir()
+
+
+def remove_scratch(folder: Path) -> None:
+    if folder.is_symlink() or folder.is_file():
+        folder.unlink()
+    elif folder.exists():
+        shutil.rmtree(folder)
+
+
+def _tidy(root: Path) -> None:
+    parked = root / PARKED
+    for folder in parked.iterdir() if parked.is_dir() and not parked.is_symlink() else ():
+        if not os.path.lexists(root / folder.name):
+            folder.rename(root / folder.name)
+    remove_scratch(parked)
+    remove_scratch(root / STAGING)
+
+
+def _whole_part(folder: Path) -> Golden | None:
+    """The golden in the folder, listing only the files that are intact."""
+    try:
+        old = open_golden(folder)
+    except UnusableGolden:
+        return None
+    intact = {}
+    for name, digest in old.manifest.files.items():
+        with contextlib.suppress(UnusableGolden):
+            old.verify_file(name)
+            intact[name] = digest
+    return Golden(folder, dataclasses.replace(old.manifest, files=intact))
+
+
+def _with_provenance(manifest: Manifest, other: Manifest) -> Manifest:
+    return dataclasses.replace(manifest, simcli=other.simcli, driver=other.driver, encodings=other.encodings)
+
+
+def _own_files(folder: Path) -> set[str]:
+    if not os.path.lexists(folder / MANIFEST):
+        return set()
+    present = {entry.name for entry in folder.iterdir() if OWN_FILE.fullmatch(entry.name) and not entry.is_dir()}
+    try:
+        return present & {MANIFEST, *open_golden(folder).manifest.files}
+    except UnusableGolden:
+        return present
+
+
+def _replace(target: Path, new: Golden, old: Golden | None, staging: Path) -> None:
+    remove_scratch(staging)
+    try:
+        staging.mkdir()
+        _assemble(staging, target, new, old)
+        if not target.exists():
+            staging.rename(target)
+        elif not _exchange(staging, target):
+            # Between these renames, readers find the old golden where it is parked.
+            (target.parent / PARKED).mkdir()
+            target.rename(target.parent / PARKED / target.name)
+            staging.rename(target)
+    finally:
+        _tidy(target.parent)
+        remove_scratch(staging)
+
+
+def _assemble(staging: Path, target: Path, new: Golden, old: Golden | None) -> None:
+    encodings = dict(new.manifest.encodings)
+    for name, digest in new.manifest.files.items():
+        if old and old.manifest.files.get(name) == digest:
+            # Another zlib gives other bytes for the same pixels, which would be noise in a pull request.
+            _carry(target / name, staging / name)
+            if name in old.manifest.encodings:
+                encodings[name] = old.manifest.encodings[name]
+        else:
+            _write_durably(staging / name, (new.folder / name).read_bytes())
+    _write_durably(staging / MANIFEST, to_json(dataclasses.replace(new.manifest, encodings=encodings)).encode())
+    if target.exists():
+        replaced = _own_files(target) | {MANIFEST, *new.manifest.files}
+        for entry in target.iterdir():
+            if entry.name not in replaced:
+                _carry(entry, staging / entry.name)
+            elif entry.is_dir() and not entry.is_symlink():
+                raise InputError("a folder has the name of one of the golden's files", file=entry, remedy="Move it.")
+        shutil.copymode(target, staging)
+
+
+def _carry(source: Path, destination: Path) -> None:
+    if source.is_symlink():
+        destination.symlink_to(source.readlink())
+    elif source.is_dir():
+        destination.mkdir()
+        for entry in source.iterdir():
+            _carry(entry, destination / entry.name)
+    else:
+        try:
+            destination.hardlink_to(source)
+        except OSError:
+            shutil.copy2(source, destination)
+
+
+def _write_durably(path: Path, data: bytes) -> None:
+    with path.open("xb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _exchange(first: Path, second: Path) -> bool:
+    """Swaps two folders in one step, where the system can."""
+    if sys.platform == "win32":
+        return False
+    import ctypes
+
+    library, paths = ctypes.CDLL(None, use_errno=True), (os.fsencode(first), os.fsencode(second))
+    swap, working_folder = 2, -100  # RENAME_EXCHANGE and RENAME_SWAP; AT_FDCWD
+    if sys.platform == "darwin":
+        failed = library.renamex_np(*paths, swap)
+    elif hasattr(library, "renameat2"):
+        failed = library.renameat2(working_folder, paths[0], working_folder, paths[1], swap)
+    else:
+        return False
+    if failed and ctypes.get_errno() == errno.EXDEV:
+        raise OSError(errno.EXDEV, os.strerror(errno.EXDEV))
+    return not failed

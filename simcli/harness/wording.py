@@ -1,0 +1,65 @@
+"""Frames, numbers, names and commands as they appear in findings."""
+
+import math
+import os
+import re
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from simcli.harness.verdict import Span
+
+
+def add_frame(spans: list[Span], frame: int) -> None:
+    """Frames must come in ascending order."""
+    if spans and spans[-1][1] == frame - 1:
+        spans[-1] = (spans[-1][0], frame)
+    else:
+        spans.append((frame, frame))
+
+
+def frames_in(spans: Sequence[Span]) -> int:
+    return sum(last - first + 1 for first, last in spans)
+
+
+def frames_phrase(spans: Sequence[Span]) -> str:
+    count = frames_in(spans)
+    if len(spans) > 3:
+        return f"{count:,} frames from {spans[0][0]} to {spans[-1][1]}"
+    ranges = ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in spans)
+    return f"frame{'s' * (count > 1)} {ranges}"
+
+
+def count_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def some_of(items: Sequence[str], most: int = 5, separator: str = ", ") -> str:
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return separator.join(items[:most]) + rest
+
+
+def number_pair(first: float, second: float) -> tuple[str, str]:
+    """Both with just enough digits to show how they differ."""
+    whole_digits = max((len(f"{abs(n):.0f}") for n in (first, second) if math.isfinite(n)), default=0)
+    for digits in range(whole_digits + 1 if 2 < whole_digits < 10 else 3, 17):
+        pair = f"{first + 0.0:#.{digits}g}", f"{second + 0.0:#.{digits}g}"
+        if pair[0] != pair[1]:
+            return pair
+    return repr(first), repr(second)
+
+
+def shown_path(path: Path) -> str:
+    """From the working folder if it lies in there, and never like an option."""
+    absolute = Path(os.path.abspath(path))  # noqa: PTH100  # resolve() would rename a linked scene
+    text = (absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute).as_posix()
+    return f"./{text}" if text.startswith("-") else text
+
+
+def command_line(*words: str) -> str:
+    """Quoted for a POSIX shell or, on Windows, for PowerShell."""
+    if sys.platform != "win32":
+        return shlex.join(("simcli", *words))
+    quoted = (w if re.fullmatch(r"[\w./:=-]+", w) else "'" + re.sub("(['‘’])", r"\1\1", w) + "'" for w in words)
+    return " ".join(("simcli", *quoted))

@@ -1,0 +1,112 @@
+"""Small scenes, and ways to look at goldens, for the tests of the harness."""
+
+import json
+from pathlib import Path
+
+YARD = """
+[time]
+frames = 12
+
+[render]
+size = [96, 64]
+
+[camera]
+position = [0, 2, -6]
+pitch = -15
+controller = { type = "fly", speed = 3 }
+
+[[object]]
+name = "ground"
+shape = "cube"
+position = [0, -1, 0]
+scale = [12, 1, 12]
+color = "#40a040"
+
+[[object]]
+name = "crate"
+shape = "cube"
+position = [2, 0, 1]
+color = "#c83232"
+
+[[object]]
+name = "coin"
+shape = "sphere"
+position = [-1.5, 0, -1]
+scale = 0.4
+color = "#f0c020"
+
+[input]
+script = '''
+2 press W
+5 mouse 40 0
+9 release W
+'''
+"""
+
+CLUSTER = """
+[time]
+frames = 5
+ticks_per_frame = 3
+
+[render]
+size = [48, 32]
+
+[camera]
+position = [0, 0, -8]
+
+[[bodies]]
+name = "swarm"
+file = "swarm.csv"
+"""
+SWARM = "name,mass,x,y,z,vx,vy,vz\nann,1,-1,0,0,0,0.4,0\nbob,1,1,0,0,0,-0.4,0\ncy,0,0,3,0,0.5,0,0\n"
+
+SHADED = """
+[time]
+frames = 4
+
+[render]
+size = [48, 32]
+
+[camera]
+position = [0, 0, -3]
+
+[[object]]
+name = "box"
+shape = "cube"
+shader = "glow.frag"
+"""
+
+
+def write_scene(text=YARD, name="yard", folder="scenes"):
+    path = Path(folder) / f"{name}.toml"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def edit(path, old, new):
+    text = Path(path).read_text(encoding="utf-8")
+    assert old in text
+    Path(path).write_text(text.replace(old, new), encoding="utf-8")
+
+
+def contents(folder, times=False):
+    """Everything under a folder, hidden files and empty folders too."""
+    return {
+        path.relative_to(folder).as_posix(): path.is_file() and (path.read_bytes(), times and path.stat().st_mtime_ns)
+        for path in sorted(Path(folder).rglob("*"))
+    }
+
+
+def verdict_of(simcli, *arguments, status=1):
+    """The first scene's verdict."""
+    return json.loads(simcli("test", *arguments, "--json", "-", status=status).stdout)["scenes"][0]
+
+
+def sets(*overrides):
+    return [word for override in overrides for word in ("--set", override)]
+
+
+def edit_manifest(name="yard", **changes):
+    path = Path("golden", name, "manifest.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes, indent=2))
