@@ -62,6 +62,11 @@ def numba_problem() -> str | None:
     return None
 
 
+def numba_is_installed() -> bool:
+    """Found without importing it."""
+    return bool(_numba_release())
+
+
 def _numba_release() -> bytes:
     with contextlib.suppress(ImportError, ValueError, OSError):
         spec = importlib.util.find_spec("numba")

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from simcli.base.arrays import F32, F64
+from simcli.base.arrays import F32, F64, I64
 from simcli.model.geometry import Model, Shader
 from simcli.model.spec.document import SceneSpec
 from simcli.model.spec.entities import CAMERA, CameraSpec, ObjectSpec
@@ -65,6 +65,11 @@ class BodySet:
     velocity: F64
     radius: F64
     colors: F32 | None
+
+    def rows_in(self, ids: I64) -> slice:
+        """Where the members that are left stand among ascending entity ids."""
+        start, stop = ids.searchsorted((self.first_id, self.first_id + len(self.names))).tolist()
+        return slice(start, stop)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The kinds of value, beyond numbers and text, that a scene key can hold."""
 
 import functools
-from dataclasses import dataclass
 from typing import Any, NamedTuple, NewType
 
 from simcli.base.arrays import Vec3, Vec4
@@ -40,14 +39,6 @@ class Color(NamedTuple):
 
 WHITE = Color(255, 255, 255)
 BLACK = Color(0, 0, 0)
-
-
-@dataclass(frozen=True)
-class DataFile:
-    """A file that an option names. It is read with the scene, so that a run touches no disk."""
-
-    path: str
-    data: bytes
 
 
 @functools.cache

@@ -128,9 +128,7 @@ class ObjectSpec(EntitySpec, _Named):
     vertex_colors: tuple[Color, ...] = option((), "One for each corner of a cube or plane, or each point of lines.")
     emissive: Color = option(BLACK, "Light of its own, added to the lit colour.")
     opacity: float = option(1.0, "Multiplies alpha.", minimum=0, maximum=1)
-    alpha: AlphaMode | None = option(
-        None, "What alpha does. By default `blend` if `color` or `opacity` is see-through."
-    )
+    alpha: AlphaMode | None = option(None, "What alpha does; `blend` if `color` or `opacity` is see-through.")
     alpha_cutoff: float = option(0.5, "Under `mask`, less alpha than this is cut away.", minimum=0, maximum=1)
     unlit: bool = option(False, "Ignore the lights.")
     double_sided: bool = option(False, "Draw back faces too.")

@@ -1,0 +1,159 @@
+"""The rules that span several keys of a scene."""
+
+import dataclasses
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+from simcli.base import limits
+from simcli.base.errors import suggest
+from simcli.model.spec.document import SceneSpec
+from simcli.model.spec.entities import CAMERA, DEFAULT_MODE, AnimationSpec, CameraSpec, EntitySpec, ObjectSpec
+from simcli.model.values import Color
+from simcli.scene.names import NameBook, name_problem
+from simcli.scene.places import Place
+
+_GROUNDS = ("terrain", "blocks")
+_ONLY_FOR_SHAPES = {
+    "segments": ("sphere",), "rim": ("disc",), "points": ("lines",), "vertex_colors": ("cube", "plane", "lines"),
+    "heightmap": _GROUNDS, "heights": _GROUNDS, "noise": _GROUNDS, "cells": _GROUNDS, "height_colors": _GROUNDS,
+    "size": ("terrain",), "faceted": ("terrain",), "levels": ("blocks",),
+}  # fmt: skip
+_NEEDS = {"import": "model", "select_key": "controller"}
+_VECTOR_PROPERTIES = ("position", "rotation")
+_MOVING_PROPERTIES = ("position", "x", "y", "z")
+
+
+def name_objects(spec: SceneSpec, root: Place) -> tuple[SceneSpec, NameBook]:
+    """Checks the names that were given, and makes up the rest."""
+    given: set[str] = set()
+    for table, names in (("object", [o.name for o in spec.object]), ("bodies", [b.name for b in spec.bodies])):
+        for index, name in enumerate(names):
+            if name and (problem := "is used twice" if name in given else name_problem(name)):
+                raise (root / table / index / "name").error(f"the name {name!r} {problem}", "Choose another.")
+            given.add(name)
+    book = NameBook(given)
+    objects = tuple(
+        item
+        if item.name
+        else dataclasses.replace(item, name=book.claim(item.model.stem if item.model else item.shape or ""))
+        for item in spec.object
+    )
+    return dataclasses.replace(spec, object=objects), book
+
+
+def check_scene(spec: SceneSpec, document: Mapping[str, Any], root: Place) -> None:
+    _at_most_one(document.get("time"), root / "time", "tick_rate", "dt")
+    _at_most_one(document.get("input"), root / "input", "script", "file")
+    (root / "time" / "frames").within(limits.FRAMES, spec.time.frames)
+    (root / "time").within(limits.TICKS, spec.time.last_tick)
+    (root / "light").within(limits.LIGHTS, len(spec.light))
+    width, height = (side * spec.render.antialias for side in spec.render.size)
+    (root / "render" / "size").within(limits.FRAME_SIDE, max(width, height))
+    (root / "render" / "size").within(limits.FRAME_SAMPLES, width * height)
+    for index, light in enumerate(spec.light):
+        place = root / "light" / index
+        _at_most_one(document["light"][index], place, "direction", "position")
+        if not any(light.direction):
+            raise (place / "direction").error("the direction is zero", "Give the way that the light travels.")
+        if light.range is not None and light.position is None:
+            raise (place / "range").error("only a point light has a range", "Give the light a position.")
+    for index in range(len(spec.bodies)):
+        _at_most_one(document["bodies"][index], root / "bodies" / index, "file", "disc", "plummer")
+    _check_camera(spec.camera, document.get("camera"), root / "camera")
+    for index, item in enumerate(spec.object):
+        _check_object(item, document["object"][index], root / "object" / index)
+    _check_family(spec, root)
+
+
+def check_references(spec: SceneSpec, root: Place) -> None:
+    names = {CAMERA, *(item.name for item in spec.object)}
+    for place, name in root.source.references:
+        if name not in names:
+            raise place.error(f"there is no object named {name!r}", suggest(name, sorted(names)))
+
+
+def _at_most_one(table: Any, place: Place, *keys: str) -> None:
+    given = [key for key in keys if isinstance(table, Mapping) and table.get(key) is not None]
+    if len(given) > 1:
+        raise (place / given[1]).error(f"{given[0]!r} and {given[1]!r} exclude each other", "Keep one of them.")
+
+
+def _check_camera(camera: CameraSpec, table: Any, place: Place) -> None:
+    for key in ("heading", "pitch"):
+        _at_most_one(table, place, "look_at", key)
+    if camera.far <= camera.near:
+        raise (place / "far").error(f"far ({camera.far:g}) is not beyond near ({camera.near:g})", "Raise it.")
+    seen = {DEFAULT_MODE}
+    for index, mode in enumerate(camera.mode):
+        if problem := "is taken" if mode.name in seen else name_problem(mode.name):
+            raise (place / "mode" / index / "name").error(f"the name {mode.name!r} {problem}", "Choose another.")
+        seen.add(mode.name)
+    _check_animations(camera, place)
+
+
+def _check_object(item: ObjectSpec, table: Any, place: Place) -> None:
+    table = table if isinstance(table, Mapping) else {}
+    _at_most_one(table, place, "shape", "model")
+    _at_most_one(table, place, "heightmap", "heights", "noise")
+    _at_most_one(table, place, "heightmap", "heights", "cells")
+    for key, shapes in _ONLY_FOR_SHAPES.items():
+        if key in table and item.shape not in shapes:
+            remedy = "Use `scale` to size other shapes." if key == "size" else "Remove it, or change the shape."
+            raise (place / key).error(f"{key!r} is only for shape {' or '.join(map(repr, shapes))}", remedy)
+    for key, needed in _NEEDS.items():
+        if key in table and needed not in table:
+            raise (place / key).error(f"{key!r} does nothing without {needed!r}", f"Add {needed!r}, or remove it.")
+    if item.parent and (item.mass is not None or item.spawn):
+        raise (place / "parent").error("a mass or a template cannot have a parent", "Remove one of the keys.")
+    if item.spawn and item.controller:
+        raise (place / "controller").error("a template cannot have a controller", "Steer its copies with a [[force]].")
+    if item.trail and item.trail.future and item.mass is None:
+        raise (place / "trail").error("only the path of a mass can be predicted", "Give it a mass, which may be 0.")
+    _check_animations(item, place)
+
+
+def _check_animations(entity: EntitySpec, place: Place) -> None:
+    for index, animation in enumerate(entity.animate):
+        if problem := _animation_problem(animation, entity):
+            raise (place / "animate" / index).error(*problem)
+
+
+def _animation_problem(animation: AnimationSpec, entity: EntitySpec) -> tuple[str, str] | None:
+    name = animation.property
+    if (animation.wave is None) == (not animation.keys):
+        return "an animation needs either `wave` or `keys`", "Give one of them."
+    if not isinstance(entity, ObjectSpec):
+        if name not in (*_MOVING_PROPERTIES, "heading", "pitch", "roll"):
+            return f"the camera has no {name!r}", "Animate its position, heading, pitch or roll."
+    elif entity.mass is not None and name in _MOVING_PROPERTIES:
+        return "gravity moves a mass, so its position cannot be animated", "Remove the mass or the animation."
+    if any(early.time >= late.time for early, late in itertools.pairwise(animation.keys)):
+        return "the keyframes are not in order of time", "Give each a later time than the one before."
+    for value in [key.value for key in animation.keys] or [animation.amplitude]:
+        kind = "a colour" if isinstance(value, Color) else "3 numbers" if isinstance(value, tuple) else "a number"
+        if name == "scale" or (name == "color" and animation.wave):
+            allowed = ["a number", "3 numbers"]
+        else:
+            allowed = ["a colour" if name == "color" else "3 numbers" if name in _VECTOR_PROPERTIES else "a number"]
+        if kind not in allowed:
+            return f"{name!r} is given {kind}", f"Give it {' or '.join(allowed)}."
+    return None
+
+
+def _check_family(spec: SceneSpec, root: Place) -> None:
+    parents = {CAMERA: spec.camera.parent, **{item.name: item.parent for item in spec.object}}
+    places = {CAMERA: root / "camera", **{item.name: root / "object" / i for i, item in enumerate(spec.object)}}
+    templates = {item.name for item in spec.object if item.spawn}
+    for name, place in places.items():
+        stem, _, number = name.rpartition(".")
+        if stem in templates and number.isdecimal():
+            raise (place / "name").error(f"the name {name!r} is kept for a copy of {stem!r}", "Choose another.")
+        chain = [name]
+        while (parent := parents.get(chain[-1])) is not None:
+            if parent in templates:
+                raise (place / "parent").error(f"{parent!r} is a template", "Choose a parent that is in the world.")
+            if parent in chain:
+                raise (place / "parent").error(f"the parents form a cycle: {' → '.join([*chain, parent])}", "Break it.")
+            chain.append(parent)
+            (place / "parent").within(limits.NESTING, len(chain))

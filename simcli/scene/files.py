@@ -1,0 +1,46 @@
+"""Finds the files that a scene names, the same way on every platform."""
+
+import os
+import unicodedata
+from pathlib import Path
+
+from simcli.base.errors import suggest, warn
+from simcli.scene.places import Place
+
+
+def locate_file(written: str, place: Place) -> Path:
+    if not written.isprintable():
+        raise place.error(f"the path {written!r} holds a control character", "Write paths with /, not \\.")
+    path = place.source.folder / written.replace("\\", "/")
+    if os.path.isfile(path):  # noqa: PTH113  # Path.is_file raises on a name that is too long
+        return path
+    if found := _as_spelled_on_disk(path):
+        warn(f"{place.source.file}: {place}: {written!r} is spelled {str(found)!r} on disk")
+        return found
+    remedy = suggest(path.name, _names_in(path.parent))
+    remedy = remedy if remedy.startswith("Did") else "Paths are relative to the scene file."
+    raise place.error(f"there is no file {str(path)!r}", remedy)
+
+
+def _as_spelled_on_disk(path: Path) -> Path | None:
+    """Windows and macOS ignore letter case and accent encoding, so scenes written there may too."""
+    found = Path(path.anchor)
+    for part in path.parts[bool(path.anchor) :]:
+        if not os.path.exists(found / part):  # noqa: PTH110
+            matches = [name for name in _names_in(found) if _folded(name) == _folded(part)]
+            if len(matches) != 1:
+                return None
+            part = matches[0]
+        found /= part
+    return found if found.is_file() else None
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return sorted(entry.name for entry in folder.iterdir())
+    except OSError:
+        return []
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

@@ -1,0 +1,118 @@
+"""From a scene's tables to a `Scene`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from simcli.base import limits
+from simcli.base.errors import suggest
+from simcli.formats.text import read_text
+from simcli.model.scene import BodySet, Event, Plugin, Scene
+from simcli.model.spec.document import SCENE_FORMAT, SceneSpec
+from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
+from simcli.scene.body_sets import load_body_sets
+from simcli.scene.consistency import check_references, check_scene, name_objects
+from simcli.scene.names import NameBook
+from simcli.scene.places import Place, Source
+from simcli.scene.plugins import PluginKind, PluginLoader
+from simcli.scene.script import Cast, parse_script
+from simcli.scene.shapes import AssetLoader
+from simcli.scene.validation import read_table, read_value
+
+
+def read_scene(
+    document: Mapping[str, Any],
+    source: Source,
+    *,
+    name: str,
+    path: Path | None,
+    controller_kind: PluginKind,
+    force_kind: PluginKind,
+    allow_code: bool,
+) -> Scene:
+    root = Place(source)
+    _check_before_reading(document, root)
+    spec, book = name_objects(read_table(SceneSpec, document, root), root)
+    check_references(spec, root)
+    check_scene(spec, document, root)
+
+    plugins = PluginLoader(allow_code, spec.input.bindings)
+    controllers = _load_controllers(spec, plugins, controller_kind, root)
+    forces = _load_forces(spec, plugins, force_kind, book, root)
+    check_references(spec, root)
+    _check_bindings(spec, [*controllers.values(), *forces.values()], controller_kind, root / "input" / "bindings")
+
+    body_sets = load_body_sets(spec, book, root / "bodies")
+    events = _load_script(spec, body_sets, root / "input" / "script")
+    assets = AssetLoader()
+    shapes = {
+        item.name: assets.shape(item, root / "object" / index)
+        for index, item in enumerate(spec.object)
+        if item.shape or item.model
+    }
+    sky = assets.sky(spec.sky, root / "sky") if spec.sky else None
+    passes = tuple(assets.screen_pass(item, root / "pass" / index) for index, item in enumerate(spec.pass_))
+    return Scene(name, path, spec, shapes, body_sets, sky, passes, events, controllers, forces)
+
+
+def _check_before_reading(document: Mapping[str, Any], root: Place) -> None:
+    """A newer scene is refused as such, before its new keys are reported as unknown."""
+    if (version := read_value(document.get("format", SCENE_FORMAT), int, root / "format")) > SCENE_FORMAT:
+        problem = f"the scene has format {version}, which is newer than this simcli reads ({SCENE_FORMAT})"
+        raise (root / "format").error(problem, "Upgrade simcli.")
+    if isinstance(objects := document.get("object"), list | tuple):
+        (root / "object").within(limits.OBJECTS, len(objects))
+
+
+def _load_controllers(
+    spec: SceneSpec, plugins: PluginLoader, kind: PluginKind, root: Place
+) -> dict[tuple[str, str], Plugin]:
+    holders = [
+        (CAMERA, DEFAULT_MODE, spec.camera.controller, root / "camera"),
+        *(
+            (CAMERA, mode.name, mode.controller, root / "camera" / "mode" / i)
+            for i, mode in enumerate(spec.camera.mode)
+        ),
+        *((item.name, DEFAULT_MODE, item.controller, root / "object" / i) for i, item in enumerate(spec.object)),
+    ]
+    return {
+        (name, mode): plugins.load(kind, table, place / "controller")
+        for name, mode, table, place in holders
+        if table is not None
+    }
+
+
+def _load_forces(
+    spec: SceneSpec, plugins: PluginLoader, kind: PluginKind, book: NameBook, root: Place
+) -> dict[str, Plugin]:
+    forces = {}
+    for index, table in enumerate(spec.force):
+        place = root / "force" / index
+        force = plugins.load(kind, table, place, also=("name",))
+        wish = read_value(table.get("name", force.cls.__name__.lower()), str, place / "name")
+        if (name := book.claim(wish, "force")) != wish and "name" in table:
+            raise (place / "name").error(f"the name {wish!r} is taken or not allowed", "Choose another.")
+        forces[name] = force
+    return forces
+
+
+def _check_bindings(spec: SceneSpec, used: list[Plugin], kind: PluginKind, place: Place) -> None:
+    classes: list[Any] = [*kind.built_in.values(), *(plugin.cls for plugin in used)]
+    actions = sorted({action for cls in classes for action in cls.actions})
+    for action in spec.input.bindings:
+        if action not in actions:
+            raise (place / action).error(f"no controller has the action {action!r}", suggest(action, actions))
+
+
+def _load_script(spec: SceneSpec, body_sets: tuple[BodySet, ...], place: Place) -> tuple[Event, ...]:
+    def mass_of(name: str) -> float | None:
+        return next((float(found.mass[found.names.index(name)]) for found in body_sets if name in found.names), None)
+
+    cast = Cast(spec, mass_of)
+    if spec.input.file is not None:
+        return parse_script(read_text(spec.input.file), cast, str(spec.input.file))
+    source = place.source
+    if place.is_overridden or (line := source.line_of(place.path)) is None:
+        return parse_script(spec.input.script or "", cast, f"{source.file}: {place}")
+    opens_on_its_own_line = source.text.split("\n")[line - 1].endswith(('"""', "'''"))
+    return parse_script(spec.input.script or "", cast, source.file, line + opens_on_its_own_line)

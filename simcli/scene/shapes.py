@@ -1,0 +1,150 @@
+"""Loads or builds the geometry, textures and shaders that a scene names."""
+
+import dataclasses
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from simcli import maths
+from simcli.assets import primitives
+from simcli.assets.patterns import generate_pattern
+from simcli.assets.sky import sky_model
+from simcli.base import limits
+from simcli.base.arrays import F64
+from simcli.formats.images import read_rgba8
+from simcli.formats.text import read_text
+from simcli.model.geometry import Filter, Image, Material, Mesh, Model, Part, Shader, Texture
+from simcli.model.scene import Ground, Shape
+from simcli.model.spec.entities import ObjectSpec
+from simcli.model.spec.looks import ShaderSpec, SkySpec, TextureSpec
+from simcli.model.values import Color
+from simcli.scene.grounds import load_ground
+from simcli.scene.places import Place
+
+T = TypeVar("T")
+
+_FILTERS: dict[str, tuple[Filter, Filter, Filter | None]] = {
+    "trilinear": ("linear", "linear", "linear"),
+    "bilinear": ("linear", "linear", None),
+    "nearest": ("nearest", "nearest", None),
+    "crisp": ("nearest", "linear", "linear"),
+}
+_CORNER_AXES = {"cube": (0, 1, 2), "plane": (0, 2)}
+_DISC_BOUNDS = np.array([(-1.0, -1.0, -1.0), (1.0, 1.0, 1.0)])
+
+
+class AssetLoader:
+    """Objects that use the same asset share one copy of it, and so do the back ends."""
+
+    def __init__(self) -> None:
+        self._made: dict[Hashable, Any] = {}
+        self._triangles = 0
+
+    def shape(self, spec: ObjectSpec, place: Place) -> Shape:
+        model, ground = self._geometry(spec, place)
+        for part in model.parts:
+            self._triangles += len(part.mesh.triangles) * (len(part.instances.transforms) if part.instances else 1)
+        place.within(limits.TRIANGLES, self._triangles)
+        if spec.texture:
+            texture = self.texture(spec.texture, place / "texture")
+            model = Model(tuple(self._textured(part, texture, spec.texture) for part in model.parts), model.glow)
+        bounds = _DISC_BOUNDS if spec.shape == "disc" else _bounds(model)
+        return Shape(model, bounds, ground, self._shader(spec.shader, place / "shader") if spec.shader else None)
+
+    def texture(self, spec: TextureSpec, place: Place) -> Texture:
+        if (spec.file is None) == (spec.pattern is None):
+            raise place.error("a texture needs either `file` or `pattern`", "Give one of them.")
+        if not spec.colors:
+            raise (place / "colors").error("there are no colours", "Give at least one.")
+        picture = dataclasses.replace(spec, filter="trilinear", wrap="repeat", repeat=1.0)
+        image = self._once(picture, lambda: Image(_pixels(spec)))
+        return Texture(image, *_FILTERS[spec.filter], spec.wrap, spec.wrap)
+
+    def sky(self, spec: SkySpec, place: Place) -> Model:
+        outer = self.texture(spec.outer, place / "outer") if spec.outer else None
+        inner = self.texture(spec.inner, place / "inner") if spec.inner else None
+        return sky_model(spec, outer, inner)
+
+    def screen_pass(self, spec: ShaderSpec, place: Place) -> Shader:
+        if spec.vertex:
+            raise (place / "vertex").error("a pass has no vertex shader", "Remove it.")
+        return self._shader(spec, place)
+
+    def _shader(self, spec: ShaderSpec, place: Place) -> Shader:
+        uniforms = {name: value.linear if isinstance(value, Color) else value for name, value in spec.uniforms.items()}
+        return Shader(
+            read_text(spec.fragment),
+            str(spec.fragment),
+            read_text(spec.vertex) if spec.vertex else None,
+            str(spec.vertex or ""),
+            tuple(uniforms.items()),
+            tuple((name, self.texture(item, place / "textures" / name)) for name, item in spec.textures.items()),
+        )
+
+    def _geometry(self, spec: ObjectSpec, place: Place) -> tuple[Model, Ground | None]:
+        if spec.model is not None:
+            from simcli.assets.models import load_model
+
+            file: Path = spec.model
+            return self._once((file, spec.import_), lambda: load_model(file, spec.import_)), None
+        if spec.shape in ("terrain", "blocks"):
+            part, ground = load_ground(spec, place)
+            return Model((part,)), ground
+        mesh = self._once((spec.shape, spec.segments, spec.points, spec.vertex_colors), lambda: _primitive(spec, place))
+        material = Material(unlit=spec.shape == "lines")
+        if spec.shape == "disc":
+            material = Material(unlit=True, double_sided=True, alpha_mode="blend", disc_rim=spec.rim)
+        return Model((Part(mesh, material),)), None
+
+    def _textured(self, part: Part, texture: Texture, spec: TextureSpec) -> Part:
+        mesh, uvs = part.mesh, part.mesh.uvs
+        if spec.repeat != 1.0 and uvs is not None and part.material.disc_rim is None:
+            repeat = np.array(spec.repeat, np.float32)
+            mesh = self._once((mesh, spec.repeat), lambda: dataclasses.replace(part.mesh, uvs=uvs * repeat))
+        return Part(mesh, dataclasses.replace(part.material, texture=texture), part.instances)
+
+    def _once(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._made:
+            self._made[key] = make()
+        return self._made[key]
+
+
+def _pixels(spec: TextureSpec) -> Any:
+    return read_rgba8(spec.file, limit=limits.TEXELS) if spec.file else generate_pattern(spec)
+
+
+def _primitive(spec: ObjectSpec, place: Place) -> Mesh:
+    if spec.shape == "sphere":
+        (place / "segments").within(limits.TRIANGLES, spec.segments * spec.segments)
+        return primitives.sphere(spec.segments)
+    if spec.shape == "disc":
+        return primitives.disc()
+    if spec.shape == "lines":
+        if len(spec.points) < 2:
+            raise (place / "points").error("lines need two points or more", "Add `points = [[0, 0, 0], [1, 0, 0]]`.")
+        mesh, corners = primitives.polyline(np.array(spec.points)), np.arange(len(spec.points))
+    else:
+        mesh = primitives.cube() if spec.shape == "cube" else primitives.plane()
+        corners = np.packbits(mesh.positions[:, _CORNER_AXES[str(spec.shape)]] > 0, axis=1, bitorder="little")[
+            :, 0
+        ].astype(int)
+    if not spec.vertex_colors:
+        return mesh
+    if len(spec.vertex_colors) != (needed := corners.max() + 1):
+        raise (place / "vertex_colors").error(f"there are {len(spec.vertex_colors)} colours", f"Give {needed}.")
+    return dataclasses.replace(
+        mesh, colors=np.array([color.linear for color in spec.vertex_colors], np.float32)[corners]
+    )
+
+
+def _bounds(model: Model) -> F64:
+    boxes = []
+    for part in model.parts:
+        if part.instances is None:
+            boxes.append(part.mesh.bounds)
+        elif len(part.instances.transforms):
+            boxes.extend(maths.transform_points(part.instances.transforms, corner) for corner in part.mesh.bounds)
+    corners = np.concatenate(boxes or [np.zeros((1, 3))])
+    return np.array([corners.min(axis=0), corners.max(axis=0)]) + 0.0
