@@ -1,0 +1,175 @@
+"""The next state while it is being made."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from simcli import maths
+from simcli.base import limits
+from simcli.base.arrays import I64, Vec3
+from simcli.model.scene import Event, Scene
+from simcli.model.state import Entity, Happening, Motion, State
+from simcli.sim import masses
+from simcli.sim.gravity import Progress
+from simcli.sim.placing import Seat, place_all, vec3
+
+
+class Draft:
+    def __init__(self, scene: Scene, state: State) -> None:
+        self.scene = scene
+        self.before = state
+        self.seats = {name: Seat(e.id, e.object_id, e.born, e.motion) for name, e in state.entities.items()}
+        self.bodies = state.bodies
+        self.memory = state.memory
+        self.controls = state.controls
+        self.zoom = state.zoom
+        self.plugin_states = dict(state.plugin_states)
+        self._spawned = dict(state.spawned)
+        self._happenings: list[Happening] = []
+
+    def set_controls(self, **changes: Any) -> None:
+        self.controls = replace(self.controls, **changes)
+
+    def move(self, name: str, motion: Motion) -> None:
+        seat = self.seats[name]
+        self.seats[name] = seat._replace(motion=motion)
+        if (motion.position, motion.velocity) != (seat.motion.position, seat.motion.velocity):
+            self._move_body(seat.id, motion.position, motion.velocity)
+
+    def address(self, event: Event) -> None:
+        """Carries out `velocity`, `position`, `impulse` or `remove`. An entity that is gone takes no notice."""
+        name, seat = event.subject, self.seats.get(event.subject)
+        id = seat.id if seat else masses.member_id(self.scene, name)
+        row = None if id is None else masses.row_of(self.bodies, id)
+        if id is None or (seat is None and row is None):
+            return
+        if event.verb == "remove":
+            self._remove(name, id)
+            return
+        motion = (
+            seat.motion if seat else Motion(vec3(self.bodies.position[row]), (0, 0, 0), vec3(self.bodies.velocity[row]))
+        )
+        value = np.array(event.numbers)
+        if event.verb == "impulse":
+            with np.errstate(over="ignore"):
+                value = motion.velocity + value / self.bodies.mass[row]
+        motion = (
+            replace(motion, position=vec3(value)) if event.verb == "position" else replace(motion, velocity=vec3(value))
+        )
+        if seat:
+            self.move(name, motion)
+        else:
+            self._move_body(id, motion.position, motion.velocity)
+
+    def spawn(self, template: str, numbers: tuple[float, ...] = ()) -> None:
+        """At a position and with a velocity or, without them, along the gaze of the template's source."""
+        object_id = self.scene.names.index(template)
+        spec = self.scene.spec.object[object_id - 1]
+        assert spec.spawn is not None
+        if numbers:
+            motion = Motion(vec3(np.array(numbers[:3])), (spec.heading, spec.pitch, spec.roll), spec.velocity)
+            motion = replace(motion, velocity=vec3(np.array(numbers[3:]))) if numbers[3:] else motion
+        elif source := self.before.entities.get(spec.spawn.source):
+            right, up, ahead = spec.spawn.offset
+            position = source.position + maths.transform_vectors(source.rotation, (-right, up, ahead))
+            motion = Motion(
+                vec3(position), source.angles, vec3(source.rotation[:, 2] * spec.spawn.speed + spec.velocity)
+            )
+        else:
+            return
+        limits.OBJECTS.check(len(self.seats), file=self.scene.path, place=f"tick {self.before.tick}")
+        id = len(self.scene.entity_specs) + _count([len(s.names) for s in self.scene.body_sets], self._spawned)
+        self._spawned[template] = self._spawned.get(template, 0) + 1
+        name = f"{template}.{self._spawned[template]}"
+        self.seats[name] = Seat(id, object_id, self.before.tick, motion)
+        if spec.mass is not None:
+            self.bodies = masses.joined(
+                self.bodies, masses.one_body(self.scene, spec, id, motion.position, motion.velocity)
+            )
+            self.memory = None
+        self._happenings.append(Happening(self.before.tick + 1, "spawn", name, "" if numbers else spec.spawn.source))
+
+    def expire(self) -> None:
+        for name, seat in list(self.seats.items()) if self._spawned else ():
+            spawn = self.scene.spec.object[seat.object_id - 1].spawn if seat.object_id else None
+            if (
+                spawn
+                and spawn.lifetime
+                and self.scene.spec.time.seconds(self.before.tick - seat.born) >= spawn.lifetime
+            ):
+                self._remove(name, seat.id)
+
+    def drift(self, names: Iterable[str]) -> None:
+        """Moves what has a velocity but no mass."""
+        for name in names:
+            seat = self.seats[name]
+            if any(seat.motion.velocity) and masses.row_of(self.bodies, seat.id) is None:
+                (x, y, z), (vx, vy, vz), dt = seat.motion.position, seat.motion.velocity, self.scene.spec.time.step
+                self.seats[name] = seat._replace(
+                    motion=replace(seat.motion, position=(x + vx * dt, y + vy * dt, z + vz * dt))
+                )
+
+    def take(self, progress: Progress) -> None:
+        """Adopts what gravity did."""
+        for contact in progress.contacts:
+            first, second = self.names_of(np.array([contact.first, contact.second]))
+            self._happenings.append(Happening(self.before.tick + contact.tick, contact.kind, first, second))
+        old, self.bodies, self.memory = self.bodies, progress.bodies, progress.memory
+        for name, seat in list(self.seats.items()):
+            if (row := masses.row_of(self.bodies, seat.id)) is not None:
+                position, velocity = vec3(self.bodies.position[row]), vec3(self.bodies.velocity[row])
+                growth = self._growth(seat, row) if progress.contacts else seat.motion.growth
+                self.seats[name] = seat._replace(motion=Motion(position, seat.motion.angles, velocity, growth))
+            elif progress.contacts and masses.row_of(old, seat.id) is not None:
+                self._unseat(name)
+
+    def names_of(self, ids: I64) -> tuple[str, ...]:
+        return masses.names_of(self.scene, {seat.id: name for name, seat in self.seats.items()}, ids)
+
+    def place(self, tick: int, earlier_try: dict[str, Entity] | None = None) -> dict[str, Entity]:
+        entities = place_all(self.scene, self.seats, self.before.entities, tick, earlier_try or {})
+        for name, entity in entities.items():
+            if entity.motion is not self.seats[name].motion:
+                self.seats[name] = self.seats[name]._replace(motion=entity.motion)
+        return entities
+
+    def finish(self, tick: int, entities: dict[str, Entity]) -> State:
+        return replace(
+            self.before,
+            tick=tick,
+            entities=entities,
+            bodies=self.bodies,
+            controls=self.controls,
+            zoom=self.zoom,
+            memory=self.memory,
+            plugin_states=self.plugin_states,
+            spawned=self._spawned,
+            happenings=tuple(self._happenings),
+        )
+
+    def _growth(self, seat: Seat, row: int) -> float:
+        radius = masses.contact_radius(self.scene, self.scene.spec.object[seat.object_id - 1])
+        return self.bodies.radius[row].item() / radius if radius else 1.0
+
+    def _move_body(self, id: int, position: Vec3, velocity: Vec3) -> None:
+        if (row := masses.row_of(self.bodies, id)) is not None:
+            self.bodies, self.memory = masses.with_row(self.bodies, row, position, velocity), None
+
+    def _remove(self, name: str, id: int) -> None:
+        self.seats.pop(name, None)
+        if (row := masses.row_of(self.bodies, id)) is not None:
+            self.bodies, self.memory = masses.without(self.bodies, row), None
+        self._happenings.append(Happening(self.before.tick + 1, "remove", name))
+
+    def _unseat(self, name: str) -> None:
+        """A body that merged into another takes the objects that it carried with it."""
+        self.seats.pop(name, None)
+        for child, seat in list(self.seats.items()):
+            if seat.object_id and self.scene.entity_specs[seat.object_id].parent == name:
+                self._unseat(child)
+
+
+def _count(members: list[int], spawned: dict[str, int]) -> int:
+    return int(maths.total([*members, *spawned.values()]))

@@ -1,0 +1,144 @@
+"""Drives the gravity core and users' forces for a scene, now and ahead of time."""
+
+import hashlib
+import math
+import pickle
+from collections import deque
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simcli.base.arrays import F64
+from simcli.base.errors import SimulationError
+from simcli.model.gravity import Bodies
+from simcli.model.scene import Scene
+from simcli.model.spec.entities import DEFAULT_MODE
+from simcli.model.state import State
+from simcli.sim import gravity, masses
+from simcli.sim.draft import Draft
+from simcli.sim.hosting import Host, Saved
+from simcli.sim.input import Input
+from simcli.sim.plugins import Masses
+from simcli.sim.world import World
+
+
+class _Foreseen(NamedTuple):
+    fingerprint: bytes
+    positions: dict[int, F64]
+
+
+class Physics:
+    def __init__(self, scene: Scene, jobs: int, ticks: int) -> None:
+        self._scene = scene
+        self._forces = {name: Host(plugin, name, str(scene.path or "")) for name, plugin in scene.forces.items()}
+        self._horizon = max((spec.trail.future for spec in scene.spec.object if spec.trail), default=0)
+        runs = 2 if self._horizon else 1
+        self._engine = gravity.choose_engine(
+            scene.spec.gravity, masses.first_bodies(scene), runs * ticks + self._horizon
+        )
+        self._core = gravity.Gravity(scene.spec.gravity, scene.spec.time.step, engine=self._engine, jobs=jobs)
+        self._foreseen: deque[_Foreseen] = deque()
+        self._frontier: tuple[Bodies, Any] | None = None
+
+    def first_states(self) -> dict[tuple[str, str], Saved]:
+        return {(name, DEFAULT_MODE): host.first_state for name, host in self._forces.items()}
+
+    def advance(self, draft: Draft, command: Input, ticks: int) -> None:
+        tick = draft.before.tick
+        for name, host in self._forces.items():
+            world, slot = World(self._scene, draft.before.entities, tick), (name, DEFAULT_MODE)
+            draft.plugin_states[slot] = host.call("step", draft.plugin_states[slot], tick, host.bind(command), world)
+        if draft.controls.paused or not len(draft.bodies.ids):
+            return
+        try:
+            draft.take(self._run(draft, draft.bodies, draft.memory, tick, ticks))
+        except gravity.Diverged as error:
+            names = draft.names_of(np.array(error.ids, np.int64)[:8])
+            who = ", ".join(map(repr, names)) + (", ..." if len(error.ids) > len(names) else "")
+            problem = f"the motion of {who} is no longer finite"
+            remedy = 'Set gravity.softening or contact = "merge", start them apart, or shorten the step.'
+            raise SimulationError(
+                problem, file=self._scene.path, place=f"tick {tick + error.tick}", remedy=remedy
+            ) from None
+
+    def energy(self, state: State) -> float:
+        energy = gravity.energy(self._scene.spec.gravity, state.bodies, engine=self._engine)
+        if not math.isfinite(energy):
+            remedy = "Set gravity.softening, or keep the masses apart."
+            raise SimulationError(
+                "the energy is not finite", file=self._scene.path, place=f"tick {state.tick}", remedy=remedy
+            )
+        return energy
+
+    def predict(self, state: State) -> dict[str, F64]:
+        """Runs the same integrator ahead. The last forecast is extended if the state is one that it foresaw."""
+        objects = self._scene.spec.object
+        reach = {
+            entity: trail.future
+            for entity in state.entities.values()
+            if entity.object_id and (trail := objects[entity.object_id - 1].trail) and trail.future
+        }
+        if not reach:
+            return {}
+        ids = [entity.id for entity in reach]
+        now = _foresee(state.bodies, state.memory, ids)
+        while self._foreseen and (self._forces or self._foreseen[0].fingerprint != now.fingerprint):
+            self._foreseen.popleft()
+        if not self._foreseen:
+            self._foreseen.append(now)
+            self._frontier = state.bodies, state.memory
+        draft = Draft(self._scene, state)
+        while len(self._foreseen) <= self._horizon and self._frontier:
+            try:
+                progress = self._run(draft, *self._frontier, state.tick + len(self._foreseen) - 1, 1)
+            except gravity.Diverged:
+                self._frontier = None
+            else:
+                self._frontier = progress.bodies, progress.memory
+                self._foreseen.append(_foresee(*self._frontier, ids))
+        return {
+            entity.name: np.array(
+                [tick.positions[entity.id] for tick in self._foreseen if entity.id in tick.positions]
+            )[: ticks + 1]
+            for entity, ticks in reach.items()
+        }
+
+    def _run(self, draft: Draft, bodies: Bodies, memory: Any, tick: int, ticks: int) -> gravity.Progress:
+        if not self._forces:
+            return self._core.advance(bodies, ticks, memory=memory)
+        names, world = draft.names_of(bodies.ids), World(self._scene, draft.before.entities, tick)
+
+        def extra(position: F64, velocity: F64, seconds: float) -> F64:
+            view = Masses(names, *map(_read_only, (bodies.mass, position, velocity)))
+            result = np.zeros_like(position)
+            for name, host in self._forces.items():
+                with host.guard(tick):
+                    host.restore(draft.plugin_states[name, DEFAULT_MODE])
+                    result += _checked(host.instance.acceleration(view, world.time + seconds, world), view)
+            return result
+
+        return self._core.advance(bodies, ticks, memory=memory, extra=extra)
+
+
+def _foresee(bodies: Bodies, memory: Any, ids: list[int]) -> _Foreseen:
+    arrays = b"".join(column.tobytes() for column in vars(bodies).values())
+    rows = {id: masses.row_of(bodies, id) for id in ids}
+    positions = {id: bodies.position[row].copy() for id, row in rows.items() if row is not None}
+    return _Foreseen(hashlib.sha256(arrays + pickle.dumps(memory)).digest(), positions)
+
+
+def _read_only(array: F64) -> F64:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def _checked(acceleration: Any, view: Masses) -> F64:
+    values = np.asarray(acceleration, np.float64)
+    if values.shape not in ((3,), view.position.shape):
+        raise SimulationError(
+            f"the acceleration has shape {values.shape}", remedy=f"Return {view.position.shape} or (3,)."
+        )
+    if not np.isfinite(values).all() and np.isfinite(view.position).all():
+        raise SimulationError("the acceleration is not finite", remedy="Look for a division by zero.")
+    return values
