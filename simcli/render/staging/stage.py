@@ -1,0 +1,100 @@
+"""Gathers a frame's view, lights and batches."""
+
+import math
+
+import numpy as np
+
+from simcli import maths
+from simcli.base import limits
+from simcli.base.arrays import Vec3
+from simcli.model.drawlist import Batch, DrawList, Light
+from simcli.model.scene import Scene
+from simcli.model.spec.looks import LightSpec
+from simcli.model.state import Entity, Snapshot, State
+from simcli.render.staging.flare import flare_batches
+from simcli.render.staging.lens import Lens
+from simcli.render.staging.objects import Prop
+from simcli.render.staging.ordering import back_to_front, is_blended
+from simcli.render.staging.swarms import swarm_batch
+from simcli.render.staging.trails import trail_batches
+
+
+class Stage:
+    """Makes draw lists of one scene. Any thread may ask for any frame, in any order."""
+
+    def __init__(self, scene: Scene, size: tuple[int, int] | None = None) -> None:
+        self._scene = scene
+        self.size = size or scene.spec.render.size
+        width, height = (side * scene.spec.render.antialias for side in self.size)
+        limits.FRAME_SIDE.check(max(width, height), place="size")
+        limits.FRAME_SAMPLES.check(width * height, place="size")
+        self._props = {
+            object_id: Prop(spec, scene.shapes[spec.name])
+            for object_id, spec in enumerate(scene.spec.object, 1)
+            if spec.visible and spec.name in scene.shapes
+        }
+        self._sky = [Batch(part.mesh, part.material, space="sky") for part in (scene.sky.parts if scene.sky else ())]
+
+    def draw_list(self, snapshot: Snapshot) -> DrawList:
+        spec, state = self._scene.spec, snapshot.state
+        lens = Lens.of(spec.camera, state, self.size)
+        with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+            batches = self._batches(snapshot, lens)
+        return DrawList(
+            self.size,
+            lens.view,
+            tuple(batches),
+            tuple(filter(None, (_light(light, state) for light in spec.light or (LightSpec(),)))),
+            spec.render.ambient_color.light(spec.render.ambient),
+            spec.render.background.light(),
+            spec.render.antialias,
+            spec.render.cull,
+            spec.time.seconds(state.tick),
+            state.tick // spec.time.ticks_per_frame,
+            self._scene.passes,
+        )
+
+    def _batches(self, snapshot: Snapshot, lens: Lens) -> list[Batch]:
+        scene, state = self._scene, snapshot.state
+        drawn = [entity for entity in state.entities.values() if entity.object_id in self._props]
+        in_view = self._in_view(drawn, lens)
+        drawn = in_view if scene.spec.render.cull else drawn
+        batches = [batch for entity in drawn for batch in self._props[entity.object_id].batches(entity, lens)]
+        for index, (spec, body_set) in enumerate(zip(scene.spec.bodies, scene.body_sets, strict=True)):
+            batches += filter(None, [swarm_batch(spec, body_set, state.bodies, len(scene.entity_specs) + index, lens)])
+        objects = scene.spec.object
+        flaring = [e for e in state.entities.values() if e.object_id and objects[e.object_id - 1].visible]
+        return [
+            *(batch for batch in batches if not is_blended(batch)),
+            *self._sky,
+            *(batch for entity in drawn for batch in self._props[entity.object_id].glow(entity)),
+            *trail_batches(scene, snapshot, lens),
+            *back_to_front(filter(is_blended, batches), lens),
+            *flare_batches(scene, in_view, flaring, lens),
+        ]
+
+    def _in_view(self, entities: list[Entity], lens: Lens) -> list[Entity]:
+        if not entities:
+            return []
+        transforms = np.array([entity.transform for entity in entities])
+        props = [self._props[entity.object_id] for entity in entities]
+        centres = maths.transform_points(transforms, [prop.middle for prop in props])
+        radii = maths.dot(maths.length(transforms[:, :, :3].swapaxes(1, 2)), [prop.half_size for prop in props])
+        return [entity for entity, seen in zip(entities, lens.sees(centres, radii), strict=True) if seen]
+
+
+def _light(spec: LightSpec, state: State) -> Light | None:
+    parent = state.entities.get(spec.parent) if spec.parent else None
+    if spec.parent and parent is None:
+        return None
+    color = spec.color.light(spec.intensity)
+    if spec.position is not None:
+        position = maths.transform_points(parent.transform, spec.position) if parent else spec.position
+        return Light(color, position=_vec3(position), range=spec.range or math.inf)
+    direction = maths.transform_vectors(parent.rotation, spec.direction) if parent else spec.direction
+    return Light(color, towards=_vec3(-maths.normalize(direction)))
+
+
+def _vec3(values: object) -> Vec3:
+    x, y, z = np.asarray(values, np.float64).tolist()
+    return x, y, z
