@@ -1,0 +1,52 @@
+"""Options and terminal behaviour that several commands share."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+import click
+
+T = TypeVar("T")
+
+backend_option = click.option(
+    "--backend",
+    type=click.Choice(["software", "numpy", "numba", "gl"]),
+    default="software",
+    show_default=True,
+    help="`software` picks numpy or numba, which give the same bytes.",
+)
+jobs_option = click.option(
+    "--jobs", "-j", type=click.IntRange(1, 1024), metavar="N", help="Threads to use; all cores by default."
+)
+set_option = click.option(
+    "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override a scene key, as in camera.fov=40."
+)
+code_option = click.option(
+    "--no-code", "allow_code", flag_value=False, default=True, help="Refuse scenes that would run Python code."
+)
+ticks_option = click.option(
+    "--ticks", type=click.IntRange(0), metavar="N", help="The last tick; the scene's own by default."
+)
+every_option = click.option("--every", type=click.IntRange(1), default=1, metavar="K", help="Only every K-th tick.")
+
+
+def split_names(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    """For options that may be repeated, or given a list with commas. `\\,` is a comma within a name."""
+    names = (name for value in values for name in re.split(r"(?<!\\),", value))
+    return tuple(name.strip().replace("\\,", ",") for name in names if name.strip())
+
+
+entities_option = click.option(
+    "--entities", multiple=True, callback=split_names, metavar="NAMES", help="Only these, as in camera,moon*."
+)
+
+
+def progress(items: Iterable[T], length: int, label: str) -> Iterator[T]:
+    """A bar on a terminal, which clears itself; nothing in a pipe."""
+    if not sys.stderr.isatty():
+        yield from items
+        return
+    with click.progressbar(items, length, label, file=sys.stderr, show_pos=True) as bar:
+        yield from bar
+    click.echo("\x1b[1A\x1b[2K", nl=False, err=True)

@@ -1,0 +1,57 @@
+"""Streams a run's trajectory, event log or input as CSV, in constant memory."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterable, Iterator
+
+from simcli.formats.atomic import atomic_write
+from simcli.model.scene import Scene
+from simcli.model.state import State
+from simcli.pipeline.trajectory import KEY_COLUMNS, Recorder, csv_line, csv_text
+from simcli.sim.input import Timeline, first_controls, fold
+
+Write = Callable[[str], object]
+
+_DIRECT_VERBS = {"pause", "resume", "camera", "velocity", "position", "impulse", "spawn", "remove"}
+
+
+@contextlib.contextmanager
+def text_output(path: str) -> Iterator[Write]:
+    """UTF-8 with LF on every platform. `-` is standard output."""
+    with contextlib.nullcontext(sys.stdout.buffer) if path == "-" else atomic_write(path) as file:
+        yield lambda text: file.write(text.encode())
+
+
+def write_trajectory(recorder: Recorder, states: Iterable[State], write: Write) -> None:
+    write(csv_line((*KEY_COLUMNS, *recorder.columns)))
+    for state in states:
+        for rows in recorder.rows(state):
+            write(csv_text(rows))
+
+
+def logging_events(scene: Scene, states: Iterable[State], write: Write) -> Iterator[State]:
+    """Passes states on, and writes what happened on the way to each."""
+    write(csv_line(("tick", "time", "event", "name", "other")))
+    for state in states:
+        for event in state.happenings:
+            write(
+                csv_line(
+                    (str(event.tick), repr(scene.spec.time.seconds(event.tick)), event.kind, event.name, event.other)
+                )
+            )
+        yield state
+
+
+def write_inputs(scene: Scene, last_tick: int, write: Write) -> None:
+    """One row a tick: what is in force for the step from that tick to the next."""
+    keys = sorted({event.subject for event in scene.events if event.verb == "press"})
+    mouse = ("mouse_dx", "mouse_dy", "cursor_x", "cursor_y", "wheel", "doubleclick")
+    write(csv_line(("tick", "time", *mouse, *(f"key_{key}" for key in keys), "commands")))
+    timeline, controls = Timeline(scene.events), first_controls(scene.spec.render.size)
+    for tick in range(last_tick + 1):
+        events = timeline.at(tick)
+        controls, command = fold(controls, events)
+        numbers = (scene.spec.time.seconds(tick), *command.mouse, *command.cursor, command.wheel)
+        flags = (command.double_click, *(key in command.keys for key in keys))
+        commands = "; ".join(event.text.split(" ", 1)[1] for event in events if event.verb in _DIRECT_VERBS)
+        write(csv_line((str(tick), *map(repr, numbers), *(str(int(flag)) for flag in flags), commands)))

@@ -1,0 +1,109 @@
+"""Finds scenes and loads them, ready to run."""
+
+import copy
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from simcli.base.errors import InputError, suggest
+from simcli.formats.text import read_text
+from simcli.model.scene import Scene
+from simcli.pipeline.framing import framed
+from simcli.scene.document import apply_override, parse_document
+from simcli.scene.places import Source
+from simcli.scene.plugins import PluginKind
+from simcli.scene.reader import read_scene
+from simcli.sim.controllers import BUILT_IN
+from simcli.sim.plugins import Controller, Force
+
+CONTROLLERS = PluginKind("controller", Controller, BUILT_IN)
+FORCES = PluginKind("force", Force, {})
+LOCAL_SCENES = Path("scenes")
+MODEL_SUFFIXES = (".obj", ".gltf", ".glb", ".stl", ".ply")
+
+
+def bundled_folder() -> Path:
+    """Inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    return package / "bundled" if (package / "bundled").is_dir() else package.parent / "scenes"
+
+
+def scene_files(folder: Path) -> list[Path]:
+    """The scenes and model files directly in a folder."""
+    files = (path for path in folder.iterdir() if path.is_file()) if folder.is_dir() else ()
+    wanted = (path for path in files if path.suffix.lower() in (".toml", *MODEL_SUFFIXES))
+    return sorted(
+        (p for p in wanted if not p.name.startswith(".") and p.name != "pyproject.toml"), key=lambda p: p.name
+    )
+
+
+def find_scene(word: str | os.PathLike[str]) -> Path:
+    """A path, a name in `./scenes/`, or the name of a bundled scene, in that order."""
+    name = os.fspath(word)
+    if os.path.isfile(name):  # noqa: PTH113  # Path.is_file raises on a name that is too long
+        return Path(name)
+    known = [*scene_files(LOCAL_SCENES), *scene_files(bundled_folder())]
+    matches = (path for path in known if name in (path.name, path.stem))
+    if found := min(matches, key=lambda path: (path.parent != LOCAL_SCENES, path.suffix != ".toml"), default=None):
+        return found
+    if os.path.isdir(name):  # noqa: PTH112
+        raise InputError("this is a folder, not a scene", file=name, remedy="Name a scene or a model file in it.")
+    if os.path.isfile(f"{name}.toml"):  # noqa: PTH113
+        return Path(f"{name}.toml")
+    raise InputError(
+        "there is no such scene or file", file=name, remedy=suggest(Path(name).stem, (p.stem for p in known))
+    )
+
+
+def load_scene(scene: str | os.PathLike[str], *, overrides: Sequence[str] = (), allow_code: bool = True) -> Scene:
+    """Loads a scene by path or name. A model file gives a scene that frames it, lights it and turns it.
+
+    `overrides` are assignments such as `camera.fov=40`. Without `allow_code`, a scene with Python code is refused.
+    """
+    path = find_scene(scene)
+    if path.suffix.lower() in MODEL_SUFFIXES:
+        source = Source(str(path), path.parent)
+        document = _showroom(path)
+    else:
+        source = Source(str(path), path.parent, read_text(path))
+        document = parse_document(source)
+    return _finish(document, source, path.stem, path, overrides, allow_code)
+
+
+def build_scene(tables: Mapping[str, Any], *, name: str = "scene", folder: str | os.PathLike[str] = ".") -> Scene:
+    """Makes a scene from what its TOML file would hold. A controller's or a force's `type` may be the class itself."""
+    return _finish(copy.deepcopy(dict(tables)), Source(name, Path(folder)), name, None, (), True)
+
+
+def _finish(
+    document: dict[str, Any], source: Source, name: str, path: Path | None, overrides: Sequence[str], allow_code: bool
+) -> Scene:
+    if "camera" not in document:
+        document["camera"] = {"frame": True, "heading": -155.0, "pitch": -20.0}
+    for assignment in overrides:
+        apply_override(document, assignment, source)
+    scene = read_scene(
+        document, source, name=name, path=path, controller_kind=CONTROLLERS, force_kind=FORCES, allow_code=allow_code
+    )
+    return framed(scene) if scene.spec.camera.frame else scene
+
+
+def _showroom(model: Path) -> dict[str, Any]:
+    """One turn in 60 frames, starting from the front, with lights that go round with the camera."""
+    return {
+        "time": {"tick_rate": 15, "frames": 60},
+        "render": {"ambient": 0.3},
+        "light": [
+            {"direction": [-0.45, -0.55, 0.7], "intensity": 0.75, "parent": "camera"},
+            {"direction": [0.8, 0.15, 0.3], "intensity": 0.15, "parent": "camera"},
+        ],
+        "camera": {
+            "frame": True,
+            "heading": 180,
+            "pitch": -15,
+            "fov": 35,
+            "controller": {"type": "turntable", "speed": 90},
+        },
+        "object": [{"model": model.name}],
+    }

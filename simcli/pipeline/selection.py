@@ -1,0 +1,34 @@
+"""Reads which frames a user asks for."""
+
+import re
+from collections.abc import Sequence
+
+from simcli.base import limits
+from simcli.base.errors import InputError
+
+_NUMBER = r"[0-9]{1,18}"
+_FORMS = "Write a count (120), a range (10:20 or 0:100:10) or a list (0,30,59; one frame is `31,`)."
+
+
+def parse_frames(spec: str | None, length: int) -> Sequence[int]:
+    """Ascending frame numbers. Ranges exclude their end, which is the scene's length if left out."""
+    text = (spec or "").replace(" ", "")
+    if not text:
+        return range(length)
+    parts = [f":{text}"] if re.fullmatch(_NUMBER, text) else text.removesuffix(",").split(",")
+    ranges = [_range(part, length, text) for part in parts]
+    for span in ranges:
+        limits.FRAMES.check(span[-1] + 1 if span else 0, place=f"--frames {text}")
+    frames = ranges[0] if len(ranges) == 1 else sorted(set().union(*ranges))
+    if not frames:
+        raise InputError("no frame is selected", place=f"--frames {text}", remedy=_FORMS)
+    return frames
+
+
+def _range(part: str, length: int, whole: str) -> range:
+    if re.fullmatch(_NUMBER, part):
+        return range(int(part), int(part) + 1)
+    match = re.fullmatch(rf"({_NUMBER})?:({_NUMBER})?(?::({_NUMBER}))?", part)
+    if match is None or int(match[3] or 1) == 0:
+        raise InputError(f"{part!r} is not a frame or a range", place=f"--frames {whole}", remedy=_FORMS)
+    return range(int(match[1] or 0), int(match[2] or length), int(match[3] or 1))
