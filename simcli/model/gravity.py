@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from simcli.base.arrays import F64, I64, Bools, Vec3
+from simcli.base.errors import InputError
 from simcli.model.options import option
 
 
@@ -25,6 +26,13 @@ class GravitySpec:
     opening_angle: float = option(
         0.5, "For `tree`: cell size over distance. Smaller is more exact.", above=0, maximum=1
     )
+
+    def __post_init__(self) -> None:
+        if self.integrator == "adaptive" and self.solver == "tree":
+            raise InputError(
+                'integrator "adaptive" cannot be used with solver "tree", whose forces jump as cells open',
+                remedy='Use integrator = "leapfrog", or solver = "direct".',
+            )
 
 
 @dataclass(frozen=True, kw_only=True)

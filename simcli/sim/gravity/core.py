@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 
 from simcli.model.gravity import Bodies, GravitySpec
-from simcli.sim.gravity.engines import Engine, Workers, runs_whole_steps
+from simcli.sim.gravity.engines import Engine, Workers
 from simcli.sim.gravity.results import Diverged, Memory, Progress
 from simcli.sim.gravity.run import Run
 from simcli.sim.gravity.system import Extra, Fault
@@ -37,11 +37,7 @@ class Gravity:
             try:
                 run.begin(memory)
                 while run.done < substeps:
-                    if self.engine == "numba" and extra is None and runs_whole_steps(self.spec, len(run.system.free)):
-                        from simcli.sim.gravity.compiled.steps import take_plain_steps
-
-                        run.motion, taken = take_plain_steps(run.system, run.motion, run.substep, substeps - run.done)
-                        run.done += taken
+                    run.take_compiled_substeps(substeps - run.done)
                     if run.done < substeps:
                         run.take_substep()
             except Fault as fault:

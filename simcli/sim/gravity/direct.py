@@ -12,7 +12,7 @@ import numpy as np
 
 from simcli.base.arrays import F64
 
-STRENGTH, ROW = 3, 4
+STRENGTH, ROW, _SOFTENING = 3, 4, 5
 BLOCK = 64
 _PAIRS_AT_ONCE = 16_384  # keeps the temporary arrays within the processor's cache
 
@@ -42,36 +42,43 @@ def pull(targets: F64, sources: F64, softening_squared: float) -> F64:
     """The (3, n) accelerations of one set of points by another, in bounded memory."""
     blocks = -(-len(sources) // BLOCK)
     depth = min(BLOCK, len(sources))
-    # Padding is infinitely far away in effect. Arranged as (place in block, field, block, 1).
     padded = np.zeros((blocks * depth, 6))
-    padded[: len(sources), :5] = sources
-    padded[: len(sources), 5], padded[len(sources) :, 5] = softening_squared, np.inf
-    arranged = padded.reshape(blocks, depth, 6).transpose(1, 2, 0)[..., None].copy()
+    padded[: len(sources), :_SOFTENING] = sources
+    padded[: len(sources), _SOFTENING], padded[len(sources) :, _SOFTENING] = softening_squared, np.inf
+    by_block = padded.reshape(blocks, depth, 6).swapaxes(1, 2).copy()
     result = np.zeros((3, len(targets)))
-    width = min(len(targets), 4096)
-    together = max(1, _PAIRS_AT_ONCE // width // 2)
+    width = min(len(targets), _PAIRS_AT_ONCE)
+    # Many short passes are the quicker way only once each has enough to do.
+    if width * blocks < _PAIRS_AT_ONCE // 8:
+        block_sums, together = _sums_at_once, 1 + _PAIRS_AT_ONCE // (width * depth)
+    else:
+        block_sums, together = _sums_in_passes, _PAIRS_AT_ONCE // width
     for start in range(0, len(targets), width):
-        some = targets[start : start + width].T[:, None].copy()
+        some = targets[start : start + width].T.copy()
         for first in range(0, blocks, together):
-            sums = _block_sums(some, arranged[:, :, first : first + together])
-            sums[:, 0] += result[:, start : start + width]
-            result[:, start : start + width] = np.add.accumulate(sums, axis=1)[:, -1]
+            for block_sum in block_sums(some, by_block[first : first + together]):
+                result[:, start : start + width] += block_sum
     return result
 
 
-def _block_sums(targets: F64, arranged: F64) -> F64:
-    """(3, blocks, n), taking the first source of every block, then the second, and so on."""
-    sums = np.zeros((3, arranged.shape[2], targets.shape[2]))
-    for sources in arranged:
-        offset = sources[:3] - targets[:3]
+def _sums_at_once(targets: F64, blocks: F64) -> F64:
+    softening = np.where(blocks[:, ROW, :, None] == targets[ROW], np.inf, blocks[:, _SOFTENING, :, None])
+    return pull_of_few(targets[:3], blocks[:, :3], blocks[:, STRENGTH, :, None], softening)
+
+
+def _sums_in_passes(targets: F64, blocks: F64) -> F64:
+    """Takes the first source of every block, then the second, and so on."""
+    sums = np.zeros((3, len(blocks), targets.shape[1]))
+    for sources in blocks.T[..., None]:
+        offset = sources[:3] - targets[:3, None]
         squares = offset * offset
         square = squares[0]
         square += squares[1]
         square += squares[2]
-        square += sources[5]
+        square += sources[_SOFTENING]
         square[sources[ROW] == targets[ROW]] = np.inf
         weight = inverse_cube(square)
         weight *= sources[STRENGTH]
         offset *= weight
         sums += offset
-    return sums
+    return sums.swapaxes(0, 1)

@@ -58,7 +58,27 @@ def runs_whole_steps(spec: GravitySpec, count: int) -> bool:
 
 
 def choose_engine(spec: GravitySpec, bodies: Bodies, ticks: int) -> Engine:
-    return "numpy"
+    """numba, if it works and saves more than it takes to start. The results are the same either way."""
+    pulling, free = (bodies.mass != 0) & (spec.G != 0), ~bodies.fixed
+    count, sources, targets = len(free), int(np.count_nonzero(pulling)), int(np.count_nonzero(free))
+    steps, pairs = ticks * spec.substeps, sources * targets
+    # Seconds on an ordinary core. Only their ratios matter.
+    if spec.solver == "tree":
+        kernels, saving = ["walk", "pull"], targets * (6e-6 + 1.5e-8 * min(sources, 3000))
+    elif runs_whole_steps(spec, count):
+        kernels, saving = ["plain_steps"], (2.2e-5 if spec.contact == "pass" else 4e-5) + 1.5e-8 * pairs
+    elif _worth_both_ways(int(np.count_nonzero(pulling & free)), sources):
+        kernels, saving = ["pull_both_ways"], 5e-4 + 1e-8 * pairs
+    else:
+        kernels, saving = ["pull"], 1.4e-8 * max(0, pairs - 2000)
+    # There is no telling how many steps `adaptive` will take, but they are seldom few.
+    sums = {"adaptive": 40 * max(steps, 100 if steps else 0), "yoshida4": 3 * steps}.get(spec.integrator, steps)
+    if not count or sums * saving < 0.02:
+        return "numpy"
+    start = 0.15 if "numba" in sys.modules else 0.6
+    if cold := [name for name in kernels if not cache.is_warm("gravity", f".{name}")]:
+        start += 0.6 + 0.6 * len(cold)
+    return "numba" if sums * saving > start and cache.numba_problem() is None else "numpy"
 
 
 def _worth_both_ways(free_sources: int, sources: int) -> bool:

@@ -8,9 +8,9 @@ import numpy as np
 from simcli.base.arrays import F64
 from simcli.model.gravity import Bodies, GravitySpec
 from simcli.sim.gravity.contact.pairs import Neighbours
-from simcli.sim.gravity.contact.paths import Paths, Touches, relative, size, too_curved
+from simcli.sim.gravity.contact.paths import Paths, Touches, size, too_curved
 from simcli.sim.gravity.contact.response import Collisions
-from simcli.sim.gravity.engines import Workers
+from simcli.sim.gravity.engines import Workers, runs_whole_steps
 from simcli.sim.gravity.integrators import Integrator, integrator_for
 from simcli.sim.gravity.results import Contact, ContactKind, Memory, Progress
 from simcli.sim.gravity.system import Extra, Motion, System
@@ -18,7 +18,7 @@ from simcli.sim.gravity.system import Extra, Motion, System
 # Closing in on an impact takes a few short steps of every body, which only a small set can afford.
 _MOST_BODIES_TO_CUT = 256
 _MOST_CUTS = 64
-_CLOSE_ENOUGH = 1e-7  # of the two radii
+_NO_PAIRS = np.empty((2, 0), np.int64)
 
 
 class Run:
@@ -32,9 +32,11 @@ class Run:
         )
         self.done = 0
         """Sub-steps."""
+        self._cuts = 0
         self._contacts: list[Contact] = []
         self._adopt(bodies)
         position, velocity = bodies.position.T.copy(), np.where(self.system.free, bodies.velocity.T.copy(), 0.0)
+        velocity += 0.0  # with no −0, adding nothing changes no bit
         self.motion = Motion(position, velocity, position)
 
     @property
@@ -52,6 +54,19 @@ class Run:
             if len((touches := collisions.find()).moment):
                 self.motion = self._collide(collisions, touches, self.motion)
         self.motion = self.motion._replace(acceleration=self.system.finite_gravity(self.motion.position))
+
+    def take_compiled_substeps(self, most: int) -> None:
+        """As many as the compiled engine can take by itself, which may be none."""
+        if (
+            self._workers.engine == "numba"
+            and self._extra is None
+            and runs_whole_steps(self.spec, len(self.system.free))
+        ):
+            from simcli.sim.gravity.compiled.steps import take_plain_steps
+
+            watched = _NO_PAIRS if self.spec.contact == "pass" else np.ascontiguousarray(self._neighbours.every)
+            self.motion, taken = take_plain_steps(self.system, self.motion, watched, self.substep, most)
+            self.done += taken
 
     def take_substep(self) -> None:
         integrator = integrator_for(self.spec, self.substep)
@@ -96,7 +111,7 @@ class Run:
             else:
                 paths = Paths(before, moved, span)
                 touches = paths.touches(bodies, pairs, overlap_counts=self.spec.contact == "merge")
-                share = _share_before_impact(bodies, paths, touches) if exact and self._cuts < _MOST_CUTS else 1.0
+                share = paths.share_before_impact(bodies, touches) if exact and self._cuts < _MOST_CUTS else 1.0
                 shorter = left - (left - span * share)
                 if share == 1.0 or not 0 < shorter < span:
                     break
@@ -129,18 +144,6 @@ class Run:
         self.system = System(self.spec, bodies, self._workers, extra)
         if self.spec.contact != "pass":
             self._neighbours = Neighbours(bodies)
-
-
-def _share_before_impact(bodies: Bodies, paths: Paths, touches: Touches) -> float:
-    """How much of the step to take instead, so that the first impact falls in a step too short to feel any force."""
-    if not touches.impact.any():
-        return 1.0
-    first = touches.only(touches.impact.nonzero()[0][:1])
-    brief = float((_CLOSE_ENOUGH * np.add(*bodies.radius[first.pairs]) / size(relative(paths.travel, first.pairs)))[0])
-    if not brief < 0.25:
-        return 1.0
-    moment = float(first.moment[0])
-    return 2.0 * brief if moment < brief else 0.999 * moment
 
 
 def _with_every_row(extra: Extra, given: Bodies, remaining: Bodies) -> Extra:

@@ -1,102 +1,94 @@
 """The compiled sums over many bodies. Each gives the bits of its numpy counterpart, which states the rule.
 
-Targets are copied to one scratch array, at constant offsets. The compiler can then see that nothing overlaps, and
-runs the loop over them in vector registers, while each target's sum keeps its order. `softening` is always squared.
+`softening` is always squared.
 """
 
 import numpy as np
 
 from simcli.base.arrays import F64, I64
 from simcli.base.jit import helper, kernel
+from simcli.sim.gravity.compiled.lanes import AX, AY, AZ, SOFTENING, SPARE, X, Y, Z, add_pull, whole_vectors
 from simcli.sim.gravity.direct import BLOCK, ROW, STRENGTH, inverse_cube
 from simcli.sim.gravity.tree import gap
 
-helper(inverse_cube)
 helper(gap)
 
-_X, _Y, _Z, _STRENGTH, _ROW, _AX, _AY, _AZ, _OTHER_X, _OTHER_Y, _OTHER_Z, _ADDED, _TILE = range(0, 13 * BLOCK, BLOCK)
+_OTHER_X, _OTHER_Y, _OTHER_Z, _TILE = range(SPARE, SPARE + 4 * BLOCK, BLOCK)
 _TILE_ROW = BLOCK + 8  # so that a column does not fall on the same few cache lines
-SCRATCH_SIZE = _TILE + BLOCK * _TILE_ROW
+SPARE_FOR_BOTH_WAYS = _TILE + BLOCK * _TILE_ROW - SPARE
 
 
 @kernel
 def pull(targets: F64, points: F64, chosen: I64, softening: float, lanes: F64, out: F64) -> None:
     """Adds the pull of the chosen points to `out`, which is (n, 3)."""
-    for start in range(0, len(targets), BLOCK):
+    start = 0
+    while start < len(targets):
         count = min(BLOCK, len(targets) - start)
         for lane in range(count):
             for field in range(5):
                 lanes[field * BLOCK + lane] = targets[start + lane, field]
-            lanes[_AX + lane] = lanes[_AY + lane] = lanes[_AZ + lane] = 0.0
+            lanes[SOFTENING + lane] = softening
         for index in range(len(chosen)):
-            source = chosen[index]
-            x, y, z = points[source, 0], points[source, 1], points[source, 2]
-            strength, row = points[source, STRENGTH], points[source, ROW]
-            for lane in range((count + 3) & (2 * BLOCK - 4)):
-                dx, dy, dz = x - lanes[_X + lane], y - lanes[_Y + lane], z - lanes[_Z + lane]
-                added = np.inf if lanes[_ROW + lane] == row else softening
-                weight = inverse_cube(dx * dx + dy * dy + dz * dz + added) * strength
-                lanes[_AX + lane] += dx * weight
-                lanes[_AY + lane] += dy * weight
-                lanes[_AZ + lane] += dz * weight
+            at = chosen[index]
+            x, y, z = points[at, 0], points[at, 1], points[at, 2]
+            add_pull(lanes, whole_vectors(count), x, y, z, points[at, STRENGTH], points[at, ROW])
             if index % BLOCK == BLOCK - 1 or index == len(chosen) - 1:
-                for lane in range(count):
-                    for axis in range(3):
-                        out[start + lane, axis] += lanes[_AX + axis * BLOCK + lane]
-                        lanes[_AX + axis * BLOCK + lane] = 0.0
+                for axis in range(3):
+                    for lane in range(BLOCK):
+                        if lane < count:
+                            out[start + lane, axis] += lanes[AX + axis * BLOCK + lane]
+                        lanes[AX + axis * BLOCK + lane] = 0.0
+        start += count
 
 
 @kernel
 def pull_both_ways(points: F64, start: int, softening: float, lanes: F64, out: F64) -> None:
-    """For the block at `start`: its pull on each earlier point, and that of all up to its end on it. `out` is (3, n).
+    """For the block at `start`: its pull on each earlier point, and that of all up to its end on it.
 
-    Square roots and divisions set the pace, so each 1 / r³ is kept in a tile and used again for the opposite pull.
+    `out` is (blocks, 3 × 64). Square roots and divisions set the pace, so each 1 / r³ is kept in a tile and used again
+    for the opposite pull.
     """
     count = min(BLOCK, len(points) - start)
-    for lane in range(BLOCK):
-        for field in range(4):
-            lanes[field * BLOCK + lane] = points[start + min(lane, count - 1), field]
-        lanes[_AX + lane] = lanes[_AY + lane] = lanes[_AZ + lane] = 0.0
-        lanes[_ADDED + lane] = softening
-    for other in range(0, start + 1, BLOCK):
-        for index in range(count if other == start else BLOCK):
-            source = other + index
-            x, y, z, strength = points[source, 0], points[source, 1], points[source, 2], points[source, STRENGTH]
+    own = start // BLOCK
+    for lane in range(count):
+        lanes[X + lane], lanes[Y + lane] = points[start + lane, 0], points[start + lane, 1]
+        lanes[Z + lane], lanes[SOFTENING + lane] = points[start + lane, 2], softening
+    for other in range(own + 1):
+        for place in range(count if other == own else BLOCK):
+            at, index = other * BLOCK + place, place & (BLOCK - 1)
+            x, y, z, strength = points[at, 0], points[at, 1], points[at, 2], points[at, STRENGTH]
             lanes[_OTHER_X + index], lanes[_OTHER_Y + index], lanes[_OTHER_Z + index] = x, y, z
-            if other == start:
-                lanes[_ADDED + index] = np.inf
-            tile_row = _TILE + (index & (BLOCK - 1)) * _TILE_ROW
+            if other == own:
+                lanes[SOFTENING + index] = np.inf
             for lane in range(BLOCK):
-                dx, dy, dz = x - lanes[_X + lane], y - lanes[_Y + lane], z - lanes[_Z + lane]
-                weight = inverse_cube(dx * dx + dy * dy + dz * dz + lanes[_ADDED + lane])
-                lanes[tile_row + lane] = weight
+                dx, dy, dz = x - lanes[X + lane], y - lanes[Y + lane], z - lanes[Z + lane]
+                weight = inverse_cube(dx * dx + dy * dy + dz * dz + lanes[SOFTENING + lane])
+                lanes[_TILE + index * _TILE_ROW + lane] = weight
                 weight *= strength
-                lanes[_AX + lane] += dx * weight
-                lanes[_AY + lane] += dy * weight
-                lanes[_AZ + lane] += dz * weight
-            if other == start:
-                lanes[_ADDED + index] = softening
-        _move_sums(lanes, out, start, other != 0)
-        if other == start:
+                lanes[AX + lane] += dx * weight
+                lanes[AY + lane] += dy * weight
+                lanes[AZ + lane] += dz * weight
+            if other == own:
+                lanes[SOFTENING + index] = softening
+        _move_sums(lanes, out, own, other > 0)
+        if other == own:
             return
         for place in range(count):
-            index = place & (BLOCK - 1)
-            x, y, z, strength = lanes[_X + index], lanes[_Y + index], lanes[_Z + index], lanes[_STRENGTH + index]
+            at, index = start + place, place & (BLOCK - 1)
+            x, y, z, strength = points[at, 0], points[at, 1], points[at, 2], points[at, STRENGTH]
             for lane in range(BLOCK):
                 weight = lanes[_TILE + lane * _TILE_ROW + index] * strength
-                lanes[_AX + lane] += (x - lanes[_OTHER_X + lane]) * weight
-                lanes[_AY + lane] += (y - lanes[_OTHER_Y + lane]) * weight
-                lanes[_AZ + lane] += (z - lanes[_OTHER_Z + lane]) * weight
+                lanes[AX + lane] += (x - lanes[_OTHER_X + lane]) * weight
+                lanes[AY + lane] += (y - lanes[_OTHER_Y + lane]) * weight
+                lanes[AZ + lane] += (z - lanes[_OTHER_Z + lane]) * weight
         _move_sums(lanes, out, other, False)
 
 
 @helper
-def _move_sums(lanes: F64, out: F64, start: int, add: bool) -> None:
-    for axis in range(3):
-        for lane in range(BLOCK):
-            place = np.uint64(start + lane)  # unsigned, or the test for a negative index stops vectorisation
-            out[axis, place] = lanes[_AX + axis * BLOCK + lane] + (out[axis, place] if add else 0.0)
-            lanes[_AX + axis * BLOCK + lane] = 0.0
+def _move_sums(lanes: F64, out: F64, block: int, add: bool) -> None:
+    for place in range(3 * BLOCK):
+        out[block, place] = lanes[AX + place] + (out[block, place] if add else 0.0)
+        lanes[AX + place] = 0.0
 
 
 @kernel

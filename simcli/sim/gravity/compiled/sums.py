@@ -4,6 +4,7 @@ import numpy as np
 
 from simcli.base.arrays import F64
 from simcli.sim.gravity.compiled import kernels
+from simcli.sim.gravity.compiled.lanes import scratch
 from simcli.sim.gravity.direct import BLOCK
 from simcli.sim.gravity.threads import share
 from simcli.sim.gravity.tree import Groups, Tree
@@ -20,7 +21,7 @@ def pull(targets: F64, sources: F64, softening: float, jobs: int) -> F64:
 
     def work(start: int) -> None:
         some = slice(start, start + stride)
-        kernels.pull(targets[some], sources, every, softening, _scratch(), result[some])
+        kernels.pull(targets[some], sources, every, softening, scratch(), result[some])
 
     share(work, range(0, len(targets), stride), jobs)
     return result.T
@@ -30,20 +31,21 @@ def pull_each_other(points: F64, softening: float, jobs: int) -> F64:
     """The same as `pull(points, points)`, a third sooner."""
     count = len(points)
     starts = range(0, count, BLOCK)
-    width = len(starts) * BLOCK
     jobs = min(jobs, 1 + count * count // (4 * _PAIRS_IN_A_TASK))
-    wave = min(len(starts), max(jobs, _FLOATS_IN_A_WAVE // (3 * width)))
-    parts, result = np.empty((wave, 3, width)), np.zeros((3, width))
+    wave = min(len(starts), max(jobs, _FLOATS_IN_A_WAVE // (3 * count)))
+    parts, result = np.empty((wave, len(starts), 3 * BLOCK)), np.zeros((len(starts), 3 * BLOCK))
 
     def work(start: int) -> None:
-        kernels.pull_both_ways(points, start, softening, _scratch(), parts[start // BLOCK % wave])
+        kernels.pull_both_ways(
+            points, start, softening, scratch(kernels.SPARE_FOR_BOTH_WAYS), parts[start // BLOCK % wave]
+        )
 
     for first in range(0, len(starts), wave):
         some = starts[first : first + wave]
         share(work, reversed(some), jobs)
         for start, part in zip(some, parts, strict=False):
-            result[:, : start + BLOCK] += part[:, : start + BLOCK]
-    return result[:, :count]
+            result[: start // BLOCK + 1] += part[: start // BLOCK + 1]
+    return result.reshape(-1, 3, BLOCK).swapaxes(0, 1).reshape(3, -1)[:, :count]
 
 
 def pull_by_tree(targets: F64, groups: Groups, tree: Tree, softening: float, jobs: int) -> F64:
@@ -52,7 +54,7 @@ def pull_by_tree(targets: F64, groups: Groups, tree: Tree, softening: float, job
     bounds = groups.bounds.tolist()
 
     def work(first: int) -> None:
-        chosen, lanes = np.empty(len(tree.points) - len(tree.reach), np.int64), _scratch()
+        chosen, lanes = np.empty(len(tree.points) - len(tree.reach), np.int64), scratch()
         for group in range(first, min(first + _GROUPS_IN_A_TASK, len(groups.boxes))):
             count = kernels.walk(*tree, groups.boxes[group], chosen)
             some = slice(bounds[group], bounds[group + 1])
@@ -69,9 +71,3 @@ def add_depths(points: F64, start: int, stop: int, softening: float, depth: F64,
         kernels.add_depths(points, first, min(first + stride, stop), softening, depth)
 
     share(work, reversed(range(start, stop, stride)), jobs if stop > 1000 else 1)
-
-
-def _scratch() -> F64:
-    """Aligned to a cache line, and filled, since stray denormal numbers in unused lanes would be slow."""
-    space = np.ones(kernels.SCRATCH_SIZE + 8)
-    return space[-space.__array_interface__["data"][0] // 8 % 8 :]

@@ -13,6 +13,8 @@ _ROUNDING = math.ldexp(1.0, -49)
 _SETTLED = 1e-4  # what is left of a contact's change of path, once it counts as dealt with
 _RESTING_GAP = 0.05  # of `detail`
 _SAG = 0.01  # of `detail`
+_TREMOR = 0.05  # of the travel that the force causes in a step
+_CLOSE_ENOUGH = 1e-9  # of `detail`
 
 
 class Touches(NamedTuple):
@@ -37,6 +39,8 @@ class Paths:
         self.travel = after.position - before.position
         self.coasting = before.velocity * span
         """The travel without any force."""
+        self.tremor = size(self.travel - self.coasting) * _TREMOR
+        """Bodies that lean on each other are never quite still. Closing in by less than this is no impact."""
         self.velocity = after.velocity.copy()
         self.since = np.zeros(self.end.shape[1])
         self.jolt = np.zeros(self.end.shape[1])
@@ -74,10 +78,23 @@ class Paths:
         touching = (closing > np.add(*noise[pairs])) & (since + entry <= 1.0)
         if overlap_counts:
             touching |= distance <= reach
-        impact = -1.5 * dot(normal, relative(self.coasting, pairs)) > closing
+        unforced = -dot(normal, relative(self.coasting, pairs))
+        impact = (1.5 * unforced > closing) & (unforced > np.maximum(*self.tremor[pairs]))
         impact |= distance - reach > _RESTING_GAP * _detail(bodies, pairs)
         found = Touches(pairs, since + entry, normal, impact).only(touching)
         return found.only(np.lexsort((*found.pairs[::-1], found.moment)))
+
+    def share_before_impact(self, bodies: Bodies, touches: Touches) -> float:
+        """How much of the step to take instead, so that the first impact falls in a step too short to feel a force."""
+        if not touches.impact.any():
+            return 1.0
+        first = touches.only(touches.impact.nonzero()[0][:1])
+        blur = 1e3 * _ROUNDING * size(self.at(first.pairs[1], first.moment))
+        close = np.maximum(_CLOSE_ENOUGH * _detail(bodies, first.pairs), blur)
+        brief, moment = float((close / size(relative(self.travel, first.pairs)))[0]), float(first.moment[0])
+        if not brief < 0.25:
+            return 1.0
+        return 2.0 * brief if moment < brief else 0.9999 * moment
 
 
 def too_curved(bodies: Bodies, pairs: I64, before: Motion, after: Motion, span: float) -> bool:

@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 
 from simcli import maths
-from simcli.base.arrays import F64, I64
+from simcli.base.arrays import F64, I64, Bools
 from simcli.model.gravity import Bodies, GravitySpec
 from simcli.sim.gravity.contact.pairs import Neighbours
 from simcli.sim.gravity.contact.paths import Paths, Touches, relative, size
@@ -25,28 +25,31 @@ class Collisions:
         self.paths = paths
         self.bodies = bodies
         """Replaced when masses change or bodies become fixed or vanish. Its positions and velocities are stale."""
-        self.events: list[list[int]] = []
-        """Pairs of ids."""
+        self.events: dict[tuple[int, int], None] = {}
+        """Pairs of ids, each once, in the order in which they met."""
         self._resting: list[I64] = []
 
     def resolve(self, touches: Touches) -> None:
+        merging = self._spec.contact == "merge"
         for done in itertools.count(1):
-            if self._spec.contact == "merge":
-                self._merge(self._independent(touches))
-            elif done > _ROUNDS_FOR_IMPACTS:
+            if done > _ROUNDS_FOR_IMPACTS and not merging:
                 self._halt(touches.only(touches.impact))
                 return
-            else:
-                self._collide(self._independent(touches))
-            touches = self.find()
-            unbounded = self._spec.contact == "merge" or done < _ROUNDS_FOR_RESTING
-            if not (len(touches.moment) if unbounded else touches.impact.any()):
+            bodies = self.bodies
+            involved = bodies.ids[touches.pairs[~bodies.fixed[touches.pairs] | merging]]
+            (self._merge if merging else self._collide)(self._independent(touches))
+            touches = self.find(np.isin(self.bodies.ids, involved))
+            if not (len(touches.moment) if merging or done < _ROUNDS_FOR_RESTING else touches.impact.any()):
                 return
 
-    def find(self) -> Touches:
+    def find(self, among: Bools | None = None) -> Touches:
         paths, bodies = self.paths, self.bodies
-        pairs = Neighbours(bodies).near(paths.at(slice(None), paths.since), paths.end, bodies.radius)
-        return paths.touches(bodies, pairs, overlap_counts=self._spec.contact == "merge")
+        pairs = Neighbours(bodies).near(paths.at(slice(None), paths.since), paths.end, bodies.radius, among)
+        touches = paths.touches(bodies, pairs, overlap_counts=self._spec.contact == "merge")
+        if self._spec.contact == "stop" or self._spec.restitution == 0:  # a pair that has met stays together
+            met = np.array([ids in self.events for ids in self._ids(touches.pairs)], np.bool_)
+            return touches._replace(impact=touches.impact & ~met)
+        return touches
 
     def settle(self, velocity: F64) -> F64:
         """Takes out the speed that the step's last kick gave resting bodies into each other."""
@@ -83,6 +86,9 @@ class Collisions:
                 busy_from[row] = -1.0 if free else busy_from.get(row, moment + _SAME_MOMENT)
         return touches.only(np.array(chosen, np.int64))
 
+    def _ids(self, pairs: I64) -> list[tuple[int, int]]:
+        return list(zip(*self.bodies.ids[pairs].tolist(), strict=True))
+
     def _share_of_first(self, pairs: I64) -> F64:
         mass = self.bodies.mass[pairs]
         return np.where(self.bodies.fixed[pairs[0]], 0.0, mass[1] / (mass[0] + mass[1]))
@@ -113,7 +119,7 @@ class Collisions:
     def _collide(self, touches: Touches) -> None:
         self._deflect(touches)
         pinned = self.bodies.fixed[touches.pairs[0]] & (self._spec.contact == "stop")
-        self.events += self.bodies.ids[touches.pairs[:, touches.impact | pinned]].T.tolist()
+        self.events |= dict.fromkeys(self._ids(touches.pairs[:, touches.impact | pinned]))
         self._resting.append(touches.pairs[:, ~touches.impact | (self._spec.contact == "stop")])
         if pinned.any():
             fixed = self.bodies.fixed.copy()
@@ -123,7 +129,7 @@ class Collisions:
     def _merge(self, touches: Touches) -> None:
         self._deflect(touches)
         paths, bodies, pairs = self.paths, self.bodies, touches.pairs
-        self.events += bodies.ids[pairs].T.tolist()
+        self.events |= dict.fromkeys(self._ids(pairs))
         self._share_out(paths.end, pairs, -relative(paths.end, pairs))
         survivors, absorbed = pairs[:, bodies.mass[pairs[1]] != 0]
         mass, radius = bodies.mass.copy(), bodies.radius.copy()

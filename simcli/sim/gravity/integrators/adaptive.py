@@ -13,13 +13,24 @@ import numpy as np
 
 from simcli.base.arrays import F64
 from simcli.sim.gravity.integrators.gauss_legendre import STAGES, tableau
-from simcli.sim.gravity.system import Fault, Motion, System, dot
+from simcli.sim.gravity.system import Fault, Motion, System, dot, is_finite
 
 _EPSILON = math.ldexp(1.0, -53)
 _MOST_ITERATIONS = 20
 _MOST_GROWTH = 4.0
+_JUMP_TIMING = 1e-11  # how closely a jump in the extra force is located, as a share of a sub-step
 # A run has stalled when so many tries cover less than this share of a sub-step.
-_PATIENCE, _LEAST_HEADWAY = 5000, 1e-4
+_PATIENCE, _LEAST_HEADWAY = 2000, 1e-4
+
+
+class _Stages(NamedTuple):
+    acceleration: F64
+    extra: F64 | None
+    """The part that is due to the extra force."""
+    scale: F64
+    """For each body, the acceleration against which its errors are measured."""
+    unsettled: F64 | float
+    """For each body, the last change of an iteration that stopped improving."""
 
 
 class _Trial(NamedTuple):
@@ -66,45 +77,54 @@ class Adaptive:
         return motion._replace(acceleration=system.finite_gravity(motion.position))
 
     def _try(self, system: System, motion: Motion, time: float, step: float) -> _Trial:
-        table = tableau()
-        coasting = table.nodes[:, None, None] * (motion.velocity * step)
-        if motion.rounding is not None:
-            coasting += motion.rounding[0]
-        falling = table.stage_position * (step * step)
-        stages = np.broadcast_to(motion.acceleration, coasting.shape)
-        extra = None
-        last_change = math.inf
-        for iteration in range(_MOST_ITERATIONS):
-            position = motion.position + (coasting + _weigh(falling, stages))
-            improved = system.gravity(position)
-            if system.extra is not None:
-                velocity = motion.velocity + _weigh(table.stage_velocity * step, stages)
-                times = (time + table.nodes * step).tolist()
-                extra = np.stack([system.extra_force(*stage) for stage in zip(position, velocity, times, strict=True)])
-                improved += extra
-            if iteration == 0:
-                scale = _largest(improved)
-                if not scale.max() < math.inf:
-                    return _Trial(improved, np.where(scale < math.inf, 0.0, math.inf))
-                # Where pulls cancel, what is left is rounding, and no measure of the error.
-                scale += 1e-4 * scale.max() + 1e-290
-            changes = np.abs(improved - stages) / scale
-            stages, change = improved, float(changes.max())
-            next_change = change * min(1.0, change / last_change) if iteration > 1 else change
-            if not next_change > self._tolerance / 16.0 or (iteration > 2 and change >= last_change):
-                break
-            last_change = change
-
-        sums = _weigh(table.whole_step, stages)
-        roughness = np.maximum(_largest(sums[2:3]) / 32.0, _largest(sums[3:]))
-        roughness = np.maximum(roughness, _largest(changes) * scale * (next_change > self._tolerance))
-        # No shorter step cures noise from the rounding of positions, nor a jump in the extra force.
-        blur = _EPSILON / 16.0 / step / step
-        allowed = scale * math.sqrt(self._tolerance) + np.fmin(_largest(position[:1]) * blur, 1e-3 * scale)
-        if extra is not None:
-            allowed += _largest(extra) * (16.0 * _EPSILON * self._substep / step * 1e4)
+        stages = _solve(system, motion, time, step, self._tolerance)
+        sums = _weigh(tableau().whole_step, stages.acceleration)
+        roughness = np.maximum(np.maximum(_largest(sums[2:3]) / 32.0, _largest(sums[3:])), stages.unsettled)
+        # No shorter step cures the noise from rounded positions.
+        noise = _largest(motion.position[None]) * (_EPSILON / 16.0) / step / step
+        allowed = stages.scale * math.sqrt(self._tolerance) + np.fmin(noise, 1e-3 * stages.scale)
+        if stages.extra is not None:
+            # The stages leave both ends of the step unseen, and a thruster may well start there.
+            end, inset = _add_step(motion, sums, step, step), _JUMP_TIMING * step
+            at_ends = np.array(
+                [system.extra_force(*motion[:2], time + inset), system.extra_force(*end[:2], time + (step - inset))]
+            )
+            roughness = np.maximum(roughness, _largest(at_ends - _weigh(tableau().ends, stages.extra)))
+            allowed += np.maximum(_largest(stages.extra), _largest(at_ends)) * (_JUMP_TIMING * self._substep / step)
         excess = roughness / allowed
         return _Trial(sums, np.where(excess == excess, excess, math.inf))
+
+
+def _solve(system: System, motion: Motion, time: float, step: float, tolerance: float) -> _Stages:
+    table = tableau()
+    coasting = table.nodes[:, None, None] * (motion.velocity * step)
+    if motion.rounding is not None:
+        coasting += motion.rounding[0]
+    falling = table.stage_position * (step * step)
+    stages = np.broadcast_to(motion.acceleration, coasting.shape)
+    extra = None
+    last_change = math.inf
+    for iteration in range(_MOST_ITERATIONS):
+        position = motion.position + (coasting + _weigh(falling, stages))
+        previous, stages = stages, system.gravity(position)
+        if system.extra is not None:
+            velocity = motion.velocity + _weigh(table.stage_velocity * step, previous)
+            times = (time + table.nodes * step).tolist()
+            extra = np.array([system.extra_force(*stage) for stage in zip(position, velocity, times, strict=True)])
+            stages += extra
+        if iteration == 0:
+            scale = _largest(stages)
+            # Where pulls cancel, what is left is rounding, and no measure of the error.
+            scale += 1e-4 * scale.max(where=scale < math.inf, initial=1e-280)
+        changes = np.abs(stages - previous)
+        change = float((changes / scale).max())
+        next_change = change * min(1.0, change / last_change) if iteration > 1 else change
+        if next_change <= tolerance / 16.0:
+            return _Stages(stages, extra, scale, 0.0)
+        if not change < (last_change if iteration > 2 else math.inf):
+            break
+        last_change = change
+    return _Stages(stages, extra, scale, _largest(changes))
 
 
 def _weigh(weights: F64, stages: F64) -> F64:
@@ -135,4 +155,5 @@ def _add_step(motion: Motion, sums: F64, step: float, next_step: float) -> Motio
 def _stalled(system: System, motion: Motion, trial: _Trial) -> Fault:
     troubled = trial.excess >= 0.5 * trial.excess.max()
     felt = float(np.sqrt(dot(motion.acceleration, motion.acceleration))[troubled].max())
-    return system.fault(motion.position, troubled, least_pull=0.25 * felt if felt > 0 else math.inf)
+    by_gravity = felt > 0 and (system.extra is None or is_finite(trial.sums))
+    return system.fault(motion.position, troubled, least_pull=0.25 * felt if by_gravity else math.inf)

@@ -11,6 +11,7 @@ import numpy as np
 from simcli.base.arrays import F64
 
 STAGES = 8
+_ENDS = (Decimal(-1), Decimal(1))
 _ROUGH_ROOTS = ("-0.96", "-0.8", "-0.53", "-0.18", "0.18", "0.53", "0.8", "0.96")
 
 
@@ -22,6 +23,8 @@ class Tableau(NamedTuple):
     stage_position: F64
     whole_step: F64
     """Four columns: the change of position, that of velocity, and the two highest Legendre coefficients."""
+    ends: F64
+    """Two columns: the polynomial through the stages at the start of the step, and at its end."""
 
 
 @functools.cache
@@ -44,7 +47,11 @@ def tableau() -> Tableau:
             [weight * (1 - node), weight, *(weight * (2 * k + 1) * p[k] for k in (STAGES - 2, STAGES - 1))]
             for weight, node, p in zip(weights, nodes, legendre, strict=True)
         ]
-        return Tableau(*(np.array(table, np.float64) for table in (nodes, once, twice, whole)))
+        ends = [
+            [weight * _total((2 * k + 1) * p[k] * q[k] for k in range(STAGES)) for q in map(_legendre, _ENDS)]
+            for weight, p in zip(weights, legendre, strict=True)
+        ]
+        return Tableau(*(np.array(table, np.float64) for table in (nodes, once, twice, whole, ends)))
 
 
 def _legendre(x: Decimal) -> list[Decimal]:
