@@ -12,12 +12,11 @@ from simcli import maths
 from simcli.base.limits import Limit
 from simcli.model.drawlist import Batch, DrawList, Frame, Light, View
 from simcli.model.geometry import Mesh, Texture
-from simcli.render.software.rules.sampling import CLAMP, MIRROR, REPEAT
+from simcli.render.software.rules.modes import ADD, BLEND, CLAMP, MASK, MIRROR, OPAQUE, REPEAT
 from simcli.render.software.texels import texels_of
 
 Flat = NDArray[Any]
 
-OPAQUE, MASK, BLEND, ADD = range(4)
 _MODES = {"opaque": OPAQUE, "mask": MASK, "blend": BLEND, "add": ADD}
 _WRAPS = {"repeat": REPEAT, "clamp": CLAMP, "mirror": MIRROR}
 _FAINTEST = 1 / 512
@@ -63,7 +62,6 @@ BATCH_ARRAYS = {
     "transforms": np.float64,
     "tints": np.float32,
     "texels": np.uint32,
-    "level_starts": np.int32,
 }
 _SCREEN, _BATCH = np.dtype(SCREEN_FIELDS), np.dtype(BATCH_FIELDS)
 _ABSENT: Flat = np.empty(0)
@@ -189,7 +187,7 @@ def _arrays(batch: Batch) -> tuple[Flat, ...]:
         *own,
         _flat(instances and instances.transforms, "transforms", count * 12),
         _flat(instances and instances.colors, "tints", count * 4),
-        *(texels_of(texture) if texture else (_ABSENT, _ABSENT)),
+        texels_of(texture) if texture else _ABSENT,
     )
 
 
@@ -200,11 +198,16 @@ def _flatten(mesh: Mesh) -> tuple[Flat, ...]:
         raise ValueError(f"a triangle names a vertex that is not among the mesh's {count}")
     return (
         _flat(mesh.positions, "positions", count * 3),
-        triangles,
-        _flat(mesh.normals, "normals", count * 3),
+        _padded(triangles),
+        _padded(_flat(mesh.normals, "normals", count * 3)),
         _flat(mesh.uvs, "uvs", count * 2),
         _flat(mesh.colors, "colors", count * 4),
     )
+
+
+def _padded(triples: Flat) -> Flat:
+    """With one more value, since four load quicker than three."""
+    return np.concatenate([triples, triples[:1]])
 
 
 def _flat(array: Flat | None, name: str, size: int) -> Flat:

@@ -5,24 +5,21 @@ level has a border of one texel that does the wrapping, so two neighbours are al
 """
 
 import threading
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simcli.base.arrays import I32, U8
+from simcli.base.arrays import U8
 from simcli.model.geometry import Image, Texture
 from simcli.render import srgb
 from simcli.render.mipmaps import mip_chain
+from simcli.render.software.rules.sampling import level_start
 
 _TEXELS_AT_ONCE = 1 << 15
 
 
-class Texels(NamedTuple):
-    words: NDArray[np.uint32]
-    level_starts: I32
-
+Texels = NDArray[np.uint32]
 
 _laid_out: WeakKeyDictionary[Image, dict[tuple[bool, bool, bool], Texels]] = WeakKeyDictionary()
 _lock = threading.Lock()
@@ -42,14 +39,15 @@ def texels_of(texture: Texture) -> Texels:
 
 
 def _lay_out(levels: tuple[U8, ...], repeat_u: bool, repeat_v: bool) -> Texels:
-    starts = np.cumsum([0, *((level.shape[0] + 2) * (level.shape[1] + 2) * 2 for level in levels)])
-    words = np.empty(starts[-1], "<u4")
-    for level, start, end in zip(levels, starts[:-1], starts[1:], strict=True):
+    full_height, full_width = levels[0].shape[:2]
+    texels = np.zeros((level_start(full_width, full_height, len(levels)), 4), "<u2")
+    for index, level in enumerate(levels):
         height, width = level.shape[:2]
-        bordered = words[start:end].view("<u2").reshape(height + 2, width + 2, 4)
+        start = level_start(full_width, full_height, index)
+        bordered = texels[start : start + (height + 2) * (width + 2)].reshape(height + 2, width + 2, 4)
         step = max(_TEXELS_AT_ONCE // width, 1)
         for top in range(0, height, step):
             bordered[1:-1, 1:-1][top : top + step] = srgb.decode(level[top : top + step])
         for lines, repeat in ((bordered, repeat_v), (bordered.swapaxes(0, 1), repeat_u)):
             lines[0], lines[-1] = (lines[-2], lines[1]) if repeat else (lines[1], lines[-2])
-    return Texels(words.astype(np.uint32, copy=False), starts[:-1].astype(np.int32))
+    return texels.view("<u4").astype(np.uint32, copy=False).reshape(-1)

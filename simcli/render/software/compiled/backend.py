@@ -1,26 +1,26 @@
 """Draws with compiled kernels. Python only fills their tables, so it holds the GIL for little of a frame."""
 
 import math
-from weakref import WeakKeyDictionary
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from simcli.base.arrays import F64
 from simcli.model.drawlist import Batch, DrawList, Frame, View
 from simcli.model.geometry import Material, Mesh
 from simcli.render.software.compiled import layout
 from simcli.render.software.compiled.bands import draw_bands
-from simcli.render.software.compiled.clusters import FOUND_SIZE, box_clusters, find_clusters
+from simcli.render.software.compiled.clusters import FOUND_SIZE, find_clusters
 from simcli.render.software.compiled.memory import BLOCK_ROWS
+from simcli.render.software.compiled.meshes import clusters_of
 from simcli.render.software.compiled.values import WIDTH
-from simcli.render.software.rules.coverage import NOTHING
-from simcli.render.software.stage import BATCH_ARRAYS, BLEND, MASK, OPAQUE, Flat, Stage, blank_frame, set_stage
+from simcli.render.software.rules.modes import BLEND, MASK, OPAQUE
+from simcli.render.software.stage import Flat, Stage, blank_frame, set_stage
 from simcli.render.software.workers import Workers
 from simcli.render.srgb import ENCODE
 
-_BAND_ROWS = 32
+_FEWEST_BAND_ROWS, _MOST_BAND_ROWS = 16, 64
+_BANDS_PER_THREAD = 8
 _ALIGNMENT = 64
-_boxes: WeakKeyDictionary[Mesh, F64] = WeakKeyDictionary()
 
 
 class NumbaBackend:
@@ -34,7 +34,7 @@ class NumbaBackend:
     def draw(self, draw_list: DrawList, *, depth: bool = False, ids: bool = False) -> Frame:
         # The tables hold bare addresses; `stage` and `frame` keep the arrays behind them alive.
         stage, frame = set_stage(draw_list), blank_frame(draw_list, depth=depth, ids=ids)
-        screen, batches = _screen_table(stage, frame), _batch_table(stage)
+        screen, batches = _screen_table(stage, frame, self._workers.jobs), _batch_table(stage)
         clusters, solid = _visible_clusters(screen, batches)
         height, band_rows, pitch = (int(screen[name][0]) for name in ("height", "band_rows", "pitch"))
         threads = min(self._workers.jobs, math.ceil(height / band_rows))
@@ -42,7 +42,7 @@ class NumbaBackend:
             self._bands = [_Band(band_rows * pitch) for _ in range(threads)]
         tickets = np.zeros(1, np.int64)
         self._workers.run(
-            lambda band: draw_bands(screen, batches, clusters, solid, band.cleared(), tickets), self._bands[:threads]
+            lambda band: draw_bands(screen, batches, clusters, solid, band.table, tickets), self._bands[:threads]
         )
         return frame
 
@@ -60,14 +60,9 @@ def warm() -> None:
 class _Band:
     def __init__(self, samples: int) -> None:
         self.samples = samples
-        self._table = _aligned(1, layout.BAND)
-        self._planes = {name: _aligned(samples, np.dtype(kind)) for name, kind in layout.PLANES.items()}
-        for name, plane in self._planes.items():
-            _refer(self._table, name, [plane])
-
-    def cleared(self) -> Flat:
-        self._table["described"] = NOTHING
-        return self._table
+        self.table = _aligned(1, layout.BAND)
+        self._planes = [_aligned(samples, np.dtype(kind)) for kind in layout.PLANES.values()]
+        _refer(self.table, [self._planes])
 
 
 def _aligned(count: int, dtype: np.dtype[np.generic]) -> Flat:
@@ -75,11 +70,17 @@ def _aligned(count: int, dtype: np.dtype[np.generic]) -> Flat:
     return raw[-raw.ctypes.data % _ALIGNMENT :][: count * dtype.itemsize].view(dtype)
 
 
-def _refer(table: Flat, name: str, arrays: list[Flat | None]) -> None:
-    table[name]["size"] = sizes = [
-        0 if array is None else array.nbytes // table.dtype[name]["element"].itemsize for array in arrays
-    ]
-    table[name]["address"] = [array.ctypes.data if size else 0 for array, size in zip(arrays, sizes, strict=True)]
+def _refer(table: Flat, rows: Sequence[Iterable[Flat]]) -> None:
+    """Points the references, which are the last fields of a table, at each row's flat arrays."""
+    arrays = [array for row in rows for array in row]
+    if not arrays:
+        return
+    # Batches share most of their arrays, and finding an address is slow.
+    distinct = {id(array): array for array in arrays}
+    spans = np.array([(array.ctypes.data, array.size, 0) for array in distinct.values()], np.uintp)
+    numbers = {key: number for number, key in enumerate(distinct)}
+    words = spans.take([numbers[id(array)] for array in arrays], axis=0).reshape(len(rows), -1)
+    table.view(np.uintp).reshape(len(rows), -1)[:, -words.shape[1] :] = words
 
 
 def _extended(rows: Flat, dtype: np.dtype[np.void]) -> Flat:
@@ -88,42 +89,30 @@ def _extended(rows: Flat, dtype: np.dtype[np.void]) -> Flat:
     return table
 
 
-def _screen_table(stage: Stage, frame: Frame) -> Flat:
+def _screen_table(stage: Stage, frame: Frame, jobs: int) -> Flat:
     screen = _extended(stage.screen, layout.SCREEN)
     step = math.lcm(BLOCK_ROWS, int(screen["antialias"][0]))
-    screen["band_rows"] = math.ceil(_BAND_ROWS / step) * step
+    # Tall bands cut fewer clusters in two; short ones share out more evenly.
+    rows = min(max(screen["height"][0] / (_BANDS_PER_THREAD * jobs), _FEWEST_BAND_ROWS), _MOST_BAND_ROWS)
+    screen["band_rows"] = math.ceil(rows / step) * step
     # An odd number of cache lines a row spreads a column over the whole cache.
     screen["pitch"] = (math.ceil(screen["width"][0] / WIDTH) | 1) * WIDTH
-    arrays = {
-        "lights": stage.lights,
-        "encoding": ENCODE,
-        "frame_color": frame.color,
-        "frame_depth": frame.depth,
-        "frame_ids": frame.ids,
-    }
-    for name, array in arrays.items():
-        _refer(screen, name, [array])
+    outputs = (
+        np.empty(0) if array is None else array for array in (frame.color.view(np.uint32), frame.depth, frame.ids)
+    )
+    _refer(screen, [(stage.lights, ENCODE, *outputs)])
     return screen
 
 
 def _batch_table(stage: Stage) -> Flat:
     batches = _extended(stage.batches, layout.BATCH)
-    for column, name in enumerate(BATCH_ARRAYS):
-        _refer(batches, name, [arrays[column] for arrays in stage.arrays])
-    _refer(
-        batches,
-        "boxes",
-        [_boxes_of(mesh, *arrays[:2]) for mesh, arrays in zip(stage.meshes, stage.arrays, strict=True)],
-    )
+    solid = (batches["mode"] < BLEND).tolist()
+    rows = [
+        (*arrays, *clusters_of(mesh, arrays[0], arrays[1], any_order=any_order))
+        for mesh, arrays, any_order in zip(stage.meshes, stage.arrays, solid, strict=True)
+    ]
+    _refer(batches, rows)
     return batches
-
-
-def _boxes_of(mesh: Mesh, positions: Flat, triangles: Flat) -> F64:
-    if (boxes := _boxes.get(mesh)) is None:
-        boxes = np.empty(math.ceil(len(mesh.triangles) / layout.CLUSTER_TRIANGLES) * 6)
-        box_clusters(positions, triangles, boxes)
-        boxes = _boxes.setdefault(mesh, boxes)
-    return boxes
 
 
 def _visible_clusters(screen: Flat, batches: Flat) -> tuple[Flat, int]:

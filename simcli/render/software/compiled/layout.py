@@ -11,13 +11,19 @@ from simcli.render.software.rules.surfaces import SURFACE_SIZE
 from simcli.render.software.stage import BATCH_ARRAYS, BATCH_FIELDS, SCREEN_FIELDS
 
 CLUSTER_TRIANGLES = 64
-"""A cluster is a run of one instance's triangles that is culled and sorted as one."""
+"""A cluster is a run of one instance's triangles, in the batch's `order` if it has one. It is culled as one."""
 CLUSTER = np.dtype(
     [
-        *((name, np.int32) for name in ("batch", "serial", "count", "left", "top", "right", "bottom")),
+        *((name, np.int32) for name in ("batch", "place", "count", "left", "top", "right", "bottom")),
         ("nearness", np.float32),
     ]
 )
+PATCH_COLUMNS, PATCH_ROWS = 32, 16
+"""Within a patch of this size, int32 serves for the edge functions of any triangle."""
+EDGE_LIMIT = 1 << 30
+"""So far from 0 that no step within a patch changes an edge's sign, and as far from overflow."""
+LISTED_BLOCKS = PATCH_COLUMNS * PATCH_ROWS // WIDTH
+SLOTS, HASHES = 512, 2048
 
 
 def _record(fields: list[tuple[str, Any]], **arrays: Any) -> np.dtype[Any]:
@@ -29,22 +35,24 @@ def _lanes(kind: Any, entries: int = 1) -> Any:
 
 
 SCREEN = _record(
-    [*SCREEN_FIELDS, ("band_rows", np.int32), ("pitch", np.int64)],
+    [*SCREEN_FIELDS, ("band_rows", np.int32), ("pitch", np.int32)],
     lights=np.float32,
     encoding=np.uint8,
     frame_color=np.uint32,
     frame_depth=np.float32,
     frame_ids=np.int32,
 )
-BATCH = _record(BATCH_FIELDS, **BATCH_ARRAYS, boxes=np.float64)
+BATCH = _record(BATCH_FIELDS, **BATCH_ARRAYS, boxes=np.float64, order=np.int32)
 
 TRIANGLES = _record(
     [
         ("points", _lanes(np.float64, 9)),
-        ("corners", _lanes(np.int32, 6)),
-        ("sign", _lanes(np.int32)),
         ("bounds", _lanes(np.int32, 4)),
         ("plane", _lanes(np.float32, 5)),
+        ("patch", _lanes(np.int32, 4)),  # The bounds within the band, from the corner of a block.
+        ("slopes", _lanes(np.int32, 6)),  # Each edge's change per column and per row.
+        ("exact_edges", _lanes(np.float64, 3)),  # At the corner of `patch`.
+        ("edges", _lanes(np.int32, 3)),  # The same, held within `EDGE_LIMIT`.
     ]
 )
 PLANES = {
@@ -60,13 +68,17 @@ BAND = _record(
         ("whole", TRIANGLES),
         ("pieces", TRIANGLES),  # Of the triangle being clipped.
         ("queue", _lanes(np.int32, 2)),  # Serials that wait to be set up.
-        ("described", _lanes(np.int32)),  # The serials whose surfaces are in `surfaces`.
-        ("surfaces", _lanes(np.float32, SURFACE_SIZE)),
-        ("queued_surfaces", _lanes(np.float32, SURFACE_SIZE)),
-        ("fragment_nearness", _lanes(np.float32)),
+        ("fragment_nearness", _lanes(np.float32, LISTED_BLOCKS)),  # This and the next two list the blocks to paint.
+        ("fragment_slots", _lanes(np.int32, LISTED_BLOCKS)),
+        ("listed", (np.int32, (LISTED_BLOCKS * 4,))),  # Column, row and lanes.
+        ("slot_serials", (np.int32, (SLOTS + WIDTH,))),  # A slot holds the surface of one triangle.
+        ("slot_surfaces", (np.float32, ((SLOTS + WIDTH) * SURFACE_SIZE,))),
+        ("recent_slots", (np.int32, (HASHES,))),  # Guesses, by a hash of the serial.
+        ("spread_slots", _lanes(np.int32)),  # Whose surfaces `surface` holds.
+        ("surface", _lanes(np.float32, SURFACE_SIZE)),
         ("polygons", (np.float64, (2, MOST_CORNERS + 1, 3))),
-        ("top", np.int64),
-        ("bottom", np.int64),  # The last row.
+        ("top", np.int32),
+        ("bottom", np.int32),  # The last row.
     ],
     **PLANES,
 )

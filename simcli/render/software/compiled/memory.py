@@ -1,6 +1,6 @@
 """Stand-ins for flat arrays and records, which write loads and stores."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -70,51 +70,54 @@ class Memory:
         """Loads a short run for each lane and transposes, which is much quicker than a load for each value."""
         if not (isinstance(start, Value) and start.varies):
             return tuple(self[start + offset] for offset in range(count))
-        starts = self._scalars(start)
+        return self.rows(start)(0, count)
+
+    def rows(self, start: Value) -> Callable[[int, int], Group]:
+        """A function that gathers, given an offset from these starts and a count."""
+        starts, side = self._scalars(start), _REGISTER_BYTES // self._dtype.itemsize
+
+        def gather(first: int, count: int) -> Group:
+            columns: list[ir.Value] = []
+            for offset in range(first, first + count, side):
+                length = min(side, first + count - offset)
+                rows = [self._read(at, length, offset) for at in starts]
+                columns += [self._joined(rows)] if length == 1 else self._transposed(rows, side)[:length]
+            return tuple(Value(self._builder, column, self._dtype) for column in columns)
+
+        return gather
+
+    def scatter(self, start: Lanes, stride: int, values: Group) -> None:
+        """The reverse of `gather`, for lanes that start `stride` apart. The values must fill whole registers."""
         side = _REGISTER_BYTES // self._dtype.itemsize
-        columns: list[ir.Value] = []
-        for offset in range(0, count, side):
-            length = min(side, count - offset)
-            rows = [self._read(first, length, offset) for first in starts]
-            columns += [self._joined(rows)] if length == 1 else self._transposed(rows, side)[:length]
-        return tuple(Value(self._builder, column, self._dtype) for column in columns)
+        for offset in range(0, len(values), side):
+            for first, vector in enumerate(self._exchanged([v.code for v in values[offset : offset + side]])):
+                for lane in range(0, WIDTH, side):
+                    row = shuffle(self._builder, vector, vector, list(range(lane, lane + side)))
+                    self._write(start + (lane + first) * stride + offset, row)
 
     def _scalars(self, indices: Value) -> list[Value]:
-        # By way of the stack, since a load costs less than taking a lane out of a register.
-        builder = self._builder
+        # A load costs less than taking a lane out of a register. The empty assembly keeps LLVM from undoing that.
+        builder, pointer = self._builder, cgutils.int32_t.as_pointer()
         slot = cgutils.alloca_once(builder, type_of(np.uint32, True))
         builder.store(indices.code, slot)
-        spilled = builder.bitcast(slot, cgutils.int32_t.as_pointer())
+        spilled = builder.asm(ir.FunctionType(pointer, [pointer]), "", "=r,0", [builder.bitcast(slot, pointer)], False)
         pointers = (builder.gep(spilled, [cgutils.int32_t(lane)]) for lane in range(WIDTH))
-        return [Value(builder, builder.load_atomic(pointer, "monotonic", 4), np.uint32) for pointer in pointers]
+        return [Value(builder, builder.load(pointer), np.uint32) for pointer in pointers]
 
     def _transposed(self, rows: list[ir.Value], side: int) -> list[ir.Value]:
-        builder, length = self._builder, rows[0].type.count
+        length = rows[0].type.count
         if length < side:
-            rows = [
-                shuffle(
-                    builder, row, ir.Constant(row.type, ir.Undefined), [*range(length), *[length] * (side - length)]
-                )
-                for row in rows
-            ]
-        vectors = [self._joined(rows[first::side]) for first in range(side)]
-        half = side // 2
+            blank, picks = ir.Constant(rows[0].type, ir.Undefined), [min(k, length) for k in range(side)]
+            rows = [shuffle(self._builder, row, blank, picks) for row in rows]
+        return self._exchanged([self._joined(rows[first::side]) for first in range(side)])
+
+    def _exchanged(self, vectors: list[ir.Value]) -> list[ir.Value]:
+        """Transposes each square that 2 or 4 vectors form, by interleaving once or twice."""
+        side, half = len(vectors), len(vectors) // 2
+        low = [group + k + other for group in range(0, WIDTH, side) for k in range(half) for other in (0, WIDTH)]
         for _ in range(half):
-            vectors = [
-                shuffle(
-                    builder,
-                    a,
-                    b,
-                    [
-                        group + start + k + other
-                        for group in range(0, WIDTH, side)
-                        for k in range(half)
-                        for other in (0, WIDTH)
-                    ],
-                )
-                for a, b in zip(vectors[:half], vectors[half:], strict=True)
-                for start in (0, half)
-            ]
+            pairs = zip(vectors[:half], vectors[half:], strict=True)
+            vectors = [shuffle(self._builder, a, b, [k + up for k in low]) for a, b in pairs for up in (0, half)]
         return vectors
 
     def _joined(self, parts: list[ir.Value]) -> ir.Value:
@@ -178,8 +181,8 @@ class Table:
     def __setitem__(self, entry: int, value: Lanes) -> None:
         self._memory.store(entry * WIDTH, value)
 
-    def fill(self, values: Group) -> None:
-        for entry, value in enumerate(values):
+    def fill(self, values: Group, first: int = 0) -> None:
+        for entry, value in enumerate(values, first):
             self[entry] = value
 
     def of_lane(self, lane: Lanes) -> Group:

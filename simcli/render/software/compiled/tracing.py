@@ -74,12 +74,9 @@ def _trace(function: Step, context: Any, builder: ir.IRBuilder, signature: Any, 
     return lift(builder, 0 if result is None else result, np.int64).code
 
 
-@intrinsic
-def lowest_lane(_context: Any, bits: Any) -> Any:
-    def generate(_context: Any, builder: ir.IRBuilder, _signature: Any, codes: list[ir.Value]) -> ir.Value:
-        return builder.cttz(codes[0], cgutils.true_bit)
-
-    return types.int64(types.int64), generate
+@traced
+def lowest_lane(bits: Value) -> Value:
+    return bits.lowest_bit()
 
 
 @intrinsic

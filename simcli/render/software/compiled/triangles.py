@@ -2,24 +2,31 @@
 
 import numpy as np
 
+from simcli.base.arrays import F64
 from simcli.base.jit import helper
-from simcli.render.software.compiled.memory import Table
+from simcli.render.software.compiled.layout import EDGE_LIMIT
+from simcli.render.software.compiled.memory import BLOCK_COLUMNS, BLOCK_ROWS, Table
 from simcli.render.software.compiled.tracing import traced, traced_apart
-from simcli.render.software.compiled.values import WIDTH
+from simcli.render.software.compiled.values import LANE, WIDTH
 from simcli.render.software.rules import clipping, coverage
-from simcli.render.software.rules.clipping import FAR, MOST_CORNERS, NEAR, PLANES, clearance, crossing
-from simcli.render.software.rules.lanes import Group, Lanes, Record, branch
-from simcli.render.software.rules.placement import identify, place_vertices
+from simcli.render.software.rules.clipping import MOST_CORNERS, PLANES, clearance, crossing
+from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, clamp
+from simcli.render.software.rules.placement import identify, instance_and_triangle, place_vertices
 
-LANE = np.arange(WIDTH, dtype=np.int32)
-
-for _rule in (clearance, crossing, coverage.edge):
-    helper(_rule)
+helper(clearance)
+helper(crossing)
 
 
 @traced
-def enqueue(band: Record, queued: Lanes, serial: Lanes) -> None:
-    band.queue.store(queued, serial.astype(np.int32) + LANE)
+def enqueue(batch: Record, band: Record, queued: Lanes, place: Lanes) -> None:
+    """Appends triangles from a place on. A place is what a serial would be if the mesh were in the batch's `order`."""
+    first = place.astype(np.int32)
+
+    def reordered() -> Group:
+        _, triangle = instance_and_triangle(batch, first)
+        return (first - triangle + batch.order.load(triangle),)
+
+    band.queue.store(queued, branch(batch.order.size > 0, reordered, lambda: (first + LANE,))[0])
 
 
 def queued_serials(band: Record, count: Lanes) -> Lanes:
@@ -48,14 +55,19 @@ def set_up(screen: Record, batch: Record, band: Record, triangles: Record, chose
     points = Table(triangles.points)
     a, b, c = (coverage.snap(screen, batch, (points[at], points[at + 1], points[at + 2])) for at in (0, 3, 6))
     bounds, area = coverage.bounds_of(screen, a, b, c), coverage.area_of(a, b, c)
-    in_band = (bounds.top <= band.bottom.astype(np.int32)) & (bounds.bottom >= band.top.astype(np.int32))
+    in_band = (bounds.top <= band.bottom) & (bounds.bottom >= band.top)
     drawn = (coverage.is_drawn(batch, bounds, area) & in_band).bits() & chosen
 
     def finish() -> Group:
-        Table(triangles.corners).fill((*a[:2], *b[:2], *c[:2]))
-        Table(triangles.sign)[0] = np.where(area > 0, np.int32(1), -1)
         Table(triangles.bounds).fill(bounds)
         Table(triangles.plane).fill(coverage.depth_plane(batch, a, b, c, bounds, area))
+        left, top = bounds.left & -BLOCK_COLUMNS, np.maximum(bounds.top, band.top) & -BLOCK_ROWS
+        Table(triangles.patch).fill((left, top, bounds.right, np.minimum(bounds.bottom, band.bottom)))
+        slopes = Table(triangles.slopes)
+        for edge, (per_column, per_row, value) in enumerate(coverage.edges_of([a, b, c], area, left, top)):
+            slopes[2 * edge], slopes[2 * edge + 1] = per_column, per_row
+            Table(triangles.exact_edges)[edge] = value
+            Table(triangles.edges)[edge] = clamp(value, -EDGE_LIMIT, EDGE_LIMIT)
         return ()
 
     branch(drawn != 0, finish)
@@ -71,23 +83,12 @@ def clip(batch: Record, band: Record, lane: int) -> int:
     for plane in range(PLANES):
         old, new, kept = plane % 2, 1 - plane % 2, 0
         for corner in range(count):
-            following = (corner + 1) % count
-            here, there = (
-                _clearance(batch, polygons, old, corner, plane),
-                _clearance(batch, polygons, old, following, plane),
-            )
+            p, q = _point(polygons, old, corner), _point(polygons, old, (corner + 1) % count)
+            here, there = clearance(plane, p, batch), clearance(plane, q, batch)
             if here >= 0:
-                for axis in range(3):
-                    polygons[new, kept, axis] = polygons[old, corner, axis]
-                kept = min(kept + 1, MOST_CORNERS)
+                kept = _append(polygons, new, kept, p)
             if (here >= 0) != (there >= 0):
-                for axis in range(3):
-                    polygons[new, kept, axis] = crossing(
-                        polygons[old, corner, axis], polygons[old, following, axis], here, there
-                    )
-                if plane <= FAR:
-                    polygons[new, kept, 2] = batch.near if plane == NEAR else batch.far
-                kept = min(kept + 1, MOST_CORNERS)
+                kept = _append(polygons, new, kept, crossing(plane, p, q, here, there, batch))
         count = kept
     for piece in range(count - 2):
         for entry in range(9):
@@ -97,6 +98,12 @@ def clip(batch: Record, band: Record, lane: int) -> int:
 
 
 @helper
-def _clearance(batch: Record, polygons: Lanes, which: int, corner: int, plane: int) -> float:
-    x, y, distance = polygons[which, corner, 0], polygons[which, corner, 1], polygons[which, corner, 2]
-    return clearance(plane, x, y, distance, distance if batch.perspective else 1.0, batch.near, batch.far)
+def _point(polygons: F64, which: int, corner: int) -> Group:
+    return polygons[which, corner, 0], polygons[which, corner, 1], polygons[which, corner, 2]
+
+
+@helper
+def _append(polygons: F64, which: int, count: int, point: Group) -> int:
+    """Rounding can make a polygon cross one plane more than twice. What does not fit goes to a spare place."""
+    polygons[which, count, 0], polygons[which, count, 1], polygons[which, count, 2] = point
+    return min(count + 1, MOST_CORNERS)

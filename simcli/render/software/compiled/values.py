@@ -15,6 +15,7 @@ from simcli.render.software.rules import lanes
 from simcli.render.software.rules.lanes import Group, Lanes
 
 WIDTH = 16
+LANE = np.arange(WIDTH, dtype=np.int32)
 
 # The instruction for floats, then for integers and flags.
 _ARITHMETIC = {
@@ -117,10 +118,9 @@ class Value(NDArrayOperatorsMixin):
         packed = self.builder.bitcast(self.spread().code, ir.IntType(WIDTH))
         return Value(self.builder, self.builder.zext(packed, ir.IntType(64)), np.int64)
 
-    def flags(self) -> "Value":
-        """Undoes `bits`."""
-        packed = self.builder.trunc(self.code, ir.IntType(WIDTH))
-        return Value(self.builder, self.builder.bitcast(packed, type_of(bool, True)), bool)
+    def lowest_bit(self) -> "Value":
+        """Its position, in an integer that is not 0."""
+        return Value(self.builder, self.builder.cttz(self.code, cgutils.true_bit), self.dtype)
 
 
 def type_of(dtype: Any, varies: bool = False) -> ir.Type:
@@ -187,19 +187,28 @@ def _branch(flag: Value, then: Callable[[], Group], otherwise: Callable[[], Grou
 
 @lanes.fold.register(Value)
 def _fold(count: Value, step: Callable[[Lanes, Group], Group], start: Group) -> Group:
-    builder = count.builder
-    slots = [cgutils.alloca_once(builder, type_of(value.dtype, True)) for value in start]
+    def once(index: Value, *values: Value) -> Group:
+        return index + 1 < count, index + 1, *step(index, values)
 
-    def save(values: Group) -> None:
-        for slot, first, value in zip(slots, start, values, strict=True):
-            if value.dtype != first.dtype:
-                raise TypeError(f"a fold turns {first.dtype} into {value.dtype}")
-            builder.store(lift(builder, value, value.dtype, True).code, slot)
+    first = lift(count.builder, 0, np.int32), *(lift(count.builder, value, value.dtype, True) for value in start)
+    return _branch(count > 0, lambda: repeat(once, first)[1:], lambda: start)
 
-    def saved() -> Group:
-        return tuple(Value(builder, builder.load(slot), value.dtype) for slot, value in zip(slots, start, strict=True))
 
-    save(start)
-    with cgutils.for_range(builder, count.astype(np.int32).code, intp=cgutils.int32_t) as loop:
-        save(step(Value(builder, loop.index, np.int32), saved()))
-    return saved()
+def repeat(step: Callable[..., Group], start: Group) -> Group:
+    """Passes values through `step` at least once. It returns whether to go on, then their successors."""
+    builder = start[0].builder
+    firsts = [lift(builder, value, value.dtype) for value in start]
+    before, body = builder.block, builder.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    phis = [builder.phi(first.code.type) for first in firsts]
+    again, *results = step(*(Value(builder, phi, first.dtype) for phi, first in zip(phis, firsts, strict=True)))
+    for phi, first, result in zip(phis, firsts, results, strict=True):
+        if result.dtype != first.dtype:
+            raise TypeError(f"a loop turns {first.dtype} into {result.dtype}")
+        phi.add_incoming(first.code, before)
+        phi.add_incoming(lift(builder, result, first.dtype, first.varies).code, builder.block)
+    after = builder.append_basic_block()
+    builder.cbranch(again.code, body, after)
+    builder.position_at_end(after)
+    return tuple(results)

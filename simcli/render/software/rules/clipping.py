@@ -1,4 +1,7 @@
-"""The six planes that bound what is rasterised. Plain arithmetic, so that scalars serve as well as arrays."""
+"""The six planes that bound what is rasterised.
+
+`clearance` and `crossing` are not traced: numba compiles them for one point at a time, so they may use `if`.
+"""
 
 import numpy as np
 
@@ -7,23 +10,31 @@ from simcli.render.software.rules.placement import divisor
 
 GUARD = 16384.0
 """How many samples from the middle of the screen a triangle may reach unclipped."""
-NEAR, FAR, PLANES = 0, 1, 6
+PLANES = 6
+_NEAR, _FAR, _LEFT, _RIGHT, _ABOVE, _BELOW = range(PLANES)
 MOST_CORNERS = 3 + PLANES
 
 
-def clearance(plane: int, x: Lanes, y: Lanes, distance: Lanes, w: Lanes, near: Lanes, far: Lanes) -> Lanes:
+def clearance(plane: int, point: Group, batch: Record) -> Lanes:
     """How far a placed point is inside a plane; negative outside."""
-    if plane == NEAR:
-        return distance - near
-    if plane == FAR:
-        return far - distance
-    side = x if plane < 4 else y
-    return GUARD * w - side if plane % 2 else GUARD * w + side
+    x, y, distance = point
+    if plane <= _FAR:
+        return distance - batch.near if plane == _NEAR else batch.far - distance
+    side, limit = x if plane < _ABOVE else y, GUARD * (distance if batch.perspective else 1.0)
+    return limit - side if plane % 2 else limit + side
 
 
-def crossing(p: Lanes, q: Lanes, p_clearance: Lanes, q_clearance: Lanes) -> Lanes:
-    """A coordinate of the point where an edge meets a plane. Swapping the ends changes no bit, so no crack opens."""
-    return (p_clearance * q - q_clearance * p) / (p_clearance - q_clearance)
+def crossing(plane: int, p: Group, q: Group, p_clearance: Lanes, q_clearance: Lanes, batch: Record) -> Group:
+    """Where an edge meets a plane. Swapping its ends changes no bit, so no crack opens between triangles."""
+    span = p_clearance - q_clearance
+    x = (p_clearance * q[0] - q_clearance * p[0]) / span
+    y = (p_clearance * q[1] - q_clearance * p[1]) / span
+    distance = (p_clearance * q[2] - q_clearance * p[2]) / span
+    # On a vast edge these cancel to noise, so the point is put on the plane outright.
+    if plane <= _FAR:
+        return x, y, batch.near if plane == _NEAR else batch.far
+    side = (GUARD if plane % 2 else -GUARD) * (distance if batch.perspective else 1.0)
+    return (side, y, distance) if plane < _ABOVE else (x, side, distance)
 
 
 def is_inside(batch: Record, point: Group) -> Lanes:

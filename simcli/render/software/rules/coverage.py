@@ -3,6 +3,7 @@
 A snapped vertex is (x, y, nearness). x and y are int32 in 1/256 of a sample, and samples lie at multiples of 256.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -67,11 +68,18 @@ def is_drawn(batch: Record, bounds: Bounds, area: Lanes) -> Lanes:
     return facing & (bounds.left <= bounds.right) & (bounds.top <= bounds.bottom)
 
 
-def edge(px: Lanes, py: Lanes, qx: Lanes, qy: Lanes, sign: Lanes) -> Group:
-    """(a, b, c), such that a × column + b × row + c ≥ 0 on the inner side. All int64; `sign` is the area's."""
-    a, b = (py - qy) * sign, (qx - px) * sign
-    top_left = (a > 0) | ((a == 0) & (b > 0))
-    return a, b, (top_left - 1 - a * px - b * py) >> _BITS
+def edges_of(corners: list[Group], area: Lanes, column: Lanes, row: Lanes) -> Iterator[Group]:
+    """For each edge (a, b, c), such that a × columns + b × rows + c ≥ 0 on its inner side, counting from a sample.
+
+    a and b are int32. c is a whole number too, exact in float64.
+    """
+    sign = np.where(area > 0, np.int32(1), -1)
+    for p, q in zip(corners, (*corners[1:], corners[0]), strict=True):
+        a, b = (p[1] - q[1]) * sign, (q[0] - p[0]) * sign
+        x, y = _from_first(p, (column << _BITS, row << _BITS))
+        # Top and left edges own the samples that lie on them.
+        bias = (np.where(a == 0, b, a) - 1) >> 31
+        yield a, b, np.floor((a * x + b * y + bias) * (1 / _STEPS))
 
 
 def depth_plane(batch: Record, a: Group, b: Group, c: Group, bounds: Bounds, area: Lanes) -> DepthPlane:

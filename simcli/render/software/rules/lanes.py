@@ -47,5 +47,9 @@ def cross(a: Group, b: Group) -> Group:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
-def mix(a: Group, b: Group, share: Lanes) -> Group:
-    return tuple(p + (q - p) * share for p, q in zip(a, b, strict=True))
+def product(a: Group, b: Group) -> Group:
+    return tuple(p * q for p, q in zip(a, b, strict=True))
+
+
+def mix(a: Lanes, b: Lanes, share: Lanes) -> Lanes:
+    return a + (b - a) * share

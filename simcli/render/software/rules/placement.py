@@ -4,6 +4,8 @@ A placed point is (x, y, distance along the gaze) in float64. Divided by `diviso
 and below the middle of the screen.
 """
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 
 from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, clamp, dot, fold, gather
@@ -14,21 +16,25 @@ _FARTHEST = 1e75
 _ROUNDING = 1e-14
 
 
-def identify(batch: Record, serial: Lanes) -> Group:
-    """The instance and the three vertex indices of a triangle. Serials count all of a frame's triangles in order."""
+def instance_and_triangle(batch: Record, serial: Lanes) -> Group:
+    """Serials count all of a frame's triangles in drawing order."""
     local = serial - batch.first
 
     def instanced() -> Group:
         instance = ((local.astype(np.float64) + 0.5) / batch.triangle_count).astype(np.int32)
         return instance, local - instance * batch.triangle_count
 
-    instance, triangle = branch(batch.instanced, instanced, lambda: (local * 0, local))
-    return instance, *gather(batch.triangles, triangle * 3, 3)
+    return branch(batch.instanced, instanced, lambda: (local * 0, local))
+
+
+def identify(batch: Record, serial: Lanes) -> Group:
+    """A triangle's instance and its three vertex indices."""
+    instance, triangle = instance_and_triangle(batch, serial)
+    return instance, *gather(batch.triangles, triangle * 3, 4)[:3]
 
 
 def place_vertices(batch: Record, instance: Lanes, vertices: Group) -> list[Group]:
-    points = [gather(batch.positions, vertex * 3, 3) for vertex in vertices]
-    return _place(batch, instance, points)
+    return _place(batch, instance, lambda: (gather(batch.positions, vertex * 3, 3) for vertex in vertices))
 
 
 def divisor(batch: Record, distance: Lanes) -> Lanes:
@@ -56,7 +62,7 @@ def footprint(screen: Record, batch: Record, instance: Lanes, box: Group) -> Gro
 
     def take_in(index: Lanes, lowest: Group) -> Group:
         corner = tuple(np.where(index & (1 << axis) == 0, box[axis], box[axis + 3]) for axis in range(3))
-        ((x, y, distance),) = _place(batch, instance, [corner])
+        ((x, y, distance),) = _place(batch, instance, lambda: [corner])
         w = divisor(batch, distance)
         reciprocal = 1 / w
         column, row = x * reciprocal, y * reciprocal
@@ -85,30 +91,31 @@ def footprint(screen: Record, batch: Record, instance: Lanes, box: Group) -> Gro
     )
 
 
-def _place(batch: Record, instance: Lanes, points: list[Group]) -> list[Group]:
+def _place(batch: Record, instance: Lanes, points: Callable[[], Iterable[Group]]) -> list[Group]:
     """The instance's matrix and the batch's are applied in turn, so instances that touch share their corners."""
 
+    def in_view(local: Iterable[Group]) -> Group:
+        return tuple(
+            clamp(value, -_FARTHEST, _FARTHEST) for point in local for value in _transform(batch.matrix, point)
+        )
+
     def instanced() -> Group:
-        return _transform(gather(batch.transforms, instance * 12, 12), points)
+        matrix = gather(batch.transforms, instance * 12, 12)
+        return in_view(_transform(matrix, point) for point in points())
 
-    flat = branch(batch.instanced, instanced, lambda: tuple(value for point in points for value in point))
-    placed = [clamp(value, -_FARTHEST, _FARTHEST) for value in _transform(batch.matrix, _threes(flat))]
-    return _threes(tuple(placed))
-
-
-def _transform(matrix: Group, points: list[Group]) -> Group:
-    return tuple(dot(matrix[row : row + 3], point) + matrix[row + 3] for point in points for row in (0, 4, 8))
-
-
-def _threes(flat: Group) -> list[Group]:
+    flat = branch(batch.instanced, instanced, lambda: in_view(points()))
     return [flat[start : start + 3] for start in range(0, len(flat), 3)]
+
+
+def _transform(matrix: Group, point: Group) -> Group:
+    return tuple(dot(matrix[row : row + 3], point) + matrix[row + 3] for row in (0, 4, 8))
 
 
 def _largest_term(batch: Record, instance: Lanes, box: Group) -> Lanes:
     reach = tuple(np.fmax(-box[axis], box[axis + 3]) for axis in range(3))
 
     def instanced() -> Group:
-        return _transform(tuple(map(abs, gather(batch.transforms, instance * 12, 12))), [reach])
+        return _transform(tuple(map(abs, gather(batch.transforms, instance * 12, 12))), reach)
 
-    x, y, distance = _transform(tuple(map(abs, batch.matrix)), [branch(batch.instanced, instanced, lambda: reach)])
+    x, y, distance = _transform(tuple(map(abs, batch.matrix)), branch(batch.instanced, instanced, lambda: reach))
     return x + y + distance

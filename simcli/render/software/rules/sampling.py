@@ -5,9 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, clamp, gather, mix
+from simcli.render.software.rules.modes import MIRROR, OPAQUE, REPEAT
 from simcli.render.srgb import WHITE
-
-REPEAT, CLAMP, MIRROR = range(3)
 
 
 def sample_texture(batch: Record, u: Lanes, v: Lanes, slopes: Callable[[], Group]) -> Group:
@@ -31,9 +30,16 @@ def sample_texture(batch: Record, u: Lanes, v: Lanes, slopes: Callable[[], Group
     finer = _sample_level(batch, level, u, v, nearest)
 
     def with_coarser() -> Group:
-        return mix(finer, _sample_level(batch, np.minimum(level + 1, batch.last_level), u, v, nearest), share)
+        coarser = _sample_level(batch, np.minimum(level + 1, batch.last_level), u, v, nearest)
+        return tuple(mix(a, b, share) for a, b in zip(finer, coarser, strict=True))
 
     return tuple(value * (1 / WHITE) for value in branch(np.any(share > 0), with_coarser, lambda: finer))
+
+
+def level_start(width: Lanes, height: Lanes, level: Lanes) -> Lanes:
+    """The first texel of a level. Each has room for w × h + 3 (w + h) + 9, which covers it and its border."""
+    area, sides = (width * height * 11 >> 3) + 1, (width + height) * 6
+    return area - (area >> 2 * level) + sides - (sides >> level) + 12 * level
 
 
 def _wrapped(value: Lanes, mode: Lanes) -> Lanes:
@@ -61,18 +67,18 @@ def _half_log2(value: Lanes) -> Lanes:
 def _sample_level(batch: Record, level: Lanes, u: Lanes, v: Lanes, nearest: Lanes) -> Group:
     columns, rows = np.maximum(batch.texture_width >> level, 1), np.maximum(batch.texture_height >> level, 1)
     width, height = columns.astype(np.float32), rows.astype(np.float32)
-    (start,) = gather(batch.level_starts, level, 1)
-    pitch = columns * 2 + 4
+    start, pitch = level_start(batch.texture_width, batch.texture_height, level), columns + 2
     x, y = u * width, v * height
 
     def address(column: Lanes, row: Lanes) -> Lanes:
-        return start + row.astype(np.int32) * pitch + column.astype(np.int32) * 2
+        return start + row.astype(np.int32) * pitch + column.astype(np.int32)
 
     def texel_under() -> Group:
         return np.fmin(np.floor(x) + 1, width), np.fmin(np.floor(y) + 1, height)
 
     def one_texel() -> Group:
-        return _channels(*gather(batch.texels, address(*texel_under()), 2))
+        words = gather(batch.texels, address(*texel_under()) * 2, 2)
+        return _rgba(batch, lambda channel: _channel(words, channel))
 
     def four_texels() -> Group:
         # Weights of 0 give exactly what `one_texel` does, so a lane's result does not depend on its neighbours.
@@ -83,14 +89,22 @@ def _sample_level(batch: Record, level: Lanes, u: Lanes, v: Lanes, nearest: Lane
         across, down = branch(np.any(nearest), some_nearest, lambda: (x + 0.5, y + 0.5))
         column, row = np.floor(across), np.floor(down)
         first = address(column, row)
-        upper, lower = gather(batch.texels, first, 4), gather(batch.texels, first + pitch, 4)
+        pairs = gather(batch.texels, first * 2, 4), gather(batch.texels, (first + pitch) * 2, 4)
         rightward, downward = across - column, down - row
-        upper_mix, lower_mix = (mix(_channels(*pair[:2]), _channels(*pair[2:]), rightward) for pair in (upper, lower))
-        return mix(upper_mix, lower_mix, downward)
+
+        def filtered(channel: int) -> Lanes:
+            upper, lower = (mix(_channel(pair, channel), _channel(pair[2:], channel), rightward) for pair in pairs)
+            return mix(upper, lower, downward)
+
+        return _rgba(batch, filtered)
 
     return branch(np.any(~nearest), four_texels, one_texel)
 
 
-def _channels(red_green: Lanes, blue_alpha: Lanes) -> Group:
-    halves = (half for word in (red_green, blue_alpha) for half in (word & 0xFFFF, word >> 16))
-    return tuple(half.view(np.int32).astype(np.float32) for half in halves)
+def _rgba(batch: Record, find: Callable[[int], Lanes]) -> Group:
+    return find(0), find(1), find(2), *branch(batch.mode == OPAQUE, lambda: (np.float32(WHITE),), lambda: (find(3),))
+
+
+def _channel(words: Group, channel: int) -> Lanes:
+    word = words[channel // 2]
+    return (word >> 16 if channel % 2 else word & 0xFFFF).view(np.int32).astype(np.float32)

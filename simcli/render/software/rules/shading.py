@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, clamp, dot, fold, gather
+from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, clamp, dot, fold, gather, product
 from simcli.render.software.rules.placement import distance_of
 from simcli.render.software.rules.sampling import sample_texture
-from simcli.render.software.rules.surfaces import COLOR, NORMAL, ORIGIN, TOTAL, UV, WEIGHTS, Surface
+from simcli.render.software.rules.surfaces import COLOR, COLOR_CHANGES, NORMAL, ORIGIN, TOTAL, UV, WEIGHTS, Surface
 from simcli.render.srgb import WHITE
 
 LIGHT_SIZE = 8
@@ -23,22 +23,23 @@ def shade(screen: Record, batch: Record, surface: Surface, column: Lanes, row: L
     def plane(start: int) -> Lanes:
         return surface[start] * right + surface[start + 1] * down + surface[start + 2]
 
-    def varying(start: int) -> Lanes:
-        return surface[start] + surface[start + 1] * second + surface[start + 2] * third
+    def varying(*entries: int) -> Lanes:
+        return surface[entries[0]] + surface[entries[1]] * second + surface[entries[2]] * third
+
+    def painted() -> Group:
+        return tuple(varying(COLOR + k, COLOR_CHANGES + k, COLOR_CHANGES + 4 + k) for k in range(4))
 
     def weights() -> Group:
         # Snapping can put a sample outside a sliver, where the true weights are wild.
         return tuple(clamp(plane(start) * perspective, 0, 1) for start in (WEIGHTS, WEIGHTS + 3))
 
     def lit() -> Group:
-        normal = tuple(varying(NORMAL + 3 * axis) for axis in range(3))
-        light = _light(screen, normal, lambda: _position(screen, column, row, near))
-        return tuple(value * strength for value, strength in zip(base[:3], light, strict=True))
+        normal = tuple(varying(start, start + 1, start + 2) for start in range(NORMAL, NORMAL + 9, 3))
+        return product(base[:3], _light(screen, normal, lambda: _position(screen, column, row, near)))
 
     perspective = 1 / plane(TOTAL)
     second, third = branch(batch.lit | batch.painted, weights, lambda: (np.float32(0),) * 2)
-    channels = range(COLOR, COLOR + 12, 3)
-    tint = branch(batch.painted, lambda: tuple(map(varying, channels)), lambda: tuple(surface[k] for k in channels))
+    tint = branch(batch.painted, painted, lambda: tuple(surface[COLOR + k] for k in range(4)))
     base = branch(batch.mapped, lambda: _mapped(batch, surface, tint, plane, perspective), lambda: tint)
     color = branch(batch.lit, lit, lambda: base[:3])
     return *(clamp(a + b, 0, 1) for a, b in zip(color, batch.emissive, strict=True)), clamp(base[3], 0, 1)
@@ -74,7 +75,7 @@ def _mapped(batch: Record, surface: Surface, tint: Group, plane: Callable[[int],
         )
 
     def textured() -> Group:
-        return tuple(a * b for a, b in zip(tint, sample_texture(batch, u, v, slopes), strict=True))
+        return product(tint, sample_texture(batch, u, v, slopes))
 
     def disc() -> Group:
         x, y = u - 0.5, v - 0.5

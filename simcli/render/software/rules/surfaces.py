@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, clamp, cross, dot, gather
+from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, clamp, cross, dot, gather, product
 from simcli.render.software.rules.placement import divisor, identify, place_vertices
 
 Surface = Any
@@ -18,9 +18,10 @@ Surface = Any
 ORIGIN = 0  # A column and a row near the triangle, which keeps the planes precise.
 TOTAL = 2  # The plane by which the others are divided for perspective.
 WEIGHTS = 5  # The planes of the second and third corners' weights.
-UV = 11  # For u and for v: a plane, then a value to add.
-NORMAL = 19  # Three varyings, in view space.
-COLOR = 28  # Four varyings.
+NORMAL = 11  # Three varyings, in view space.
+UV = 20  # For u and for v: a plane, then a value to add.
+COLOR = 28  # RGBA at the first corner.
+COLOR_CHANGES = 32  # From there to the second corner, then to the third.
 SURFACE_SIZE = 40
 
 
@@ -39,19 +40,14 @@ def describe(screen: Record, batch: Record, serial: Lanes, surface: Surface) -> 
     branch(batch.lit, lambda: put(NORMAL, _normals(batch, instance, vertices, clockwise)))
 
     def instance_tint() -> Group:
-        return tuple(a * b for a, b in zip(batch.color, gather(batch.tints, instance * 4, 4), strict=True))
+        return product(batch.color, gather(batch.tints, instance * 4, 4))
 
-    def per_vertex() -> Group:
-        colors = [gather(batch.colors, vertex * 4, 4) for vertex in vertices]
-        return put(COLOR, _varyings([tuple(a * b for a, b in zip(tint, color, strict=True)) for color in colors]))
-
-    def flat() -> Group:
-        for channel, value in enumerate(tint):
-            put(COLOR + 3 * channel, (value,))
-        return ()
+    def painted() -> Group:
+        a, b, c = (product(tint, gather(batch.colors, vertex * 4, 4)) for vertex in vertices)
+        return put(COLOR, (*a, *(q - p for corner in (b, c) for p, q in zip(a, corner, strict=True))))
 
     tint = branch(batch.tinted, instance_tint, lambda: tuple(batch.color))
-    branch(batch.painted, per_vertex, flat)
+    branch(batch.painted, painted, lambda: put(COLOR, tint))
 
 
 def _weights(screen: Record, batch: Record, corners: list[Group]) -> tuple[Group, list[Group], Group, Lanes]:
@@ -87,7 +83,7 @@ def _uv_planes(batch: Record, vertices: Group, weights: list[Group]) -> Group:
 
 
 def _normals(batch: Record, instance: Lanes, vertices: Group, winding: Lanes) -> Group:
-    own = tuple(value for vertex in vertices for value in gather(batch.normals, vertex * 3, 3))
+    own = tuple(value for vertex in vertices for value in gather(batch.normals, vertex * 3, 4)[:3])
 
     def instanced() -> Group:
         matrix = gather(batch.transforms, instance * 12, 12)
@@ -105,12 +101,8 @@ def _normals(batch: Record, instance: Lanes, vertices: Group, winding: Lanes) ->
 
     normals = _turned(batch.normal_matrix, branch(batch.instanced, instanced, lambda: own))
     seen = branch(batch.double_sided, seen_side, lambda: normals)
-    return _varyings([seen[0:3], seen[3:6], seen[6:9]])
+    return tuple(value for a, b, c in (seen[0::3], seen[1::3], seen[2::3]) for value in (a, b - a, c - a))
 
 
 def _turned(matrix: Group, normals: Group) -> Group:
     return tuple(dot(matrix[row : row + 3], normals[start : start + 3]) for start in (0, 3, 6) for row in (0, 3, 6))
-
-
-def _varyings(corners: list[Group]) -> Group:
-    return tuple(value for a, b, c in zip(*corners, strict=True) for value in (a, b - a, c - a))

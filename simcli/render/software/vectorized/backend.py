@@ -7,7 +7,8 @@ import numpy as np
 
 from simcli.model.drawlist import DrawList, Frame
 from simcli.render.software.rules.lanes import Record
-from simcli.render.software.stage import BATCH_ARRAYS, BLEND, blank_frame, set_stage
+from simcli.render.software.rules.modes import BLEND
+from simcli.render.software.stage import BATCH_ARRAYS, blank_frame, set_stage
 from simcli.render.software.vectorized.canvas import Canvas
 from simcli.render.software.vectorized.triangles import lots_of
 from simcli.render.software.workers import Workers

@@ -10,7 +10,7 @@ from simcli.model.drawlist import Frame
 from simcli.render.software.rules import shading, surfaces
 from simcli.render.software.rules.coverage import NOTHING
 from simcli.render.software.rules.lanes import Group, Lanes, Record
-from simcli.render.software.stage import ADD, MASK
+from simcli.render.software.rules.modes import ADD, MASK
 from simcli.render.software.vectorized.fragments import Fragments, fragments_of
 from simcli.render.software.vectorized.triangles import Lot, triangles_of
 from simcli.render.srgb import ENCODE

@@ -11,6 +11,7 @@ from simcli.render.software.rules.lanes import Record
 from simcli.render.software.vectorized.triangles import Triangles
 
 _AT_ONCE = 1 << 16
+_ORIGIN = np.int32(0), np.int32(0)
 
 
 class Fragments(NamedTuple):
@@ -30,9 +31,7 @@ def fragments_of(screen: Record, batch: Record, triangles: Triangles, rows: rang
         return
     a, b, c = corners
     plane = coverage.depth_plane(batch, a, b, c, bounds, area)
-    sign = np.where(area > 0, 1, -1)
-    points = [(x.astype(np.int64), y.astype(np.int64)) for x, y, _ in corners]
-    edges = [[term.astype(np.float64) for term in coverage.edge(*points[k - 1], *points[k], sign)] for k in range(3)]
+    edges = [[term.astype(np.float64) for term in edge] for edge in coverage.edges_of(corners, area, *_ORIGIN)]
     top = np.maximum(bounds.top, rows.start)
     heights = np.maximum(np.minimum(bounds.bottom, rows.stop - 1) - top + 1, 0)
     for owner, row in _expanded(top, heights):

@@ -8,7 +8,7 @@ import numpy as np
 from simcli.base.arrays import F64, I32, I64
 from simcli.render.software.rules import clipping, coverage
 from simcli.render.software.rules.lanes import Group, Record
-from simcli.render.software.rules.placement import divisor, footprint, identify, place_vertices
+from simcli.render.software.rules.placement import footprint, identify, place_vertices
 
 _AT_ONCE = 1 << 15
 
@@ -91,16 +91,16 @@ def _clipped(batch: Record, serials: I32) -> tuple[I32, list[Group]]:
     points = np.array(corners)[:, :, kept].transpose(1, 2, 0).reshape(3, -1)
     owners = kept.repeat(3)
     for plane in range(clipping.PLANES):
-        x, y, distance = points
-        clearance = clipping.clearance(plane, x, y, distance, divisor(batch, distance), batch.near, batch.far)
+        clearance = clipping.clearance(plane, tuple(points), batch)
         inside = clearance >= 0
         if inside.all():
             continue
         following = np.arange(1, len(owners) + 1)
         following[np.diff(owners, append=-1) != 0] = np.flatnonzero(np.diff(owners, prepend=-1))
-        crossings = clipping.crossing(points, points[:, following], clearance, clearance[following])
-        if plane <= clipping.FAR:
-            crossings[2] = batch.near if plane == clipping.NEAR else batch.far
+        met = clipping.crossing(
+            plane, tuple(points), tuple(points[:, following]), clearance, clearance[following], batch
+        )
+        crossings = np.array(np.broadcast_arrays(*met))
         emitted = np.stack([inside, inside != inside[following]], axis=1).reshape(-1)
         points, owners = np.stack([points, crossings], axis=2).reshape(3, -1)[:, emitted], owners.repeat(2)[emitted]
         # Rounding can make a polygon cross one plane more than twice.

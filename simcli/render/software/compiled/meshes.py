@@ -1,0 +1,81 @@
+"""Divides a mesh into clusters, once."""
+
+import math
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from simcli.base.arrays import F64, I32
+from simcli.base.jit import kernel
+from simcli.model.geometry import Mesh
+from simcli.render.software.compiled.layout import CLUSTER_TRIANGLES
+from simcli.render.software.compiled.values import WIDTH
+from simcli.render.software.rules.lanes import clamp
+
+# How many times as long as a square patch of the surface a mesh's clusters may be, before it is sorted.
+_MOST_SPRAWL = 8
+_CELL_BITS = 10
+
+
+class Clusters(NamedTuple):
+    boxes: F64
+    """Flat: the lowest, then the highest corner of each."""
+    order: I32
+    """The triangles' indices and a vector of padding; empty where they keep the mesh's order."""
+
+
+_divided: WeakKeyDictionary[Mesh, dict[bool, Clusters]] = WeakKeyDictionary()
+
+
+def clusters_of(mesh: Mesh, positions: F64, triangles: I32, *, any_order: bool) -> Clusters:
+    """Every band looks into every cluster that touches it, so scattered triangles are sorted if `any_order` allows."""
+    known = _divided.get(mesh) or _divided.setdefault(mesh, {})
+    if any_order not in known:
+        boxes, order = np.empty(math.ceil(len(mesh.triangles) / CLUSTER_TRIANGLES) * 6), np.empty(0, np.int32)
+        _fill_boxes(positions, triangles, order, boxes)
+        if any_order and _sprawls(boxes):
+            order = np.concatenate([_z_order(mesh), np.zeros(WIDTH, np.int32)])
+            _fill_boxes(positions, triangles, order, boxes)
+        # Another thread may have got there first, and be using its addresses.
+        known.setdefault(any_order, Clusters(boxes, order))
+    return known[any_order]
+
+
+def _sprawls(boxes: F64) -> bool:
+    low, high = boxes.reshape(-1, 2, 3).swapaxes(0, 1)
+    if len(low) <= _MOST_SPRAWL * _MOST_SPRAWL:
+        return False
+    with np.errstate(all="ignore"):
+        typical, whole = np.median((high - low).max(axis=1)), (high.max(axis=0) - low.min(axis=0)).max()
+        return bool(typical > _MOST_SPRAWL * whole / math.sqrt(len(low)))
+
+
+def _z_order(mesh: Mesh) -> I32:
+    """Triangles along a Morton curve through their first vertices."""
+    low, high = mesh.bounds
+    cells = np.arange(1 << _CELL_BITS)
+    spaced = np.bitwise_or.reduce([(cells >> bit & 1) << 3 * bit for bit in range(_CELL_BITS)])
+    codes = np.zeros(len(mesh.positions), np.int64)
+    for axis, column in enumerate(mesh.positions.T):
+        with np.errstate(all="ignore"):
+            share = clamp((column - low[axis]) / (high - low).max(), 0, 1)
+        codes |= spaced.take((share * cells[-1]).astype(np.intp)) << axis
+    keys = codes.take(mesh.triangles[:, 0]) << 32 | np.arange(len(mesh.triangles))
+    return np.sort(keys).astype(np.int32)
+
+
+@kernel
+def _fill_boxes(positions: F64, triangles: I32, order: I32, boxes: F64) -> None:
+    for cluster in range(len(boxes) // 6):
+        start = cluster * CLUSTER_TRIANGLES
+        low_x = low_y = low_z = np.inf
+        high_x = high_y = high_z = -np.inf
+        for place in range(start, min(start + CLUSTER_TRIANGLES, len(triangles) // 3)):
+            for corner in range(3):
+                at = triangles[(order[place] if len(order) else place) * 3 + corner] * 3
+                x, y, z = positions[at], positions[at + 1], positions[at + 2]
+                low_x, low_y, low_z = min(low_x, x), min(low_y, y), min(low_z, z)
+                high_x, high_y, high_z = max(high_x, x), max(high_y, y), max(high_z, z)
+        for index, value in enumerate((low_x, low_y, low_z, high_x, high_y, high_z)):
+            boxes[cluster * 6 + index] = value
