@@ -33,6 +33,8 @@ def atomic_write(path: FilePath, *, follow_links: bool = True) -> Iterator[Binar
     final = Path(path)
     if "\x00" in str(final):
         raise InputError("not a valid file name", file=repr(str(final)), remedy="Check the path.")
+    if os.fspath(path).endswith(("/", os.sep)):
+        raise _folder_error(path)
     partial_name = f".simcli-{os.urandom(8).hex()}.partial"
     try:
         with _open_for(final, partial_name, follow_links) as file:
@@ -53,11 +55,15 @@ def _open_for(final: Path, partial_name: str, follow_links: bool) -> contextlib.
     except (FileNotFoundError, NotADirectoryError):
         mode = 0
     if stat.S_ISDIR(mode):
-        raise InputError("this is a folder, so a file cannot be written there", file=final, remedy="Name a file.")
+        raise _folder_error(final)
     if follow_links and mode and not stat.S_ISREG(mode):
         return final.open("wb")
     target = Path(os.path.realpath(final)) if follow_links and final.is_symlink() else final
     return _replacing(target, target.with_name(partial_name), stat.S_IMODE(mode) if stat.S_ISREG(mode) else None)
+
+
+def _folder_error(path: FilePath) -> InputError:
+    return InputError("this is a folder, so a file cannot be written there", file=path, remedy="Name a file.")
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """Splits delimited text into rows of cells, and finds out which delimiter it uses."""
 
+import contextlib
 import csv
 import itertools
 import re
@@ -15,8 +16,9 @@ from simcli.formats.text import FilePath, read_text
 Row = tuple[int, list[str]]
 """A line number, and the cells that start on that line."""
 
-_DELIMITERS = (",", ";", "\t", "|", " ")
+_DELIMITERS = (",", ";", "\t", "|")
 _DECLARATION = re.compile(r'\A\s*"?sep=([,;\t| :])"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
+_ERROR_VALUE = re.compile(r"#(N/?[ADV]|[A-Z/0]{3,8}[!?])")
 _SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 40
 
@@ -36,21 +38,26 @@ def read_sheet(path: FilePath, header_fit: Callable[[list[Row]], tuple[int, ...]
     declared = _DECLARATION.match(text)
     if declared:
         text = "\n" * declared[0].count("\n") + text[declared.end() :]
-    TABLE_CELLS.check(text.count("\n") + max(map(text.count, _DELIMITERS[:-1])), file=path)
+    TABLE_CELLS.check(text.count("\n") + max(map(text.count, _DELIMITERS)), file=path)
     lines = text.split("\n")
 
     def fit(delimiter: str) -> tuple[float, ...]:
-        try:
-            sample = list(itertools.islice(_rows(lines, delimiter, path), _SAMPLE_ROWS))
-        except InputError:
-            return (-1,)
+        sample: list[Row] = []
+        with contextlib.suppress(InputError):  # raised again below, if this is the delimiter
+            sample.extend(itertools.islice(_rows(lines, delimiter, path), _SAMPLE_ROWS))
         return (*header_fit(sample), _share_of_numbers(sample), usual_width(sample) > 1)
 
-    delimiter = declared[1] if declared else max((each for each in _DELIMITERS if each in text), key=fit, default=",")
+    if declared:
+        delimiter = declared[1]
+    else:
+        # A semicolon is tried even if there is none: that is one column, whose commas are decimal marks.
+        fits = {each: fit(each) for each in _DELIMITERS if each in text or each in ",;"}
+        delimiter = max(fits, key=fits.__getitem__)
+        # Names hold spaces, so spaces only delimit where nothing else does.
+        if not fits[delimiter][-1] and fit(" ") > fits[delimiter]:
+            delimiter = " "
     if delimiter == " ":
         TABLE_CELLS.check(text.count(" "), file=path)
-    elif not declared and fit(";") > fit(delimiter):
-        delimiter = ";"  # one column, whose commas are decimal marks
     return Sheet(path, delimiter, list(_rows(lines, delimiter, path)))
 
 
@@ -74,7 +81,15 @@ def holds_number(cells: list[str]) -> bool:
 
 
 def is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith(("#", "//"))
+    """A name such as `#1` is followed by numbers, and is no comment."""
+    if not cells[0].startswith(("#", "//")) or is_error_value(cells[0]):
+        return False
+    return cells[0].startswith(("# ", "//")) or not holds_number(cells)
+
+
+def is_error_value(cell: str) -> bool:
+    """What a spreadsheet writes for a formula that failed, such as `#N/A` or `#DIV/0!`."""
+    return bool(_ERROR_VALUE.fullmatch(cell))
 
 
 def _share_of_numbers(rows: list[Row]) -> float:
@@ -90,7 +105,7 @@ def _share_of_numbers(rows: list[Row]) -> float:
 
 def _rows(lines: list[str], delimiter: str, file: FilePath) -> Iterator[Row]:
     tidy = (line.replace("\t", " ").strip() for line in lines) if delimiter == " " else lines
-    # The reader drops line ends, and only takes the empty line at the end if no quote is open.
+    # Only a row with an open quote reaches into the line that is added at the end.
     reader = csv.reader(
         itertools.chain((line + "\n" for line in tidy), ("\n",)), delimiter=delimiter, skipinitialspace=True
     )

@@ -1,5 +1,6 @@
 """Numbers as programs and spreadsheets spell them, with a decimal point or a decimal comma."""
 
+import functools
 import re
 from collections.abc import Iterable
 
@@ -35,6 +36,7 @@ def readings(cell: str) -> dict[str, float]:
     return found
 
 
+@functools.lru_cache(maxsize=4096)
 def is_number(cell: str) -> bool:
     return bool(readings(cell))
 

@@ -11,7 +11,16 @@ import numpy as np
 
 from simcli.base.arrays import F64
 from simcli.base.errors import InputError, suggest, warn
-from simcli.formats.delimited import Row, Sheet, holds_number, is_comment, read_sheet, usual_width, width
+from simcli.formats.delimited import (
+    Row,
+    Sheet,
+    holds_number,
+    is_comment,
+    is_error_value,
+    read_sheet,
+    usual_width,
+    width,
+)
 from simcli.formats.numerals import is_number, proven_marks, readings
 from simcli.formats.text import FilePath
 
@@ -32,6 +41,7 @@ class Table:
         self.lines = lines
         self._delimiter = sheet.delimiter
         self._cells = columns
+        self._doubt_told = False
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -105,8 +115,6 @@ class Table:
         problem = f"{cell!r} could be {min(found.values(), key=abs):g} or {max(found.values(), key=abs):g}"
         raise self._bad_cell(column, row, problem, "Save the file with decimal points and no thousands separators.")
 
-    _doubt_told = False
-
     @functools.cached_property
     def _marks(self) -> set[str]:
         """The decimal marks that the file as a whole proves."""
@@ -148,7 +156,7 @@ def read_table(path: FilePath, *, expect: Iterable[str] = ()) -> Table:
     names = _names(names)
     if names == [""] * len(names):
         raise InputError("the header names no column", file=path, place=f"line {line}", remedy="Name the columns.")
-    return _table(sheet, names, sheet.rows[index + 1 :], f"the header on line {line}")
+    return _table(sheet, names, sheet.rows[index + 1 :], f"the header on line {line} has")
 
 
 def read_grid(path: FilePath) -> F64:
@@ -157,7 +165,7 @@ def read_grid(path: FilePath) -> F64:
     rows = _from_first(sheet, lambda cells: 2 * sum(map(is_number, cells)) > sum(bool(c.strip()) for c in cells))
     usual = usual_width(sheet.rows[:_HEADER_SEARCH_ROWS])
     for line, cells in sheet.rows[: len(sheet.rows) - len(rows)]:
-        if width(cells) == usual and holds_number(cells) and not is_comment(cells):
+        if width(cells) == usual and (holds_number(cells) or is_error_value(cells[0])) and not is_comment(cells):
             rows = [row for row in sheet.rows if row[0] >= line]  # a damaged first row is an error, not a title
             break
     if not rows:
@@ -181,7 +189,7 @@ def _find_header(rows: list[Row], expected: set[str]) -> tuple[tuple[int, ...], 
         names = _names(cells)
         hits = len(expected.intersection(map(fold, names))) if expected else 0
         if holds_number(cells) and hits < 2:
-            if len(names) >= usual and not is_comment(cells) and (usual > 2 or best[1] is not None):
+            if len(names) >= usual and not is_comment(cells):
                 break  # data, which is never skipped
             continue
         if len(names) < usual and hits < 2:
@@ -199,7 +207,7 @@ def _from_first(sheet: Sheet, is_data: Callable[[list[str]], bool]) -> list[Row]
 
 
 def _headerless(sheet: Sheet, rows: list[Row]) -> Table:
-    return _table(sheet, [""] * usual_width(rows[:_HEADER_SEARCH_ROWS]), rows, "the other rows")
+    return _table(sheet, [""] * usual_width(rows[:_HEADER_SEARCH_ROWS]), rows, "the other rows have")
 
 
 def _table(sheet: Sheet, names: list[str], rows: list[Row], model: str) -> Table:
@@ -207,11 +215,11 @@ def _table(sheet: Sheet, names: list[str], rows: list[Row], model: str) -> Table
     kept = []
     for row in rows:
         line, cells = row
-        if is_comment(cells) and (width(cells) != count or cells[0].startswith(("# ", "//")) or cells[0] == "#"):
+        if is_comment(cells) and (width(cells) != count or cells[0].startswith(("# ", "//"))):
             continue
         if len(cells) != count and (len(cells) < count or width(cells) > count):
             remedy = "Fill in the missing cells." if len(cells) < count else "Quote cells that hold the delimiter."
-            problem = f"{min(len(cells), max(width(cells), count))} cells, against {count} in {model}"
+            problem = f"{model} {count} cells, but this row has {min(len(cells), max(width(cells), count))}"
             raise InputError(problem, file=sheet.file, place=f"line {line}", remedy=remedy)
         kept.append(row)
     columns: dict[str, Sequence[str]] = {}

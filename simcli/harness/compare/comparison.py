@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from simcli.formats.table import fold
 from simcli.harness.compare.tables import TableDifference
 from simcli.harness.compare.wording import count_of, some_of
 
@@ -35,6 +36,14 @@ class FileResult:
     def passed(self) -> bool:
         return self.cause is None
 
+    @property
+    def could_pass(self) -> bool:
+        """Whether some tolerance would pass the pair."""
+        if table := self.table:
+            unmatched = table.missing_rows or table.extra_rows or table.missing_columns or table.extra_columns
+            return table.compared_rows > 0 and not unmatched and all(each.numeric for each in table.divergences)
+        return self.cause in (None, "pixels")
+
     def to_json(self) -> dict[str, Any]:
         view = {"name": self.name, "status": _status(self.passed), "cause": self.cause, "summary": self.summary}
         pictures = {role: path.as_posix() for role, path in self.pictures.items()}
@@ -52,6 +61,8 @@ class Comparison:
     """Files in the folders that are neither images nor tables."""
     results: Path | None = None
     """The folder for the pictures of failures."""
+    passing_tolerance: int | None = None
+    """The least `tolerance_levels` that passes every pair of images of one size. None if they pass already."""
 
     @property
     def passed(self) -> bool:
@@ -68,14 +79,14 @@ class Comparison:
     @property
     def passing_flags(self) -> list[str]:
         """Flags to add, and to use instead of `--exact`, with which every pair that a tolerance can mend passes."""
-        failures = self.failures
-        levels = [file.image["passing_tolerance"] for file in failures if file.image and file.cause == "pixels"]
-        flags = ["--tolerance-levels", str(max(levels))] if levels else []
-        amounts: dict[str, float] = {}
-        for each in (each for file in failures if file.table for each in file.table.divergences):
-            if each.passing_abs_tolerance is not None:
-                amounts[each.column] = max(each.passing_abs_tolerance, amounts.get(each.column, 0))
-        return flags + [word for name, amount in amounts.items() for word in ("--abs-tolerance", f"{name}={amount:g}")]
+        flags = [] if self.passing_tolerance is None else ["--tolerance-levels", str(self.passing_tolerance)]
+        tables = [file.table for file in self.files if file.table]
+        least: dict[str, float] = {}
+        for column, amount in (item for table in tables for item in table.passing_abs_tolerance.items()):
+            least[fold(column)] = max(amount, least.get(fold(column), 0))
+        for column in dict.fromkeys(each.column for table in tables for each in table.divergences if each.numeric):
+            flags += ["--abs-tolerance", f"{column}={least.get(fold(column), 0):g}"]
+        return flags
 
     def to_json(self) -> dict[str, Any]:
         files = [file.to_json() for file in self.files]
@@ -93,8 +104,9 @@ class Comparison:
         if self.skipped:
             lines.append(f"not compared, being neither images nor CSV files: {some_of(self.skipped)}")
         if flags := self.passing_flags:
-            instead = " instead of --exact" if self.exact else ""
-            lines.append(f"smallest tolerance that would pass{instead}: {shlex.join(flags)}")
+            instead = ", instead of --exact" if self.exact else ""
+            which = "" if all(file.could_pass for file in failures) else " the values that differ"
+            lines.append(f"smallest tolerance that would pass{which}{instead}: {shlex.join(flags)}")
         if any(file.pictures for file in failures):
             lines.append(f"expected, actual and diff images are in {self.results}")
         if len(self.files) > 1:

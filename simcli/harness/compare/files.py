@@ -41,6 +41,9 @@ class FileComparer:
         except InputError as error:
             return FileResult(name, expected, actual, "unreadable", str(error))
 
+    def compare_again(self, file: FileResult) -> FileResult:
+        return self.compare(file.name, file.expected, file.actual)
+
     def _images(self, name: str, expected: Path, actual: Path) -> FileResult:
         first, second = read_bytes(expected), read_bytes(actual)
         frames = decode_frames(first, expected), decode_frames(second, actual)

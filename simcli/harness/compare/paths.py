@@ -1,9 +1,10 @@
 """Compares two files, or two folders of them."""
 
+import dataclasses
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from simcli.formats.images import IMAGE_SUFFIXES
 from simcli.formats.table import fold
 from simcli.formats.text import FilePath, nearest_file
 from simcli.harness.compare import images, tables
-from simcli.harness.compare.comparison import Comparison
+from simcli.harness.compare.comparison import Comparison, FileResult
 from simcli.harness.compare.files import TABLE_SUFFIXES, FileComparer
 from simcli.harness.compare.results import record
 from simcli.harness.compare.rules import ImageRule, TableRule
@@ -50,11 +51,25 @@ def compare_paths(
     comparer = FileComparer(image_rule, table_rule, folder)
     with ThreadPoolExecutor(jobs or core_count()) as pool:
         files = tuple(pool.map(lambda name: comparer.compare(name, wanted.get(name), given.get(name)), names))
-    comparison = Comparison(expected, actual, files, image_rule.exact, tuple(skipped), folder)
+        tolerance = _passing_tolerance(files, comparer, pool)
+    comparison = Comparison(expected, actual, files, image_rule.exact, tuple(skipped), folder, tolerance)
     if folder is not None:
         record(folder, comparison)
     _check_column_names(table_rule, comparison)
     return comparison
+
+
+def _passing_tolerance(files: Sequence[FileResult], comparer: FileComparer, pool: ThreadPoolExecutor) -> int | None:
+    """One tolerance for all pairs. It is tried, since more of it can now and then make a passing pair fail."""
+    pairs = [(file, file.image) for file in files if file.image and file.cause != "size"]
+    levels = None
+    while needs := [file.image["passing_tolerance"] for file in files if file.image and file.cause == "pixels"]:
+        levels = max(needs)
+        rule = dataclasses.replace(comparer.image_rule, exact=False, tolerance_levels=levels)
+        trial = dataclasses.replace(comparer, image_rule=rule, results=None)
+        unsure = [file for file, image in pairs if image["largest_levels"] > levels != image["passing_tolerance"]]
+        files = list(pool.map(trial.compare_again, unsure))
+    return levels
 
 
 def _keep_freed_memory() -> None:

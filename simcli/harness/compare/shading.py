@@ -31,7 +31,9 @@ def grey_offset(change: I32, most: int) -> I32:
     offset = np.zeros_like(change)
     if most:
         shared = np.minimum if most > 0 else np.maximum
-        offset[..., :3] = shared(shared(change[..., :1], change[..., 1:2]), change[..., 2:3]).clip(min(most, 0), max(most, 0))
+        offset[..., :3] = shared(shared(change[..., :1], change[..., 1:2]), change[..., 2:3]).clip(
+            min(most, 0), max(most, 0)
+        )
     return offset
 
 

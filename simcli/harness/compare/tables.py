@@ -36,8 +36,8 @@ class Divergence:
     actual: str
     rows: int
     """How many rows of the column differ."""
-    passing_abs_tolerance: float | None
-    """The least that passes the whole column, rounded up to two digits. None if text or NaN differs."""
+    numeric: bool
+    """Whether only finite numbers differ, so that a tolerance could pass the column."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,8 @@ class TableDifference:
     first_extra_row: str | None
     divergences: tuple[Divergence, ...]
     """One for each column that differs, the earliest first."""
+    passing_abs_tolerance: dict[str, float]
+    """For each column whose numbers differ at all, the least tolerance that passes them, rounded up to two digits."""
 
     @property
     def passed(self) -> bool:
@@ -102,7 +104,8 @@ def compare_tables(
     partners = match_rows(expected, actual, distances)
     rows = np.flatnonzero(partners >= 0)
     matched = _Matched(expected, actual, rows, partners[rows], key)
-    found = [each for column in shared if column not in key and (each := matched.divergence(column, rule))]
+    judged = {column: matched.judge(column, rule) for column in shared if column not in key}
+    found = [divergence for divergence, _ in judged.values() if divergence]
     missing, extra = np.flatnonzero(partners < 0), np.setdiff1d(np.arange(len(actual)), partners)
     extra_columns = tuple(column for column in given if not expected.find(column))
     return TableDifference(
@@ -117,6 +120,7 @@ def compare_tables(
         first_missing_row=_label(expected, missing[0], key) if len(missing) else None,
         first_extra_row=_label(actual, extra[0], key) if len(extra) else None,
         divergences=tuple(sorted(found, key=lambda each: each.expected_line)),
+        passing_abs_tolerance={column: least for column, (_, least) in judged.items() if 0 < least < math.inf},
     )
 
 
@@ -128,18 +132,19 @@ class _Matched:
     actual_rows: I64
     key: list[str]
 
-    def divergence(self, column: str, rule: TableRule) -> Divergence | None:
+    def judge(self, column: str, rule: TableRule) -> tuple[Divergence | None, float]:
+        """Where the column first differs, and the least absolute tolerance that passes its numbers."""
         wanted = self.expected.numbers_or_nan(column)[self.expected_rows]
         given = self.actual.numbers_or_nan(column)[self.actual_rows]
         finite = np.isfinite(wanted) & np.isfinite(given)
-        excess = np.zeros(len(wanted))
-        excess[finite], allowed = _excess(wanted[finite], given[finite], column, rule)
+        off = np.zeros(len(wanted), bool)
+        off[finite], least = _measure(wanted[finite], given[finite], column, rule)
         unlike = self._unlike(column, wanted, given, finite)
-        failing = np.flatnonzero(unlike | (excess > allowed))
+        failing = np.flatnonzero(unlike | off)
         if not len(failing):
-            return None
+            return None, _rounded_up(least)
         expected_row, actual_row = self.expected_rows[failing[0]], self.actual_rows[failing[0]]
-        return Divergence(
+        divergence = Divergence(
             column=column,
             row=_label(self.expected, expected_row, self.key),
             expected_line=self.expected.lines[expected_row],
@@ -147,8 +152,9 @@ class _Matched:
             expected=self.expected.text(column, expected_row),
             actual=self.actual.text(column, actual_row),
             rows=len(failing),
-            passing_abs_tolerance=None if unlike.any() else _rounded_up(excess.max()),
+            numeric=not unlike.any() and _rounded_up(least) < math.inf,
         )
+        return divergence, _rounded_up(least)
 
     def _unlike(self, column: str, wanted: F64, given: F64, finite: Bools) -> Bools:
         """The cells that differ in a way that no tolerance covers: text, NaN, infinities and very long integers."""
@@ -171,21 +177,23 @@ def _spelled_otherwise(texts: tuple[str, str], wanted: float, given: float) -> b
     return wanted == given and not all(re.fullmatch(lossy, text, re.IGNORECASE) for text in texts)
 
 
-def _excess(wanted: F64, given: F64, column: str, rule: TableRule) -> tuple[F64, float]:
-    """How far each value is off beyond the relative tolerance, and the absolute tolerance."""
+def _measure(wanted: F64, given: F64, column: str, rule: TableRule) -> tuple[Bools, float]:
+    """Which of the finite numbers fail, and the least absolute tolerance for this column that would pass them all."""
+    absolute, relative = _given(rule.abs_tolerance, column), _given(rule.rel_tolerance, column)
     with np.errstate(over="ignore", invalid="ignore"):
-        distance = np.abs(given - wanted)
-        if rule.exact:
-            return distance, 0.0
+        distance, size = np.abs(given - wanted), np.abs(wanted)
         if turn := _full_turn(column, rule):
             distance = np.nan_to_num(np.minimum(distance % turn, turn - distance % turn), nan=turn)
-        absolute, relative = _given(rule.abs_tolerance, column), _given(rule.rel_tolerance, column)
-        if relative is None:
-            # Counts and identifiers carry no rounding error, however large they are.
-            counts = not ((wanted % 1).any() or (given % 1).any()) and np.abs(wanted).max(initial=0) < 2**53
-            relative = 0.0 if counts or absolute is not None else _DEFAULT_REL
-        excess = np.nan_to_num(distance - relative * np.abs(wanted), nan=0.0, posinf=math.inf)
-    return excess, _DEFAULT_ABS if absolute is None else absolute
+        excess = np.nan_to_num(distance - (relative or 0) * size, nan=0.0, posinf=math.inf)
+    # Counts and identifiers carry no rounding error, however large they are.
+    counts = not ((wanted % 1).any() or (given % 1).any()) and size.max(initial=0) < 2**53
+    if rule.exact:
+        failing = wanted != given
+    elif absolute is None:
+        failing = excess > _DEFAULT_ABS + (_DEFAULT_REL * size if relative is None and not counts else 0)
+    else:
+        failing = excess > absolute
+    return failing, float(excess.max(initial=0))
 
 
 def _given(tolerance: float | Mapping[str, float], column: str, *, alone: bool = False) -> float | None:
@@ -203,9 +211,8 @@ def _full_turn(column: str, rule: TableRule) -> float | None:
     return None
 
 
-def _rounded_up(amount: float) -> float | None:
-    rounded = float(decimal.Context(prec=2, rounding=decimal.ROUND_CEILING).create_decimal(repr(float(amount))))
-    return rounded if math.isfinite(rounded) else None
+def _rounded_up(amount: float) -> float:
+    return float(decimal.Context(prec=2, rounding=decimal.ROUND_CEILING).create_decimal(repr(amount)))
 
 
 def _label(table: Table, row: int, key: list[str]) -> str:
