@@ -1,4 +1,4 @@
-"""OpenGL against the software path on random draw lists."""
+"""OpenGL against the software path on the bundled scenes and on random draw lists."""
 
 import os
 import subprocess
@@ -9,10 +9,24 @@ import pytest
 
 from simcli.model.drawlist import Batch, DrawList, Light, View
 from simcli.model.geometry import Image, Instances, Material, Mesh, Texture
+from simcli.pipeline.loading import bundled_folder, load_scene, scene_files
+from simcli.render.staging import Stage
+from simcli.sim.simulation import Simulation
 from tests.support import ROOT
 from tests.support.drawing import draw, placed, random_rotation, share_within
 
 pytestmark = pytest.mark.gl
+
+
+@pytest.mark.parametrize("path", scene_files(bundled_folder()), ids=lambda path: path.stem)
+def test_bundled_scenes(path):
+    scene = load_scene(path)
+    stage, last = Stage(scene), scene.spec.time.frames - 1
+    for snapshot in Simulation(scene).snapshots(sorted({0, last // 3, 2 * last // 3, last})):
+        draw_list = stage.draw_list(snapshot)
+        ours, theirs = draw("numba", draw_list), draw("gl", draw_list)
+        assert share_within(ours.color, theirs.color, 2) >= 0.995, f"tick {snapshot.state.tick}"
+        assert (ours.ids == theirs.ids).mean() >= 0.995, f"tick {snapshot.state.tick}"
 
 
 def random_draw_list(seed):
