@@ -5,7 +5,10 @@ import math
 import numpy as np
 
 from simcli.model.drawlist import Batch, DrawList, Light, View
-from simcli.model.geometry import Image, Instances, Material, Mesh, Texture
+from simcli.model.geometry import Image, Material, Mesh, Texture
+from simcli.pipeline.loading import bundled_folder, load_scene
+from simcli.render.staging import Stage
+from simcli.sim.simulation import Simulation
 
 SIZE = (1280, 720)
 SUN = Light(color=(0.75, 0.75, 0.75), towards=tuple(np.array([0.3, 0.8, 0.5]) / math.hypot(0.3, 0.8, 0.5)))
@@ -47,15 +50,11 @@ def landscape(triangles: int = 200_000) -> DrawList:
     )
 
 
-def blocks(side: int = 256) -> DrawList:
-    """Instanced cubes with crisp texels on noise terrain, from just above the ground."""
-    z, x = np.mgrid[:side, :side] - (side - 1) / 2
-    y = np.floor(24 * _noise(side, seed=3))
-    transforms = np.tile(np.eye(3, 4), (side * side, 1, 1))
-    transforms[:, :, 3] = np.stack([x, y, z], -1).reshape(-1, 3)
-    material = Material(texture=Texture(_mottled(16), magnify="nearest", minify="nearest", mipmap=None))
-    eye = (0.3, y[side * 7 // 8, side // 2] + 6, side * 3 / 8)
-    return _lit(_view(eye, (10, 8, 0)), Batch(_cube(), material, instances=Instances(transforms), object_id=1))
+def blocks() -> DrawList:
+    """The middle frame of the bundled scene, with its sky, sun and flare."""
+    scene = load_scene(bundled_folder() / "blocks.toml")
+    (snapshot,) = Simulation(scene).snapshots([scene.spec.time.frames // 2])
+    return Stage(scene, SIZE).draw_list(snapshot)
 
 
 def _lit(view, batch):
@@ -72,18 +71,6 @@ def _view(eye, target):
 def _grid_triangles(rows, columns):
     corner = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1)
     return (corner + np.array([0, columns, columns + 1, 0, columns + 1, 1])).reshape(-1, 3).astype(np.int32)
-
-
-def _cube():
-    positions, normals = [], []
-    for axis in range(3):
-        for sign in (1, -1):
-            right, up, normal = np.roll(np.eye(3), 2 - axis, axis=0) * [[sign], [1], [sign]]
-            positions += [(normal + across * right + above * up) / 2 for above in (1, -1) for across in (-1, 1)]
-            normals += [normal] * 4
-    triangles = np.concatenate([_grid_triangles(2, 2) + 4 * face for face in range(6)])
-    uvs = np.tile(np.float32([[0, 0], [1, 0], [0, 1], [1, 1]]), (6, 1))
-    return Mesh(np.array(positions), triangles, normals=np.float32(normals), uvs=uvs)
 
 
 def _noise(side, *, seed, falloff=2.2):
