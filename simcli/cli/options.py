@@ -3,9 +3,12 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
+
+if TYPE_CHECKING:
+    from simcli.pipeline.shards import Shard
 
 T = TypeVar("T")
 
@@ -39,6 +42,18 @@ def split_names(_context: click.Context, _parameter: click.Parameter, values: tu
 
 entities_option = click.option(
     "--entities", multiple=True, callback=split_names, metavar="NAMES", help="Only these, as in camera,moon*."
+)
+
+
+def _shard(_context: click.Context, _parameter: click.Parameter, text: str | None) -> "Shard | None":
+    from simcli.pipeline.shards import Shard
+
+    return None if text is None else Shard.parse(text)
+
+
+shard_option = click.option("--shard", callback=_shard, metavar="I/N", help="Do only part I of N, as in 2/8.")
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Draw on the workers of this Dask scheduler, as in tcp://host:8786."
 )
 
 
