@@ -78,7 +78,7 @@ def _angles(spec: DiscSpec, random: maths.Random, distance: F64) -> F64:
 
 
 def _pull_of_disc(radii: F64, density: F64, softening: float, thickness: float) -> F64:
-    """The inward pull at each radius of a smooth disc of mass 1. That of a ball with the same mass inside is too weak."""
+    """The inward pull at each radius of a smooth disc of mass 1. A disc does not pull as a ball would."""
     cosine = maths.cos(math.pi * (np.arange(_SPOKES) + 0.5) / _SPOKES)[:, None, None]
     ring, here = radii[:, None], radii
     blur = softening * softening + thickness * thickness + 0.0004  # the last term hides the gaps between rings

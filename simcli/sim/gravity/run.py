@@ -23,13 +23,8 @@ _NO_PAIRS = np.empty((2, 0), np.int64)
 
 class Run:
     def __init__(self, spec: GravitySpec, dt: float, workers: Workers, bodies: Bodies, extra: Extra | None) -> None:
-        self.spec, self.substep, self._workers, self._given, self._extra = (
-            spec,
-            dt / spec.substeps,
-            workers,
-            bodies,
-            extra,
-        )
+        self.spec, self.substep = spec, dt / spec.substeps
+        self._workers, self._given, self._extra = workers, bodies, extra
         self.done = 0
         """Sub-steps."""
         self._cuts = 0
@@ -37,7 +32,7 @@ class Run:
         self._adopt(bodies)
         position, velocity = bodies.position.T.copy(), np.where(self.system.free, bodies.velocity.T.copy(), 0.0)
         velocity += 0.0  # with no −0, adding nothing changes no bit
-        self.motion = Motion(position, velocity, position)
+        self.motion = Motion(position, velocity, np.zeros_like(position))
 
     @property
     def tick(self) -> int:
@@ -57,11 +52,8 @@ class Run:
 
     def take_compiled_substeps(self, most: int) -> None:
         """As many as the compiled engine can take by itself, which may be none."""
-        if (
-            self._workers.engine == "numba"
-            and self._extra is None
-            and runs_whole_steps(self.spec, len(self.system.free))
-        ):
+        compiled = self._workers.engine == "numba" and self._extra is None
+        if compiled and runs_whole_steps(self.spec, len(self.system.free)):
             from simcli.sim.gravity.compiled.steps import take_plain_steps
 
             watched = _NO_PAIRS if self.spec.contact == "pass" else np.ascontiguousarray(self._neighbours.every)
@@ -87,9 +79,9 @@ class Run:
         self.done += 1
 
     def progress(self) -> Progress:
-        position, velocity, *carried = self.motion
+        position, velocity, acceleration, rounding, step = self.motion
         bodies = dataclasses.replace(self.system.bodies, position=position.T.copy(), velocity=velocity.T.copy())
-        return Progress(bodies, Memory(*carried), tuple(self._contacts))
+        return Progress(bodies, Memory(acceleration, rounding, step), tuple(self._contacts))
 
     def _step_with_contacts(
         self, integrator: Integrator, time: float, left: float, longest: float

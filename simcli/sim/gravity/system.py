@@ -82,7 +82,7 @@ class System:
         acceleration = self.gravity(position)
         if not is_finite(acceleration):
             self.require_finite(position)
-            raise self.fault(position, ~np.isfinite(acceleration).all(axis=0), least_pull=math.inf)
+            raise self.fault(position, _not_finite(acceleration), least_pull=math.inf)
         return acceleration
 
     def extra_force(self, position: F64, velocity: F64, time: float) -> F64:
@@ -92,7 +92,7 @@ class System:
 
     def require_finite(self, vectors: F64) -> None:
         if not is_finite(vectors):
-            raise Fault(self.bodies.ids[~np.isfinite(vectors).all(axis=0)])
+            raise Fault(self.bodies.ids[_not_finite(vectors)])
 
     def fault(self, position: F64, troubled: Bools, least_pull: float) -> Fault:
         """Blames the troubled bodies, and whatever pulls the first few of them at least so hard."""
@@ -107,6 +107,10 @@ class System:
 
 def is_finite(values: F64) -> bool:
     return np.count_nonzero(np.isfinite(values)) == values.size
+
+
+def _not_finite(vectors: F64) -> Bools:
+    return np.logical_not(np.isfinite(vectors).all(axis=0))
 
 
 def dot(a: F64, b: F64) -> F64:

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -83,9 +84,10 @@ def test_no_bodies_and_no_ticks():
 def test_the_numpy_engine_does_not_import_numba():
     script = (
         "import sys; from simcli.sim.gravity import *; from tests.support.nbody import *; b = cloud(100);"
-        "run(b, 1, 2, engine=choose_engine(GravitySpec(), b, 2)); energy(GravitySpec(), b); print('numba' in sys.modules)"
+        "run(b, 1, 2, engine=choose_engine(GravitySpec(), b, 2)); energy(GravitySpec(), b);"
+        "print('numba' in sys.modules)"
     )
-    root = __file__.rpartition("tests")[0]
+    root = Path(__file__).parents[3]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True).strip() == "False"
 
 

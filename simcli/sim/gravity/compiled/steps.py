@@ -43,7 +43,8 @@ def take_plain_steps(system: System, motion: Motion, watched: I64, step: float, 
             lanes[:] = saved
             plain_steps(lanes, *settings, taken)
             break
-    return Motion(*(rows[first // BLOCK : first // BLOCK + 3].copy() for first in (X, _VELOCITY, AX))), done
+    position, velocity, acceleration = (rows[at // BLOCK : at // BLOCK + 3].copy() for at in (X, _VELOCITY, AX))
+    return Motion(position, velocity, acceleration), done
 
 
 @kernel

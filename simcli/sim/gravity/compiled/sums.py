@@ -9,7 +9,7 @@ from simcli.sim.gravity.direct import BLOCK
 from simcli.sim.gravity.threads import share
 from simcli.sim.gravity.tree import Groups, Tree
 
-_PAIRS_IN_A_TASK = 200_000  # also the least that is worth a thread
+_PAIRS_IN_A_TASK = 200_000  # also about the least that is worth a thread
 _GROUPS_IN_A_TASK = 8
 _FLOATS_IN_A_WAVE = 1 << 22
 

@@ -108,7 +108,7 @@ class Collisions:
 
     def _deflect(self, touches: Touches) -> None:
         paths, pairs = self.paths, touches.pairs
-        restitution = self._spec.restitution * touches.impact
+        restitution = np.where(touches.impact, self._spec.restitution, 0.0)
         change, share = self._rebound(paths.travel, touches, restitution), self._share_of_first(pairs)
         moved = share > 0
         paths.bend(pairs[0, moved], touches.moment[moved], -(change * share)[:, moved])
