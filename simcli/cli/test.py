@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from simcli.cli.options import code_option, jobs_option, set_option
+from simcli.cli.options import code_option, jobs_option, progress, set_option
 
 if TYPE_CHECKING:
     from simcli.harness.settings import Settings
@@ -51,7 +51,7 @@ def command(scenes: tuple[str, ...], prune: bool, json_file: str | None, **optio
     from simcli.harness.text import printable, tally
     from simcli.harness.verdict import Run
 
-    settings, aside = Settings(**options), json_file == "-"
+    settings, aside = Settings(progress=progress, **options), json_file == "-"
     if prune and not suite.is_whole_suite(scenes):
         raise click.UsageError("--prune needs the whole suite: name no scenes, or only folders.")
     paths = suite.find_suite(scenes)
@@ -70,7 +70,7 @@ def command(scenes: tuple[str, ...], prune: bool, json_file: str | None, **optio
 
 def _check(paths: list[Path], settings: "Settings", aside: bool) -> "tuple[Verdict, ...]":
     from simcli.harness.check import check_file
-    from simcli.harness.text import describe
+    from simcli.harness.text import describe, printable
 
     width = max((len(path.stem) for path in paths), default=0)
     verdicts = []
@@ -78,7 +78,7 @@ def _check(paths: list[Path], settings: "Settings", aside: bool) -> "tuple[Verdi
         verdict = check_file(path, settings)
         click.echo("\n".join(describe(verdict, settings.results, width)), err=aside)
         if verdict.exit_status > 1:
-            click.echo(f"error: {verdict.summary}", err=True)
+            click.echo("\n".join(map(printable, f"error: {verdict.summary}".split("\n"))), err=True)
         verdicts.append(verdict)
     return tuple(verdicts)
 

@@ -1,7 +1,7 @@
 """Promotes saved results to goldens, without running anything again."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from simcli.harness.golden.reading import Golden, UnusableGolden, open_golden
 from simcli.harness.locking import locked
 from simcli.harness.results import ACTUAL, read_verdict
 from simcli.harness.settings import Settings
+from simcli.harness.suite import find_suite
 from simcli.harness.text import describe_change
 from simcli.harness.trial import refuse_blank
 from simcli.harness.verdict import Verdict
@@ -35,8 +36,9 @@ class Acceptance:
 def accept(words: Sequence[str], settings: Settings) -> Iterator[Acceptance]:
     """Accepts the named scenes or, with no words, all that have a result to accept in `settings.results`."""
     with saved_results(settings.results) as folders:
-        named = {word if word in folders else Path(word).stem: word for word in words}
-        for name in named or [name for name, folder in folders.items() if (folder / ACTUAL).exists()]:
+        files = [file for word in words for file in _expand(word, folders)]
+        named = {word if word in folders else Path(word).stem: word for word in files}
+        for name in named if words else [name for name, folder in folders.items() if (folder / ACTUAL).exists()]:
             if name not in folders:
                 yield Acceptance(name, f"there is no result in {settings.results}. {suggest(name, folders)}", 1)
                 continue
@@ -46,6 +48,11 @@ def accept(words: Sequence[str], settings: Settings) -> Iterator[Acceptance]:
             except SimcliError as error:
                 acceptance = Acceptance(name, str(error), max(error.exit_status, 2))
             yield acceptance
+
+
+def _expand(word: str, names: Container[str]) -> list[str]:
+    is_folder = word not in names and os.path.isdir(word)  # noqa: PTH112
+    return [str(path) for path in find_suite([word])] if is_folder else [word]
 
 
 def _accept_one(folder: Path, word: str | None, settings: Settings) -> Acceptance:

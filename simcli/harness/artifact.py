@@ -33,6 +33,8 @@ def saved_results(source: Path) -> Iterator[dict[str, Path]]:
 def _scene_folders(root: Path) -> dict[str, Path]:
     for pattern in (f"{SCENES}/*/{VERDICT}", f"*/{SCENES}/*/{VERDICT}"):
         folders = [file.parent for file in sorted(root.glob(pattern)) if not name_problem(file.parent.name)]
+        if link := next((f for f in folders if f.resolve() != root.resolve() / f.relative_to(root)), None):
+            raise InputError("a result may not lie behind a link", file=link, remedy="Name the folder it leads to.")
         by_name = {folder.name: folder for folder in folders}
         if len(by_name) < len(folders):
             raise InputError("this holds several results of one scene", file=root, remedy="Name the folder of one run.")

@@ -6,6 +6,7 @@ from simcli.base.arrays import F64
 from simcli.base.cores import core_count
 from simcli.harness.expectations import Watch
 from simcli.harness.golden.digests import Table, state_table
+from simcli.harness.settings import Progress
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot, State
 from simcli.sim.readout import entity_fields, set_fields
@@ -17,13 +18,17 @@ Sets = dict[str, dict[str, F64]]
 class Replay:
     """One run. Its `watch` sees every state, so the expectations cost no run of their own."""
 
-    def __init__(self, scene: Scene, jobs: int | None = None) -> None:
-        self.scene = scene
+    def __init__(self, scene: Scene, jobs: int | None = None, progress: Progress | None = None) -> None:
+        self.scene, self._progress = scene, progress
         self.simulation = Simulation(scene, jobs=jobs or core_count(), ticks=scene.spec.time.last_tick)
         self.watch = Watch(scene, self.simulation)
 
     def snapshots(self, observe: Callable[[int, Table, Sets], None]) -> Iterator[Snapshot]:
         """Those of every frame. On the way, `observe` is given each tick's values."""
+        snapshots, scene = self._run(observe), self.scene
+        return self._progress(snapshots, scene.spec.time.frames, scene.name) if self._progress else snapshots
+
+    def _run(self, observe: Callable[[int, Table, Sets], None]) -> Iterator[Snapshot]:
         time = self.scene.spec.time
         for state in self.simulation.states(range(time.last_tick + 1)):
             observe(state.tick, *read_state(self.scene, state))

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
@@ -72,7 +73,7 @@ def keep_expected(folder: Path, golden: Golden) -> None:
     """Copies as much of the golden as `read_trajectory` needs."""
     (folder / EXPECTED).mkdir(exist_ok=True)
     for name in (golden.manifest.stored_name(TRAJECTORY) or TRAJECTORY, MANIFEST):
-        (folder / EXPECTED / name).write_bytes(read_bytes(golden.folder / name))
+        shutil.copyfile(golden.folder / name, folder / EXPECTED / name)
 
 
 def read_trajectory(folder: Path, side: Literal["expected", "actual"]) -> Iterator[Table]:

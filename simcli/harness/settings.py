@@ -1,13 +1,17 @@
 """How a test is run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from simcli.model.state import Snapshot
 from simcli.pipeline.rendering import Renderer
 
 DEFAULT_GOLDEN = Path("golden")
 DEFAULT_RESULTS = Path("simcli-results")
+
+Progress = Callable[[Iterable[Snapshot], int, str], Iterator[Snapshot]]
+"""Passes on a run's snapshots, given their number and the scene's name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,5 +26,6 @@ class Settings:
     allow_blank: bool = False
     overrides: tuple[str, ...] = ()
     allow_code: bool = True
+    progress: Progress | None = None
     open_renderer: Callable[..., Renderer] = Renderer
     """Called as `(scene, backend, jobs=, frames=)`. The result is entered, and only its `driver` and `map` are used."""

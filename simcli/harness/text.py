@@ -32,7 +32,8 @@ def describe_change(change: InputChange) -> str:
     if change.kind == "script":
         return f"script at tick {change.key}: {change.expected or 'nothing'} -> {change.actual or 'nothing'}"
     if change.kind in ("asset", "code"):
-        return f"{change.kind} {change.key}"
+        files = (change.actual or change.expected or "").partition(" ")[2]
+        return f"{change.kind} {files} ({change.key})"
     if change.kind in ("simcli", "driver"):
         return f"{change.kind} {change.expected or 'none'} -> {change.actual or 'none'}"
     if change.key == ORDER:

@@ -49,7 +49,7 @@ class Trial:
         return self._update()
 
     def _replay(self) -> Replay:
-        return Replay(self.scene, self.settings.jobs)
+        return Replay(self.scene, self.settings.jobs, self.settings.progress)
 
     def _expectations_alone(self) -> Verdict:
         if not self.scene.spec.expect:
@@ -87,6 +87,9 @@ class Trial:
         if golden:
             verdict = diagnose(verdict, self.scene, golden, actual)
             keep_expected(self.folder, golden)
+        notes = [] if golden else ["--update writes it"]
+        notes += ["every frame is one flat colour"] if actual.manifest.blank else []
+        verdict = dataclasses.replace(verdict, details=(*verdict.details, *notes))
         album.keep_stored(golden, actual, glimpsed)
         verdict = dataclasses.replace(verdict, pictures=album.pictures(verdict.differing_frames))
         return _with_unmet(verdict, replay.watch.unmet(self.renderer))

@@ -1,6 +1,7 @@
 """Finds the first tick, entity and field at which two runs differ, and the input that led there."""
 
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -86,7 +87,7 @@ def _sentence(tick: int, name: str, field: str | None, expected: Table, actual: 
 
 def _lead(scene: Scene, tick: int, expected: Inputs, actual: Inputs) -> tuple[tuple[str, ...], str]:
     """The script lines to blame, and a clause about them: the last edit before the tick, or the input just before."""
-    edited = [int(when) for when in changed_keys(expected.script, actual.script) if when.isascii() and when.isdigit()]
+    edited = [int(when) for when in changed_keys(expected.script, actual.script) if re.fullmatch("[0-9]{1,20}", when)]
     when = max((when for when in edited if when < tick), default=tick - 1)
     events = [event for event in scene.events if event.tick == when]
     if when in edited:

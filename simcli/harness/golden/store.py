@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import errno
+import io
 import os
 import shutil
 import sys
@@ -153,8 +154,10 @@ def _assemble(staging: Path, target: Path, new: Golden, old: Golden | None) -> N
             if name in old.manifest.encodings:
                 encodings[name] = old.manifest.encodings[name]
         else:
-            _write_durably(staging / name, (new.folder / name).read_bytes())
-    _write_durably(staging / MANIFEST, to_json(dataclasses.replace(new.manifest, encodings=encodings)).encode())
+            with (new.folder / name).open("rb") as file:
+                _write_durably(staging / name, file)
+    manifest = dataclasses.replace(new.manifest, encodings=encodings)
+    _write_durably(staging / MANIFEST, io.BytesIO(to_json(manifest).encode()))
     if target.exists():
         replaced = _own_files(target) | {MANIFEST, *new.manifest.files}
         for entry in target.iterdir():
@@ -179,9 +182,9 @@ def _carry(source: Path, destination: Path) -> None:
             shutil.copy2(source, destination)
 
 
-def _write_durably(path: Path, data: bytes) -> None:
+def _write_durably(path: Path, content: io.BufferedIOBase) -> None:
     with path.open("xb") as file:
-        file.write(data)
+        shutil.copyfileobj(content, file)
         file.flush()
         os.fsync(file.fileno())
 

@@ -126,7 +126,7 @@ def test_a_repainted_texture_is_an_asset_change_and_a_repacked_one_is_none(simcl
     Image.new("RGB", (4, 4), (200, 120, 60)).save("scenes/wood.png")
     text = simcli("test", status=1).stdout
     assert re.search(r"rendering: same state; crate is recoloured in frames 0-11 \(\d+ px in frame 0\)", text)
-    assert "changed:   asset crate.textures\n" in text
+    assert "changed:   asset wood.png (crate.textures)\n" in text
 
 
 def test_a_rendering_change_before_the_state_differs_is_reported_too(simcli):
