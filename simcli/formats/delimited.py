@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from simcli.base.errors import InputError
-from simcli.base.limits import TABLE_CELLS
+from simcli.base.limits import TABLE_CELLS, Limit
 from simcli.formats.numerals import is_number
 from simcli.formats.text import FilePath, read_text
 
@@ -19,6 +19,7 @@ Row = tuple[int, list[str]]
 _DELIMITERS = (",", ";", "\t", "|")
 _DECLARATION = re.compile(r'\A\s*"?sep=([,;\t| :])"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 _ERROR_VALUE = re.compile(r"#(N/?[ADV]|[A-Z/0]{3,8}[!?])")
+_FILLED_LINE = re.compile(r"[^\s,;].*")
 _SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 40
 
@@ -32,13 +33,21 @@ class Sheet:
     rows: list[Row]
 
 
-def read_sheet(path: FilePath, header_fit: Callable[[list[Row]], tuple[int, ...]] = lambda _: ()) -> Sheet:
+def read_sheet(
+    path: FilePath,
+    header_fit: Callable[[list[Row]], tuple[int, ...]] = lambda _: (),
+    *,
+    row_limit: Limit | None = None,
+    cell_limit: Limit = TABLE_CELLS,
+) -> Sheet:
     """Takes the delimiter whose first rows `header_fit` rates highest, and then the one that yields most numbers."""
     text = read_text(path)
     declared = _DECLARATION.match(text)
     if declared:
         text = "\n" * declared[0].count("\n") + text[declared.end() :]
-    TABLE_CELLS.check(text.count("\n") + max(map(text.count, _DELIMITERS)), file=path)
+    TABLE_CELLS.check(line_count := text.count("\n"), file=path)
+    if row_limit is not None and line_count > row_limit.most:
+        row_limit.check(sum(1 for _ in _FILLED_LINE.finditer(text)) - 1, file=path)  # less the header
     lines = text.split("\n")
 
     def fit(delimiter: str) -> tuple[float, ...]:
@@ -56,8 +65,9 @@ def read_sheet(path: FilePath, header_fit: Callable[[list[Row]], tuple[int, ...]
         # Names hold spaces, so spaces only delimit where nothing else does.
         if not fits[delimiter][-1] and fit(" ") > fits[delimiter]:
             delimiter = " "
-    if delimiter == " ":
-        TABLE_CELLS.check(text.count(" "), file=path)
+    # Counted before they are split, and from below: a title or a trailing delimiter must not tip a file over.
+    gaps = sum(len(line.split()) - 1 for line in lines) if delimiter == " " else text.count(delimiter)
+    cell_limit.check(gaps - line_count, file=path)
     return Sheet(path, delimiter, list(_rows(lines, delimiter, path)))
 
 

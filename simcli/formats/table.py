@@ -11,6 +11,7 @@ import numpy as np
 
 from simcli.base.arrays import F64
 from simcli.base.errors import InputError, suggest, warn
+from simcli.base.limits import TABLE_CELLS, Limit
 from simcli.formats.delimited import (
     Row,
     Sheet,
@@ -143,10 +144,10 @@ class Table:
         return InputError(problem, file=self.file, place=place, remedy=remedy)
 
 
-def read_table(path: FilePath, *, expect: Iterable[str] = ()) -> Table:
+def read_table(path: FilePath, *, expect: Iterable[str] = (), row_limit: Limit | None = None) -> Table:
     """`expect` names columns that help to find the header. Columns with no name become `column 1`, and so on."""
     expected = {fold(name) for name in expect}
-    sheet = read_sheet(path, lambda rows: _find_header(rows, expected)[0])
+    sheet = read_sheet(path, lambda rows: _find_header(rows, expected)[0], row_limit=row_limit)
     if not sheet.rows:
         raise InputError("the file is empty", file=path, remedy="Write a header, and a row for each entry.")
     _, index = _find_header(sheet.rows[:_HEADER_SEARCH_ROWS], expected)
@@ -159,9 +160,9 @@ def read_table(path: FilePath, *, expect: Iterable[str] = ()) -> Table:
     return _table(sheet, names, sheet.rows[index + 1 :], f"the header on line {line} has")
 
 
-def read_grid(path: FilePath) -> F64:
+def read_grid(path: FilePath, *, limit: Limit = TABLE_CELLS) -> F64:
     """A rectangle of numbers. Lines of text above it are skipped."""
-    sheet = read_sheet(path)
+    sheet = read_sheet(path, cell_limit=limit)
     rows = _from_first(sheet, lambda cells: 2 * sum(map(is_number, cells)) > sum(bool(c.strip()) for c in cells))
     usual = usual_width(sheet.rows[:_HEADER_SEARCH_ROWS])
     for line, cells in sheet.rows[: len(sheet.rows) - len(rows)]:

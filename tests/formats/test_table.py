@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from simcli.base.errors import InputError, SimcliWarning
+from simcli.base.limits import Limit
 from simcli.formats.table import read_grid, read_table
 from tests.support.fuzz import mutations
 
@@ -43,6 +44,7 @@ FORMS = {
 @pytest.fixture
 def saved(tmp_path):
     def save(text):
+        (tmp_path / "t.csv").unlink(missing_ok=True)  # some file systems flush a file that is overwritten
         (tmp_path / "t.csv").write_bytes(text.encode() if isinstance(text, str) else text)
         return tmp_path / "t.csv"
 
@@ -142,6 +144,15 @@ def test_grids(saved, text):
 def test_a_damaged_first_row_of_a_grid_is_not_taken_for_a_title(saved, first):
     with pytest.raises(InputError, match="line 1"):
         read_grid(saved(f"{first}\n4,5,6\n7,8,9\n"))
+
+
+def test_limits_come_before_parsing(saved):
+    assert len(read_table(saved("a,b\n" + "1,2\n\n,\n" * 5), row_limit=Limit("bodies", 5, ""))) == 5
+    with pytest.raises(InputError, match="6 bodies is over the limit"):
+        read_table(saved("a,b\n" + "1,2\n" * 5 + '"open'), row_limit=Limit("bodies", 5, ""))
+    assert read_grid(saved("1,2,3,\n" * 3), limit=Limit("heights", 9, "")).size == 9
+    with pytest.raises(InputError, match="heights is over the limit"):
+        read_grid(saved("1 2 3 4 5 6\n" * 6), limit=Limit("heights", 9, ""))
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from simcli.formats.table import fold
 from simcli.harness.compare.tables import TableDifference
-from simcli.harness.compare.wording import count_of, some_of
+from simcli.harness.wording import count_of, some_of
 
 Cause = Literal["pixels", "size", "values", "missing", "extra", "unreadable"]
 

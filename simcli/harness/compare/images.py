@@ -12,7 +12,7 @@ from simcli.formats.pixels import Pixels, to_8_bits, to_16_bits, to_rgba
 from simcli.harness.compare.noise import find_offending
 from simcli.harness.compare.pair import Pair, as_words
 from simcli.harness.compare.rules import Box, ImageRule
-from simcli.harness.compare.wording import count_of
+from simcli.harness.wording import count_of
 
 DEFAULT_RULE = ImageRule()
 

@@ -23,6 +23,7 @@ _FLIP_SHARE, _FREE_FLIPS = 0.05, 32
 """The share of edge pixels that may flip in a small image, and the number that may flip besides."""
 _NEW_CLUSTER, _FLIP_CLUSTER, _LONG_RUN = 3, 8, 16
 """The most touching pixels of a new colour, and of any colour, in an otherwise quiet image; a long row of flips."""
+_PIXELS_PER_SPECK = 12_000
 _EDGE_SAMPLES = 20_000
 
 
@@ -58,8 +59,8 @@ def find_offending(pair: Pair, tolerance: int) -> tuple[Bools, list[str]]:
     if not too_many:
         unlikely[changed] = _unlike_flips(changes, pair)
     note("new colours" if 4 * changes.new[unlikely[changed]].sum() > unlikely.sum() else "moved edges", unlikely)
-    note("a faint tint", find_tint(pair, rows, columns, ~changed, tolerance, bias))
     if not too_many:
+        note("a faint tint", find_tint(pair, rows, columns, ~changed, tolerance, bias))
         note("a drift of under a pixel", find_motion(pair, rows, columns, ~failing, tolerance))
     offending[rows[failing], columns[failing]] = True
     return offending, kinds
@@ -114,8 +115,9 @@ def _unlike_flips(changes: Changes, pair: Pair) -> Bools:
     # One long run may be chance, but two are the sides of something that moved.
     if (long_runs := run_length >= _LONG_RUN).sum() > 1 + scatter / 2:
         failing |= long_runs
-    # Specks such as stars. Slivers blink too, but only among many ordinary flips.
-    if stray.sum() + (new & ~stray).sum() / 8 > _NEW_CLUSTER + size[~new].sum() / 4:
+    # Specks such as stars. A few open along the seams of a mesh, and slivers blink among many ordinary flips.
+    specks = stray.sum() + (new & ~stray).sum() / 8
+    if specks > _NEW_CLUSTER + pair.height * pair.width / _PIXELS_PER_SPECK + size[~new].sum() / 4:
         failing |= new
     return failing[labels]
 

@@ -7,7 +7,7 @@ from simcli.formats.pixels import to_8_bits
 from simcli.harness.compare.images import ImageDifference
 from simcli.harness.compare.pair import as_words
 
-OFFENDING, FORGIVEN, IGNORED, OUTLINE = (255, 40, 90), (190, 150, 30), (40, 70, 140), (255, 255, 255)
+OFFENDING, FORGIVEN, IGNORED, OUTLINE = (255, 40, 90), (190, 150, 30), (10, 40, 120), (255, 255, 255)
 _MARGIN = 4
 
 
@@ -20,7 +20,7 @@ def diff_image(difference: ImageDifference) -> U8:
     picture = np.empty((height, width, 4), np.uint8)
     words = picture.view("<u4")[..., 0]
     words[:] = _word(OFFENDING)
-    words[shared] = grey * np.uint32(0x010101) + np.uint32(0xFF000000)
+    words[shared] = grey * np.uint32(0x010101) + np.uint32(0xFF181818)
     if not difference.same_size:
         words[shared][as_words(expected)[shared] != as_words(actual)[shared]] = _word(FORGIVEN)
         return picture

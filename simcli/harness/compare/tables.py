@@ -16,7 +16,7 @@ from simcli.formats.table import Table, fold, read_table
 from simcli.formats.text import FilePath
 from simcli.harness.compare.rows import default_key, match_rows
 from simcli.harness.compare.rules import EVERY_COLUMN, TableRule, by_column
-from simcli.harness.compare.wording import count_of, some_of
+from simcli.harness.wording import count_of, some_of
 
 DEFAULT_RULE = TableRule()
 _DEFAULT_ABS, _DEFAULT_REL = 1e-9, 1e-7

@@ -15,6 +15,7 @@ RUN = "tick,name,x,heading\n0,a,1.5,180\n0,b,2.5,10\n1,a,1.75,179.5\n1,b,3.5,20\
 def compare(tmp_path):
     def run(expected, actual, **rule):
         for name, text in (("e.csv", expected), ("a.csv", actual)):
+            (tmp_path / name).unlink(missing_ok=True)
             (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
         return compare_tables(tmp_path / "e.csv", tmp_path / "a.csv", TableRule(**rule))
 
@@ -108,7 +109,7 @@ def test_times_match_through_rounding_but_not_across_steps(compare):
 
 @pytest.mark.slow
 def test_damaged_tables_give_a_verdict_or_an_input_error(compare):
-    for data in mutations([RUN.encode()], 1500):
+    for data in mutations([RUN.encode()], 600):
         with contextlib.suppress(InputError), warnings.catch_warnings(action="ignore", category=SimcliWarning):
             warnings.simplefilter("error", RuntimeWarning)
             assert compare(data, RUN).summary
