@@ -90,17 +90,17 @@ def _finish(
 
 
 def _showroom(model: Path) -> dict[str, Any]:
-    """One turn in 60 frames, starting from the front, with lights that go round with the camera."""
+    """One turn in 60 frames, starting near the front, with lights that go round with the camera."""
     return {
         "time": {"tick_rate": 15, "frames": 60},
         "render": {"ambient": 0.3},
         "light": [
-            {"direction": [-0.45, -0.55, 0.7], "intensity": 0.75, "parent": "camera"},
+            {"direction": [-0.35, -0.7, 0.62], "intensity": 0.75, "parent": "camera"},
             {"direction": [0.8, 0.15, 0.3], "intensity": 0.15, "parent": "camera"},
         ],
         "camera": {
             "frame": True,
-            "heading": 180,
+            "heading": 198,
             "pitch": -15,
             "fov": 35,
             "controller": {"type": "turntable", "speed": 90},

@@ -127,9 +127,8 @@ def _primitive(spec: ObjectSpec, place: Place) -> Mesh:
         mesh, corners = primitives.polyline(np.array(spec.points)), np.arange(len(spec.points))
     else:
         mesh = primitives.cube() if spec.shape == "cube" else primitives.plane()
-        corners = np.packbits(mesh.positions[:, _CORNER_AXES[str(spec.shape)]] > 0, axis=1, bitorder="little")[
-            :, 0
-        ].astype(int)
+        on_high_side = mesh.positions[:, _CORNER_AXES[str(spec.shape)]] > 0
+        corners = np.packbits(on_high_side, axis=1, bitorder="little").ravel().astype(int)
     if not spec.vertex_colors:
         return mesh
     if len(spec.vertex_colors) != (needed := corners.max() + 1):
