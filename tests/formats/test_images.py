@@ -91,6 +91,15 @@ def test_every_filter_at_every_depth(channels, dtype):
             assert not file.surely_holds(other)
 
 
+def test_interlaced_pixels_go_to_their_places():
+    pattern = ["16462646", "77777777", "56565656", "77777777", "36463646", "77777777", "56565656", "77777777"]
+    passes = np.array([list(map(int, row)) for row in pattern * 2])[:9, :7]
+    pixels = noise(3, np.uint16)
+    rows = [row[chosen] for number in range(1, 8) for row, chosen in zip(pixels, passes == number, strict=True)]
+    data = png_of(7, 9, 16, 2, b"".join(b"\0" + row.astype(">u2").tobytes() for row in rows if len(row)))
+    assert (decode_image(with_checksums(data[:28] + b"\1" + data[29:]), "f") == pixels).all()
+
+
 def test_low_depths_scale_up_and_keep_their_transparent_colour():
     data = png_of(4, 1, 2, 0, bytes([0, 0b00_01_10_11]), png.chunk(b"tRNS", b"\0\2"))
     assert decode_rgba16(data, "f")[0, :, 2:].tolist() == [[0, 65535], [21845, 65535], [43690, 0], [65535, 65535]]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from simcli.base.terminal import printable
 from simcli.formats.table import fold
 from simcli.harness.compare.tables import TableDifference
 from simcli.harness.wording import count_of, some_of
@@ -112,8 +113,7 @@ class Comparison:
         if len(self.files) > 1:
             total = count_of(len(self.files), "file")
             lines.append(f"{len(failures):,} of {total} failed" if failures else f"all {total} passed")
-        # A file name or a cell could otherwise steer the terminal, or start a line that CI takes for a command.
-        return "\n".join("".join(each if each.isprintable() else repr(each)[1:-1] for each in line) for line in lines)
+        return "\n".join(map(printable, lines))
 
 
 def _status(passed: bool) -> str:

@@ -16,7 +16,7 @@ _WINDOW_EDGES, _HALF_EDGES = 150, 600
 """The least weight of edges on which an estimate may rest, in a window and in half of the image."""
 _WINDOW_VOTE = 0.15
 """The most that one pixel can say. In a small window a few flips would otherwise outvote the rest."""
-_SAMPLES = 24_000
+_SAMPLES, _LEAST_SAMPLED_EDGES = 24_000, 100
 
 
 def find_motion(pair: Pair, rows: I64, columns: I64, suspect: Bools, tolerance: int) -> Bools:
@@ -33,9 +33,10 @@ def find_motion(pair: Pair, rows: I64, columns: I64, suspect: Bools, tolerance: 
     # Without antialiasing, a drift shows only as flips that agree, and it takes many of them to be sure.
     if suspect.sum() > _HALF_EDGES * most:
         sample = pair.sample(_SAMPLES)
-        terms = _flow_terms(pair, pair.places(*sample), tolerance, 2) * (pair.height * pair.width / len(sample[0]))
+        terms = _flow_terms(pair, pair.places(*sample), tolerance, 2)
+        least_weight = max(_LEAST_SAMPLED_EDGES, _HALF_EDGES * len(sample[0]) / (pair.height * pair.width))
         for sampled, given in zip(_halves(pair, *sample), _halves(pair, rows, columns), strict=True):
-            if _distance(terms[:, sampled].sum(axis=1), max(_HALF_EDGES, pair.height * pair.width / 100)) > most:
+            if _distance(terms[:, sampled].sum(axis=1), least_weight) > most:
                 moved |= given
     return moved
 
