@@ -1,0 +1,92 @@
+"""Cases as a job summary and annotations on GitHub Actions."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from simcli.base.errors import warn
+from simcli.base.terminal import inert, printable
+from simcli.harness.report.cases import Case, headline, shortened
+from simcli.harness.wording import some_of
+
+SUMMARY_BYTES = 1 << 20
+"""GitHub drops a step's whole summary if it is any larger."""
+MOST_ANNOTATIONS = 10
+"""GitHub shows no more errors for a step."""
+
+_MOST_FAILURES = 100
+_LONGEST_LINE = 2000
+
+
+def annotations(cases: Sequence[Case]) -> Iterator[str]:
+    failures = [case for case in cases if case.status != "pass"]
+    shown = failures if len(failures) <= MOST_ANNOTATIONS else failures[: MOST_ANNOTATIONS - 1]
+    for case in shown:
+        text = "\n".join((inert(case.finding), *map(printable, case.lines)))
+        yield _error(text, file=_in_workspace(case.file), title=f"simcli: {case.name}")
+    if rest := failures[len(shown) :]:
+        yield _error(printable(some_of([case.name for case in rest], 20)), title=f"simcli: {len(rest):,} more failures")
+
+
+def _error(message: str, **properties: str) -> str:
+    values = {key: _escaped(printable(value), ":,") for key, value in properties.items() if value}
+    listed = ",".join(f"{key}={value}" for key, value in values.items())
+    return f"::error {listed}::{_escaped(shortened(message, 2 * _LONGEST_LINE))}"
+
+
+def _escaped(text: str, more: str = "") -> str:
+    return re.sub(f"[%\r\n{more}]", lambda match: f"%{ord(match[0]):02X}", text)
+
+
+def _in_workspace(file: str) -> str:
+    """Annotations name files from the root of the checkout, wherever the step runs."""
+    root, path = Path(os.environ.get("GITHUB_WORKSPACE", "")).absolute(), Path(file).absolute()
+    return path.relative_to(root).as_posix() if file and path.is_relative_to(root) else ""
+
+
+def append_summary(path: Path, title: str, cases: Sequence[Case], report: str | None) -> None:
+    """Earlier commands of the step may have used some of the room."""
+    try:
+        with path.open("ab") as file:
+            file.write(summary(title, cases, report, SUMMARY_BYTES - file.tell()).encode())
+    except OSError as error:
+        warn(f"{path}: cannot write the job summary: {(error.strerror or str(error)).lower()}")
+
+
+def summary(title: str, cases: Sequence[Case], report: str | None, room: int = SUMMARY_BYTES) -> str:
+    failures = [case for case in cases if case.status != "pass"]
+    passes = [_code(case.name) for case in cases if case.status == "pass"]
+    blocks = [f"\n### {'❌' if failures else '✅'} {title}: {headline(cases)}"]
+    if failures and report:
+        blocks.append(f"The pictures and plots are in {_code(report)}.")
+    # Half the room is left to the step's later commands.
+    left = room // 2
+    for count, case in enumerate(failures):
+        block = _failure(case)
+        left -= len(block.encode()) + 2
+        if left < 0 or count == _MOST_FAILURES:
+            blocks.append(f"And {len(failures) - count:,} more.")
+            break
+        blocks.append(block)
+    if passes and len((listed := f"Passed: {some_of(passes, 50)}").encode()) < left:
+        blocks.append(listed)
+    text = "\n\n".join(blocks) + "\n"
+    return text if len(text.encode()) <= room else ""
+
+
+def _failure(case: Case) -> str:
+    lines = [shortened(printable(line), _LONGEST_LINE) for line in (*case.finding.split("\n"), *case.lines)[:30]]
+    fence = _ticks("\n".join(lines), 3)
+    return "\n".join((f"#### {_code(case.name)}", "", f"{fence}text", *lines, fence))
+
+
+def _code(name: str) -> str:
+    """In a code span nothing is markup: not HTML, nor links, mentions or emoji, which backslashes do not stop."""
+    text = shortened(printable(name), 200)
+    ticks = _ticks(text, 1)
+    return f"{ticks} {text} {ticks}" if "`" in text or not text.strip() else f"`{text}`"
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -1,0 +1,85 @@
+"""Writes the reports that a command was asked for. A plain pass imports none of them."""
+
+import contextlib
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from simcli.base.errors import InputError, warn
+from simcli.base.terminal import printable
+from simcli.formats.atomic import write_atomically
+
+if TYPE_CHECKING:
+    from simcli.harness.report.cases import Outcome
+
+REPORT = "report.html"
+
+
+@dataclass(frozen=True)
+class Outputs:
+    command: str
+    """`test` or `compare`."""
+    results: Path
+    say: Callable[[str], None]
+    junit: Path | None = None
+    html: Path | None = None
+
+    def write(self, outcomes: "Sequence[Outcome]", passed: bool) -> None:
+        report = self._write_html(outcomes, passed)
+        on_github = os.environ.get("GITHUB_ACTIONS") == "true"
+        summary = os.environ.get("GITHUB_STEP_SUMMARY")
+        if not (report or self.junit or on_github or summary):
+            return
+        from simcli.harness.report import github, junit
+        from simcli.harness.report.cases import NO_SCENES, cases_of
+        from simcli.harness.wording import shown_path
+
+        if report:
+            self.say(printable(f"report: {shown_path(report)}"))
+        cases = cases_of(outcomes, self.results) or ([] if passed else [NO_SCENES])
+        for line in github.annotations(cases) if on_github else ():
+            self.say(line)
+        if summary:
+            github.append_summary(Path(summary), self._title, cases, shown_path(report) if report else None)
+        if self.junit:
+            write_atomically(self.junit, junit.junit_xml(self.command, cases))
+
+    @property
+    def _title(self) -> str:
+        return f"simcli {self.command}"
+
+    def _write_html(self, outcomes: "Sequence[Outcome]", passed: bool) -> Path | None:
+        usual = self.results / REPORT
+        remove_report(usual, self._title)
+        if not self.html and (passed or not outcomes):
+            return None
+        from simcli.harness.report.html import write_html
+        from simcli.harness.results import make_results_folder
+
+        if self.html:
+            write_html(self.html, outcomes, results=self.results, title=self._title)
+            return self.html
+        try:
+            if usual.is_file() and not usual.is_symlink() and not _is_report(usual, ""):
+                raise InputError("another program's file has that name")
+            make_results_folder(self.results)
+            write_html(usual, outcomes, results=self.results, title=self._title, follow_links=False)
+        except (OSError, InputError) as error:  # the verdict matters more than its report
+            reason = error.problem if isinstance(error, InputError) else (error.strerror or str(error)).lower()
+            warn(f"{usual}: cannot write the report: {reason}. Choose another place with --html.")
+            return None
+        return usual
+
+
+def remove_report(path: Path, title: str) -> None:
+    """Deletes the file only if `write_html` made it under this title: a passing `compare` says nothing of `test`."""
+    with contextlib.suppress(OSError):
+        if path.is_file() and _is_report(path, f'{title}"'):
+            path.unlink()
+
+
+def _is_report(path: Path, title_start: str) -> bool:
+    with path.open("rb") as file:
+        return f'<meta name="simcli-report" content="{title_start}'.encode() in file.read(300)

@@ -1,0 +1,127 @@
+// One field of one entity over time. The difference has a chart of its own, since it is often too small to see.
+
+const PLOT = { left: 76, right: 20, top: 34, values: 170, gap: 28, difference: 64, bottom: 28 };
+
+// A linear map onto pixels from the range of the values, with round marks along it.
+function axis(values, from, to, marks) {
+  let [low, high] = [Math.min(...values), Math.max(...values)];
+  if (!values.length) [low, high] = [0, 0];
+  const least = Math.max(Math.abs(low) * 1e-12, 1e-300);
+  if (high - low < least) [low, high] = low ? [low - Math.abs(low) / 2, high + Math.abs(low) / 2] : [-1, 1];
+  const rough = high / marks - low / marks;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * ([1, 2, 5].find((factor) => factor * power * 1.3 >= rough) ?? 10);
+  const steps = Array.from({ length: 2 * marks + 1 }, (_, i) => (Math.ceil(low / step) + i) * step);
+  const at = (value) => from + ((value / 2 - low / 2) / (high / 2 - low / 2)) * (to - from);
+  return Object.assign(at, { marks: steps.filter((value) => value <= high), low, high });
+}
+
+function shown(value, digits = 12) {
+  if (value == null) return "none";
+  const rounded = Number(value.toPrecision(digits));
+  const extreme = rounded && (Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e9);
+  return (extreme ? rounded.toExponential() : String(rounded)).replace(/^-/, "−");
+}
+
+class Plot {
+  constructor(plot, signal, onPick) {
+    Object.assign(this, { plot, onPick, cursor: null });
+    this.entities = el("select", { "aria-label": "Entity", onchange: () => this.listFields() });
+    this.fields = el("select", { "aria-label": "Field", onchange: () => this.draw() });
+    this.list(this.entities, plot.entities, plot.mark.entity, (entity) => entity.fields.some((field) => field.actual));
+    this.entities.hidden = !plot.entities[0].name;
+    this.chart = svg("svg", { role: "img", "aria-label": "Expected and actual values" });
+    this.readout = el("div", { class: "readout" });
+    const key = (kind, text) => el("span", {}, el("i", { class: kind }), text);
+    const legend = el("span", { class: "legend" },
+      key("stroke expected", "expected"), key("stroke actual", "actual"), plot.events.length && key("event", "input"));
+    const tools = el("div", { class: "bar" }, el("h3", {}, "Trajectory"), this.entities, this.fields, el("span", { class: "spring" }), legend);
+    this.element = el("section", { class: "card plot" }, tools, this.chart, this.readout);
+    const pointed = (event) => {
+      const x = event.clientX - this.chart.getBoundingClientRect().left;
+      return nearest([...this.entity.x.keys()], (i) => Math.abs(this.x(this.entity.x[i]) - x));
+    };
+    this.chart.addEventListener("pointermove", (event) => this.read(pointed(event)));
+    this.chart.addEventListener("pointerleave", () => this.read());
+    this.chart.addEventListener("click", (event) => onPick(this.entity.x[pointed(event)]));
+    this.listFields();
+    watchSize(this.element, signal, () => this.draw());
+  }
+
+  list(select, items, wanted, differs) {
+    const groups = [["Differs", items.filter(differs)], ["The same", items.filter((item) => !differs(item))]];
+    const option = (item) => el("option", { value: items.indexOf(item) }, item.name);
+    refill(select, groups.map(([label, group]) => group.length && el("optgroup", { label }, group.map(option))));
+    select.value = items.indexOf(items.find((item) => item.name === wanted) ?? items.find(differs) ?? items[0]);
+  }
+
+  listFields() {
+    this.entity = this.plot.entities[this.entities.value];
+    this.list(this.fields, this.entity.fields, this.field?.name ?? this.plot.mark.field, (field) => field.actual);
+    this.draw();
+  }
+
+  // Marks where the frame that the viewer shows lies.
+  follow(x) {
+    this.cursor = x;
+    this.draw();
+  }
+
+  draw() {
+    const { plot, entity } = this;
+    const field = (this.field = entity.fields[this.fields.value]);
+    const width = this.element.clientWidth;
+    if (!width) return;
+    const [expected, actual] = [field.expected, field.actual ?? field.expected].map((side) => entity.x.map((_, i) => side[i % side.length]));
+    const difference = actual.map((value, i) => (value == null || expected[i] == null ? null : value - expected[i]));
+    this.series = { expected, actual, difference };
+    const [middle, right] = [PLOT.top + PLOT.values, width - PLOT.right];
+    const bottom = middle + PLOT.gap + PLOT.difference;
+    const x = (this.x = axis(entity.x, PLOT.left, right, Math.ceil(width / 130)));
+    const upper = axis([...expected, ...actual].filter(Number.isFinite), middle, PLOT.top + 6, 4);
+    const lower = axis([0, ...difference].filter(Number.isFinite), bottom, middle + PLOT.gap, 2);
+    const within = (value) => value != null && value >= x.low && value <= x.high;
+    const upright = (kind, value, top = PLOT.top) => svg("line", { class: kind, x1: x(value), x2: x(value), y1: top, y2: bottom });
+    const rules = (y) => y.marks.map((value) => [
+      svg("line", { class: "rule", x1: PLOT.left, x2: right, y1: y(value), y2: y(value) }),
+      svg("text", { x: PLOT.left - 8, y: y(value) + 4, "text-anchor": "end" }, shown(value)),
+    ]);
+    const curve = (kind, y) => {
+      const values = this.series[kind];
+      const point = (value, i) => `${Number.isFinite(values[i - 1]) ? "L" : "M"}${x(entity.x[i]).toFixed(1)} ${y(value).toFixed(1)}h0`;
+      return svg("path", { class: `curve ${kind}`, d: values.map((value, i) => (Number.isFinite(value) ? point(value, i) : "")).join("") });
+    };
+    const events = plot.events.filter((event) => within(event.x)).map((event) => [
+      upright("input", event.x),
+      svg("path", { class: "event", d: `M${x(event.x)} ${PLOT.top}l-4.5 -8h9z` }, svg("title", {}, event.text)),
+    ]);
+    const side = x(plot.mark.x) > width * 0.7 ? -1 : 1;
+    const divergence = within(plot.mark.x) && [
+      upright("divergence", plot.mark.x, 8),
+      svg("text", { class: "divergence", x: x(plot.mark.x) + 6 * side, y: 18, "text-anchor": side > 0 ? "start" : "end" },
+        `diverges at ${plot.axis} ${shown(plot.mark.x)}`),
+    ];
+    this.hair = upright("hair", x.low);
+    this.chart.setAttribute("height", bottom + PLOT.bottom);
+    refill(this.chart, rules(upper), rules(lower),
+      x.marks.map((value) => svg("text", { x: x(value), y: bottom + 19, "text-anchor": "middle" }, shown(value))),
+      svg("text", { x: PLOT.left, y: middle + PLOT.gap - 7 }, "actual − expected"),
+      within(this.cursor) && upright("shown", this.cursor), events, divergence, this.hair,
+      curve("expected", upper), curve("actual", upper), curve("difference", lower));
+    this.read();
+  }
+
+  // Without a sample to point at, the values at the divergence.
+  read(pointed) {
+    const { plot, entity, series } = this;
+    const index = pointed ?? nearest([...entity.x.keys()], (i) => Math.abs(entity.x[i] - plot.mark.x));
+    const at = entity.x[index];
+    fill(this.hair, { x1: this.x(at), x2: this.x(at), visibility: pointed == null ? "hidden" : "visible" }, []);
+    const item = (label, text) => el("span", { "data-value": label }, el("em", {}, label), el("code", {}, text));
+    const earlier = plot.events.filter((event) => event.x <= at - (pointed == null));
+    const inputs = earlier.filter((event) => event.x === earlier.at(-1).x).map((event) => event.text.replace(/\s+/g, " "));
+    refill(this.readout, item(plot.axis, shown(at)),
+      ["expected", "actual"].map((side) => item(side, shown(series[side][index], 17))),
+      item("difference", shown(series.difference[index], 3)), inputs.length && item("last input", inputs.join("; ")));
+  }
+}

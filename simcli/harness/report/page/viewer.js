@@ -1,0 +1,215 @@
+// Shows one frame's pictures in a choice of views, which share one zoom and pan.
+
+const VIEWS = { side: "Side by side", wipe: "Wipe", flicker: "Flicker", heat: "Heat map", diff: "Verdict" };
+const CAPTIONS = { expected: "Expected", actual: "Actual", heat: "Largest difference in a channel", diff: "What the rule found" };
+const FLICKER_MS = 450;
+const MOST_SCALE = 128;
+const preferred = { view: "side", boxes: true };
+
+class Viewer {
+  constructor(signal) {
+    Object.assign(this, { signal, wipe: 0.5, flickered: "expected", camera: null, pixel: null, panes: [] });
+    this.tabs = Object.entries(VIEWS).map(([view, label], i) => [view, button(label, `${label} (${i + 1})`, () => this.choose(view))]);
+    this.boxes = button("Boxes", "Boxes around what changed (B)", () => this.toggleBoxes());
+    this.worst = button("Worst pixel", "Zoom to the pixel that differs most (Z)", () => this.zoomToWorst());
+    this.fitter = button("Fit", "Fit to the pane (0)", () => this.fit());
+    this.fitter.className = "zoom";
+    this.stage = el("div", { class: "stage" });
+    this.readout = el("div", { class: "readout" });
+    const zoom = [button("−", "Zoom out (−)", () => this.zoom(0.5)), this.fitter, button("+", "Zoom in (+)", () => this.zoom(2))];
+    const tools = el("div", { class: "bar" },
+      el("div", { class: "joined", role: "group", "aria-label": "View" }, this.tabs.map(([, tab]) => tab)),
+      el("span", { class: "spring" }), this.boxes, this.worst, el("div", { class: "joined" }, zoom));
+    this.element = el("section", { class: "card viewer" }, tools, this.stage, this.readout);
+    watchSize(this.stage, signal, () => this.paint());
+    const timer = setInterval(() => this.view === "flicker" && !this.held && this.flip(), FLICKER_MS);
+    signal.addEventListener("abort", () => clearInterval(timer));
+    this.held = matchMedia("(prefers-reduced-motion: reduce)").matches;
+  }
+
+  async show(shot) {
+    this.wanted = shot;
+    this.element.ariaBusy = true;
+    const pictures = await Pictures.load(shot);
+    if (this.wanted !== shot || this.signal.aborted) return;
+    this.pictures = pictures;
+    this.arrange();
+    this.element.ariaBusy = false;
+  }
+
+  offers(view) {
+    return view === "side" || Boolean(view === "diff" ? this.pictures.diff : this.pictures.paired);
+  }
+
+  choose(view) {
+    if (!this.pictures || !this.offers(view)) return;
+    preferred.view = view;
+    this.arrange();
+  }
+
+  toggleBoxes() {
+    preferred.boxes = !preferred.boxes;
+    this.paint();
+  }
+
+  flip() {
+    this.flickered = this.flickered === "expected" ? "actual" : "expected";
+    this.paint();
+  }
+
+  arrange() {
+    this.view = this.offers(preferred.view) ? preferred.view : "side";
+    for (const [view, tab] of this.tabs) Object.assign(tab, { ariaPressed: view === this.view, disabled: !this.offers(view) });
+    this.boxes.disabled = !this.pictures.shot.boxes.length;
+    this.worst.disabled = !this.pictures.paired;
+    this.panes = (this.view === "side" ? ["expected", "actual"] : [this.view]).map((role) => this.pane(role));
+    refill(this.stage, this.panes.map((pane) => pane.element));
+    this.paint();
+  }
+
+  pane(role) {
+    const { pictures } = this;
+    const canvas = el("canvas", { role: "img", "aria-label": CAPTIONS[role] ?? VIEWS[role] });
+    const pane = { role, canvas, caption: el("figcaption") };
+    const frame = el("div", { class: "frame", style: { aspectRatio: clamp(pictures.width / pictures.height, 0.8, 4) } }, canvas);
+    pane.element = el("figure", {}, pane.caption, frame);
+    if (this.view === "side" && !pictures[role]) frame.append(el("p", { class: "absent" }, pictures.shot.absent[role]));
+    if (role === "wipe") frame.append((this.handle = this.wipeHandle(frame)));
+    const local = (event) => [event.offsetX - canvas.clientWidth / 2, event.offsetY - canvas.clientHeight / 2];
+    onDrag(canvas, (down) => {
+      const start = this.lens;
+      return ({ clientX, clientY }) => {
+        const [dx, dy] = [clientX - down.clientX, clientY - down.clientY];
+        if (this.camera) this.look(start.x - dx / start.scale, start.y - dy / start.scale, start.scale);
+      };
+    });
+    canvas.addEventListener("pointermove", (event) => {
+      this.pixel = pane.painter.pixelAt(event.offsetX, event.offsetY);
+      this.paint();
+    });
+    canvas.addEventListener("dblclick", (event) => this.zoom(event.shiftKey ? 0.25 : 4, ...local(event)));
+    // A bare wheel scrolls the page, until the picture is zoomed. A pinch comes as a wheel with Ctrl.
+    canvas.addEventListener("wheel", (event) => {
+      if (!(event.ctrlKey || event.metaKey || this.camera)) return;
+      event.preventDefault();
+      this.zoom(2 ** clamp(-event.deltaY / 80, -0.5, 0.5), ...local(event));
+    }, { passive: false });
+    return pane;
+  }
+
+  wipeHandle(frame) {
+    const handle = el("div", { class: "wipe", role: "slider", tabindex: 0, "aria-label": "Wipe" });
+    onDrag(handle, () => (event) => this.wipeTo((event.clientX - frame.getBoundingClientRect().left) / frame.clientWidth));
+    handle.addEventListener("keydown", (event) => {
+      const step = { ArrowLeft: -0.05, ArrowRight: 0.05 }[event.key];
+      if (!step) return;
+      event.stopPropagation();
+      this.wipeTo(this.wipe + step);
+    });
+    return handle;
+  }
+
+  wipeTo(fraction) {
+    this.wipe = clamp(fraction, 0, 1);
+    this.paint();
+  }
+
+  get fitted() {
+    const [{ canvas }, { width, height }] = [this.panes[0], this.pictures];
+    return { x: width / 2, y: height / 2, scale: Math.min(canvas.clientWidth / width, canvas.clientHeight / height, MOST_SCALE) };
+  }
+
+  get lens() {
+    return this.camera ?? this.fitted;
+  }
+
+  look(x, y, scale) {
+    const { width, height } = this.pictures;
+    this.camera = scale > this.fitted.scale ? { x: clamp(x, 0, width), y: clamp(y, 0, height), scale } : null;
+    this.paint();
+  }
+
+  fit() {
+    this.camera = null;
+    this.paint();
+  }
+
+  // Keeps the point that lies this far from the pane's centre where it is.
+  zoom(factor, dx = 0, dy = 0) {
+    const { x, y, scale } = this.lens;
+    const next = Math.min(scale * factor, MOST_SCALE);
+    this.look(x + dx / scale - dx / next, y + dy / scale - dy / next, next);
+  }
+
+  zoomToWorst() {
+    if (!this.pictures.paired || !this.pictures.heat.worst) return;
+    this.pixel = this.pictures.heat.worst;
+    this.look(this.pixel[0] + 0.5, this.pixel[1] + 0.5, VALUES_SCALE);
+  }
+
+  // Moves the inspected pixel, and follows it if zoomed.
+  nudge(dx, dy) {
+    const { x, y, scale } = this.lens;
+    const [column, row] = this.pixel ?? [Math.floor(x), Math.floor(y)];
+    this.pixel = [clamp(column + dx, 0, this.pictures.width - 1), clamp(row + dy, 0, this.pictures.height - 1)];
+    this.look(this.pixel[0] + 0.5, this.pixel[1] + 0.5, scale);
+  }
+
+  paint() {
+    if (!this.panes[0]?.canvas.clientWidth) return;
+    const { pictures, lens } = this;
+    for (const pane of this.panes) {
+      const painter = (pane.painter = new Painter(pane.canvas, pictures, lens));
+      const roles = { wipe: ["expected", "actual"], flicker: [this.flickered] }[pane.role] ?? [pane.role];
+      const edges = roles.length === 2 ? [0, this.wipe, 1] : [0, 1];
+      roles.forEach((role, i) => painter.picture(role, edges[i], edges[i + 1]));
+      if (preferred.boxes) painter.boxes(roles.at(-1) === "expected" ? "expected" : "actual");
+      if (this.pixel) painter.cursor(this.pixel);
+      refill(pane.caption, roles.map((role) => this.caption(role)));
+    }
+    if (this.view === "wipe") {
+      this.handle.style.left = `${this.wipe * 100}%`;
+      this.handle.ariaValueNow = Math.round(this.wipe * 100);
+    }
+    this.boxes.ariaPressed = preferred.boxes;
+    this.fitter.textContent = this.camera ? `${count(Math.round(lens.scale * 100))}%` : "Fit";
+    this.read();
+  }
+
+  caption(role) {
+    const { pictures } = this;
+    const image = pictures[role];
+    const key = (color, text) => el("small", {}, el("i", { class: "swatch", style: { background: color } }), text);
+    let more;
+    if (role === "heat") {
+      const ramp = el("i", { class: "ramp", style: { background: `linear-gradient(90deg, ${HEAT.map((c) => `rgb(${c})`)})` } });
+      const { largest } = pictures.heat;
+      more = el("small", {}, largest > 1 && ["1", ramp], `${count(largest)} of ${count(65535 / pictures.unit)} levels`);
+    } else if (role === "diff") {
+      more = [key("#ff285a", "fails"), key("#be961e", "differs"), key("#28468c", "ignored")];
+    } else if (image) {
+      const size = pictures.shot.origin ? `cropped at ${pictures.origin.join(", ")}` : `${image.width} × ${image.height}`;
+      more = el("small", {}, [size, image.deep && "16-bit", !image.opaque && "alpha"].filter(Boolean).join(" · "));
+    }
+    return el("span", { class: role }, el("b", {}, CAPTIONS[role]), more);
+  }
+
+  read() {
+    const { pictures, pixel } = this;
+    const [expected, actual] = ["expected", "actual"].map((role) => pixel && pictures.levels(role, ...pixel));
+    if (!expected && !actual) {
+      return refill(this.readout, el("em", {}, "Point at a pixel for its values. Double-click or Ctrl+scroll to zoom, and drag to pan."));
+    }
+    const swatch = (levels) => {
+      const [red, green, blue, alpha = 255] = levels.map((level) => (level * pictures.unit) / 257);
+      return el("i", { class: "swatch", style: { background: `rgb(${red} ${green} ${blue} / ${alpha / 255})` } });
+    };
+    const item = (label, ...value) => el("span", { "data-value": label }, el("em", {}, label), el("code", {}, value));
+    const signed = (amount) => (amount > 0 ? `+${amount}` : `${amount}`.replace("-", "−"));
+    refill(this.readout,
+      item("pixel", pixel.map((value, axis) => value + pictures.origin[axis]).join(", ")),
+      expected && item("expected", swatch(expected), expected.join(" ")),
+      actual && item("actual", swatch(actual), actual.join(" ")),
+      expected && actual && item("difference", actual.map((level, i) => signed(level - expected[i])).join(" ")));
+  }
+}
