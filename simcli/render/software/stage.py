@@ -185,8 +185,8 @@ def _arrays(batch: Batch) -> tuple[Flat, ...]:
     count = _instance_count(batch)
     return (
         *own,
-        _flat(instances and instances.transforms, "transforms", count * 12),
-        _flat(instances and instances.colors, "tints", count * 4),
+        _flat(instances.transforms if instances else None, "transforms", count * 12),
+        _flat(instances.colors if instances else None, "tints", count * 4),
         texels_of(texture) if texture else _ABSENT,
     )
 

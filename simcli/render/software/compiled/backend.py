@@ -118,7 +118,7 @@ def _batch_table(stage: Stage) -> Flat:
 def _visible_clusters(screen: Flat, batches: Flat) -> tuple[Flat, int]:
     """Opaque ones from near to far, then masked ones likewise, then blended ones in order; and how many are solid."""
     most = int((batches["boxes"]["size"] // 6 * batches["instance_count"]).sum())
-    rows = np.empty((most, len(layout.CLUSTER)), np.int32)
+    rows = np.empty((most, layout.CLUSTER.itemsize // 4), np.int32)
     rows = rows[: find_clusters(screen, batches, np.empty(FOUND_SIZE, np.int32), rows)]
     modes, bits = batches["mode"].take(rows[:, 0]), rows[:, 7]
     farness = 0x7FFF - ((bits ^ ((bits >> 31) & 0x7FFFFFFF)) >> 16)

@@ -13,6 +13,7 @@ from simcli.render.software.rules.lanes import Record
 from simcli.render.software.rules.modes import OPAQUE
 from simcli.render.software.stage import Flat
 
+_STRIP = 32
 _ALL_LANES = (1 << WIDTH) - 1
 
 
@@ -101,25 +102,26 @@ def _draw_queue(screen: Record, batch: Record, band: Record, count: int) -> None
 def _shade_opaque(screen: Record, batches: Flat, band: Record) -> None:
     """Shades each sample that shows an opaque triangle, once. Masked ones were shaded as they were drawn."""
     owner = listed_owner = listed = used = described = 0
-    # Narrow columns keep a triangle's blocks close together in time.
-    for column in range(0, screen.width, BLOCK_COLUMNS):
+    # In strips, a triangle's blocks come close together in time, and memory is still read in long runs.
+    for left in range(0, screen.width, _STRIP):
         for row in range(band.top, band.bottom + 1, BLOCK_ROWS):
-            pending = painting.covered_lanes(screen, band, column, row)
-            while pending:
-                lanes = painting.lanes_of(screen, batches[owner], band, column, row) & pending
-                if not lanes:
-                    owner = _owner_of(batches, painting.first_serial(screen, band, column, row, pending))
-                    continue
-                pending &= ~lanes
-                if batches[owner].mode != OPAQUE:
-                    continue
-                full = used > SLOTS - WIDTH
-                if owner != listed_owner or listed == LISTED_BLOCKS or full:
-                    _paint_listed(screen, batches[listed_owner], band, listed, described, used)
-                    listed_owner, listed = owner, 0
-                    described = used = 0 if full else used
-                used = painting.list_opaque(screen, band, listed, column, row, lanes, used)
-                listed += 1
+            for column in range(left, min(left + _STRIP, screen.width), BLOCK_COLUMNS):
+                pending = painting.covered_lanes(screen, band, column, row)
+                while pending:
+                    lanes = painting.lanes_of(screen, batches[owner], band, column, row) & pending
+                    if not lanes:
+                        owner = _owner_of(batches, painting.first_serial(screen, band, column, row, pending))
+                        continue
+                    pending &= ~lanes
+                    if batches[owner].mode != OPAQUE:
+                        continue
+                    full = used > SLOTS - WIDTH
+                    if owner != listed_owner or listed == LISTED_BLOCKS or full:
+                        _paint_listed(screen, batches[listed_owner], band, listed, described, used)
+                        listed_owner, listed = owner, 0
+                        described = used = 0 if full else used
+                    used = painting.list_opaque(screen, band, listed, column, row, lanes, used)
+                    listed += 1
     if listed:
         _paint_listed(screen, batches[listed_owner], band, listed, described, used)
 

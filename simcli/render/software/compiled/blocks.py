@@ -63,14 +63,20 @@ def resolve(screen: Record, band: Record, first_row: Lanes, column: Lanes, pixel
 
         return tuple(total / (n * n).astype(np.float32) for total in fold(n, add_row, (np.float32(0),) * 3))
 
+    def encoded(linear: Group) -> Group:
+        red, green, blue = (shading.encode(screen.encoding, value).astype(np.uint32) for value in linear)
+        return (red | green << 8 | blue << 16 | 0xFF000000,)
+
     def middle(plane: Any) -> Lanes:
         return branch(n == 1, lambda: (plane.load(start),), lambda: gather(plane, starts + (n >> 1) * (pitch + 1), 1))[
             0
         ]
 
     color = branch(n == 1, lambda: tuple(plane.load(start) for plane in planes), averaged)
-    red, green, blue = (shading.encode(screen.encoding, value).astype(np.uint32) for value in color)
-    screen.frame_color.store_first(pixel, red | green << 8 | blue << 16 | 0xFF000000, count)
+    first = tuple(value.lane(0) for value in color)
+    varied = np.any((color[0] != first[0]) | (color[1] != first[1]) | (color[2] != first[2]))
+    (pixels,) = branch(varied, lambda: encoded(color), lambda: encoded(first))
+    screen.frame_color.store_first(pixel, pixels, count)
     depth, ids = screen.frame_depth, screen.frame_ids
     branch(depth.size > 0, lambda: depth.store_first(pixel, shading.depth_of(screen, middle(band.nearness)), count))
     branch(ids.size > 0, lambda: ids.store_first(pixel, middle(band.ids), count))

@@ -8,8 +8,8 @@ from simcli.render.software.compiled.layout import CLUSTER_TRIANGLES
 from simcli.render.software.compiled.memory import Table
 from simcli.render.software.compiled.tracing import lowest_lane, traced
 from simcli.render.software.compiled.values import LANE, WIDTH
+from simcli.render.software.rules.culling import footprint
 from simcli.render.software.rules.lanes import Lanes, Record, gather
-from simcli.render.software.rules.placement import footprint
 from simcli.render.software.stage import Flat
 
 FOUND_SIZE = 7 * WIDTH

@@ -1,7 +1,7 @@
 """Stand-ins for flat arrays and records, which write loads and stores."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -54,7 +54,7 @@ class Memory:
             self[start + index] = value.lane(index)
             return nothing
 
-        lanes.branch(count >= WIDTH, lambda: self.store(start, value) or (), lambda: lanes.fold(count, one, ()))
+        lanes.branch(count >= WIDTH, lambda: self.store(start, value), lambda: lanes.fold(count, one, ()))
 
     def load_block(self, start: Value, pitch: Value) -> Value:
         rows = [self._read(start + pitch * row, BLOCK_COLUMNS) for row in range(BLOCK_ROWS)]
@@ -156,7 +156,7 @@ class Fields:
 
     def __getattr__(self, name: str) -> Any:
         context, builder = self._context, self._builder
-        dtype, offset = (self._dtype.fields or {})[name][:2]
+        dtype, offset = cast(Any, self._dtype.fields)[name][:2]
         pointer = builder.gep(self._pointer, [cgutils.intp_t(offset)])
         if dtype.names is None:
             memory = Memory(context, builder, pointer, dtype.base, dtype.itemsize // dtype.base.itemsize)

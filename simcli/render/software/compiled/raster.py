@@ -11,7 +11,7 @@ from simcli.render.software.compiled.memory import BLOCK_COLUMNS, BLOCK_ROWS, Ta
 from simcli.render.software.compiled.tracing import traced, traced_apart
 from simcli.render.software.compiled.values import WIDTH, repeat
 from simcli.render.software.rules import coverage
-from simcli.render.software.rules.lanes import Group, Lanes, Record, branch
+from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, clamp
 from simcli.render.software.rules.modes import MASK, OPAQUE
 
 
@@ -66,8 +66,9 @@ def cover_patch(
         def step(column: Lanes, row: Lanes, listed: Lanes) -> Group:
             columns, rows = (column - left) + COLUMN, (row - top) + ROW
             a, b, c = (edges[k] + slopes[2 * k] * columns + slopes[2 * k + 1] * rows for k in range(3))
-            offsets = columns + (left - corner_column), rows + (top - corner_row)
-            nearness = coverage.nearness_at(plane, *(offset.astype(np.float32) for offset in offsets))
+            at_row = coverage.along(plane.at_corner, plane.per_row, (rows + (top - corner_row)).astype(np.float32))
+            nearness = coverage.along(at_row, plane.per_column, (columns + (left - corner_column)).astype(np.float32))
+            nearness = clamp(nearness, plane.least, plane.most)
             # Outside the triangle this is NaN, which loses every comparison.
             nearness = (nearness.view(np.int32) | (a | b | c) >> 31).view(np.float32)
             listed = visit(column, row, nearness, listed)

@@ -37,6 +37,7 @@ def traced_apart(function: Step) -> Step:
             callee = ir.Function(builder.module, convention.get_function_type(types.int64, signature.args), name)
             callee.linkage = "internal"
             callee.attributes.add("noinline")
+            callee.attributes.alignstack = 32  # Or half of the spilled vectors may straddle cache lines.
             inner = ir.IRBuilder(callee.append_basic_block())
             arguments = convention.decode_arguments(inner, signature.args, callee)
             convention.return_value(inner, _trace(function, context, inner, signature, arguments))
@@ -79,7 +80,7 @@ def lowest_lane(bits: Value) -> Value:
     return bits.lowest_bit()
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def take_ticket(_context: Any, counter: Any) -> Any:
     """The first element of an int64 array, which then rises by one. No two threads get the same number."""
 

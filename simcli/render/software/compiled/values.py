@@ -156,6 +156,11 @@ def _common_type(operands: Group) -> tuple[np.dtype[Any], bool]:
     return dtype, any(operand.varies if isinstance(operand, Value) else np.ndim(operand) for operand in operands)
 
 
+@lanes.clamp.register(Value)
+def _clamp(value: Value, low: Lanes, high: Lanes) -> Lanes:
+    return np.fmin(np.fmax(value, low), high)
+
+
 @lanes.branch.register(Value)
 def _branch(flag: Value, then: Callable[[], Group], otherwise: Callable[[], Group] = tuple) -> Group:
     builder = flag.builder

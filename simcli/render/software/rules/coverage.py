@@ -32,6 +32,7 @@ class DepthPlane(NamedTuple):
     per_row: Lanes
     least: Lanes
     most: Lanes
+    """Samples are held between the vertices' own values, which early rejection relies on."""
 
 
 def snap(screen: Record, batch: Record, point: Group) -> Group:
@@ -98,9 +99,9 @@ def depth_plane(batch: Record, a: Group, b: Group, c: Group, bounds: Bounds, are
     )
 
 
-def nearness_at(plane: DepthPlane, columns: Lanes, rows: Lanes) -> Lanes:
-    """At float32 offsets from the corner. Held between the vertices' own values, which early rejection relies on."""
-    return clamp(plane.at_corner + plane.per_row * rows + plane.per_column * columns, plane.least, plane.most)
+def along(start: Lanes, slope: Lanes, steps: Lanes) -> Lanes:
+    """A sample's nearness is found down the rows, then across the columns, and is then clamped."""
+    return start + slope * steps
 
 
 def _from_first(a: Group, b: Group) -> Group:

@@ -1,4 +1,4 @@
-"""What the rules need beyond numpy's own operators. `compiled.tracing` registers its own form of each."""
+"""What the rules need beyond numpy's own operators. `compiled` registers its own form of each."""
 
 from collections.abc import Callable
 from functools import singledispatch
@@ -31,11 +31,22 @@ def fold(count: Lanes, step: Callable[[Lanes, Group], Group], start: Group) -> G
 def gather(flat: Any, start: Lanes, count: int) -> Group:
     """`flat[start]`, `flat[start + 1]` and so on."""
     start = start.astype(np.intp, copy=False)
-    return tuple(flat[offset:].take(start) for offset in range(count))
+    return tuple(pick(flat[offset:], start) for offset in range(count))
 
 
+def pick(values: Any, indices: Lanes) -> Lanes:
+    """For indices in range. Wrapping is numpy's quickest mode."""
+    return values.take(indices, mode="wrap")
+
+
+@singledispatch
 def clamp(value: Lanes, low: Lanes, high: Lanes) -> Lanes:
-    """NaN becomes `low`. Here and in every other `fmin` and `fmax` of the rules, only the first operand may be NaN."""
+    """NaN becomes `low`. Here and in every `fmin` and `fmax` of the rules, only the first operand may be NaN."""
+    if value.ndim and value.size and not np.ndim(low):
+        # With plain bounds this is three times as quick, but it lets NaN through.
+        clipped = value.clip(low, high)
+        if not np.isnan(clipped.max()):
+            return clipped
     return np.fmin(np.fmax(value, low), high)
 
 

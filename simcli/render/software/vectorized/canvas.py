@@ -9,7 +9,7 @@ from simcli.base.arrays import F32, I32, I64
 from simcli.model.drawlist import Frame
 from simcli.render.software.rules import shading, surfaces
 from simcli.render.software.rules.coverage import NOTHING
-from simcli.render.software.rules.lanes import Group, Lanes, Record
+from simcli.render.software.rules.lanes import Group, Lanes, Record, pick
 from simcli.render.software.rules.modes import ADD, MASK
 from simcli.render.software.vectorized.fragments import Fragments, fragments_of
 from simcli.render.software.vectorized.triangles import Lot, triangles_of
@@ -31,7 +31,7 @@ class Canvas:
         for fragments in fragments_of(self._screen, lot.batch, triangles_of(self._screen, lot), self._rows):
             samples, keys = fragments.samples, _keys(fragments.nearness, fragments.serials)
             if lot.batch.mode == MASK:
-                ahead = np.flatnonzero(keys > self._keys.take(samples))
+                ahead = np.flatnonzero(keys > pick(self._keys, samples))
                 kept = ahead[shading.is_kept(lot.batch, self._shaded(lot.batch, fragments.only(ahead))[3])]
                 samples, keys = samples[kept], keys[kept]
             with self._keys_lock:
@@ -42,7 +42,7 @@ class Canvas:
         keys = self._keys[part]
         serials = NOTHING - keys.astype(np.int32)
         self._color[:, part] = self._screen.background[:, None]
-        run_serials = serials[np.flatnonzero(np.diff(serials, prepend=np.int32(-1)))]
+        run_serials = serials[_run_starts(serials)]
         for index in np.flatnonzero(np.bincount(np.searchsorted(self._firsts, run_serials, "right") - 1)):
             if index == len(self._batches):
                 continue
@@ -51,7 +51,7 @@ class Canvas:
             samples = own + part.start
             whole = len(own) == len(keys)
             fragments = Fragments(
-                samples, _nearness(keys if whole else keys.take(own)), serials if whole else serials.take(own)
+                samples, _nearness(keys if whole else pick(keys, own)), serials if whole else pick(serials, own)
             )
             where = part if whole else samples
             for channel, values in zip(self._color, self._shaded(batch, fragments), strict=False):
@@ -63,22 +63,22 @@ class Canvas:
         batch = lot.batch
         for fragments in fragments_of(self._screen, batch, triangles_of(self._screen, lot), self._rows):
             if batch.depth_test:
-                solid = _nearness(self._keys.take(fragments.samples))
+                solid = _nearness(pick(self._keys, fragments.samples))
                 fragments = fragments.only(np.flatnonzero(fragments.nearness >= solid))
             *color, alpha = self._shaded(batch, fragments)
             kept = np.flatnonzero(shading.is_kept(batch, alpha))
-            samples, alpha = fragments.samples.take(kept), alpha.take(kept)
-            color = [values.take(kept) for values in color]
+            samples, alpha = pick(fragments.samples, kept), pick(alpha, kept)
+            color = [pick(values, kept) for values in color]
             if batch.mode == ADD:
                 # Nothing added is negative, so clamping once gives what clamping after each would.
                 for channel, values in zip(self._color, color, strict=True):
                     np.add.at(channel, samples, values * alpha)
-                    channel[samples] = np.minimum(channel.take(samples), 1)
+                    channel[samples] = np.minimum(pick(channel, samples), 1)
             else:
                 for layer in _layers(samples):
-                    at, share = samples.take(layer), alpha.take(layer)
+                    at, share = pick(samples, layer), pick(alpha, layer)
                     for channel, values in zip(self._color, color, strict=True):
-                        channel[at] = shading.blended(values.take(layer), share, channel.take(at))
+                        channel[at] = shading.blended(pick(values, layer), share, pick(channel, at))
             if self._ids is not None and batch.object_id:
                 self._ids[samples] = batch.object_id
 
@@ -122,8 +122,8 @@ class _Surfaces:
     _LONG_RUN = 8
 
     def __init__(self, screen: Record, batch: Record, serials: I32) -> None:
-        starts = np.flatnonzero(np.diff(serials, prepend=np.int32(-1)))
-        distinct, self._owners = np.unique(serials.take(starts), return_inverse=True)
+        starts = _run_starts(serials)
+        distinct, self._owners = np.unique(pick(serials, starts), return_inverse=True)
         self._lengths = np.diff(starts, append=len(serials))
         self._by_run = len(starts) * self._LONG_RUN < len(serials)
         if not self._by_run:
@@ -136,10 +136,16 @@ class _Surfaces:
         if index not in self._spread:
             values = self._entries[index]
             if np.ndim(values):
-                values = values.take(self._owners)
+                values = pick(values, self._owners)
                 values = values.repeat(self._lengths) if self._by_run else values
             self._spread[index] = values
         return self._spread[index]
+
+
+def _run_starts(values: I32 | I64) -> I64:
+    changes = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=changes[1:])
+    return np.flatnonzero(changes)
 
 
 def _keys(nearness: F32, serials: I32) -> I64:
@@ -159,6 +165,6 @@ def _reordered(bits: I32) -> I32:
 def _layers(samples: I64) -> list[I64]:
     """Splits fragments into the first at each sample, the second, and so on."""
     by_sample = np.argsort(samples, kind="stable")
-    starts = np.flatnonzero(np.diff(samples.take(by_sample), prepend=-1))
+    starts = _run_starts(pick(samples, by_sample))
     depth = np.arange(len(samples)) - starts.repeat(np.diff(starts, append=len(samples)))
     return np.split(by_sample.take(np.argsort(depth, kind="stable")), np.cumsum(np.bincount(depth))[:-1])

@@ -7,8 +7,9 @@ import numpy as np
 
 from simcli.base.arrays import F64, I32, I64
 from simcli.render.software.rules import clipping, coverage
-from simcli.render.software.rules.lanes import Group, Record
-from simcli.render.software.rules.placement import footprint, identify, place_vertices
+from simcli.render.software.rules.culling import footprint
+from simcli.render.software.rules.lanes import Group, Record, pick
+from simcli.render.software.rules.placement import identify, place_vertices
 
 _AT_ONCE = 1 << 15
 
@@ -59,9 +60,9 @@ def triangles_of(screen: Record, lot: Lot) -> Triangles:
     corner_slots = [(starts + slots[corner::3]).reshape(-1) for corner in range(3)]
     serials = batch.first + instances[:, None] * batch.triangle_count + np.arange(run.start, run.stop, dtype=np.int32)
     serials = serials.reshape(-1)
-    corners = [tuple(values.take(at) for values in snapped) for at in corner_slots]
+    corners = [tuple(pick(values, at) for values in snapped) for at in corner_slots]
     if not inside.all():
-        whole = inside.take(corner_slots[0]) & inside.take(corner_slots[1]) & inside.take(corner_slots[2])
+        whole = pick(inside, corner_slots[0]) & pick(inside, corner_slots[1]) & pick(inside, corner_slots[2])
         cut_serials, pieces = _clipped(batch, serials[~whole])
         serials = np.concatenate([serials[whole], cut_serials])
         order = np.argsort(serials, kind="stable")
@@ -76,10 +77,10 @@ def triangles_of(screen: Record, lot: Lot) -> Triangles:
     bounds, area = coverage.bounds_of(screen, *corners), coverage.area_of(*corners)
     drawn = np.flatnonzero(coverage.is_drawn(batch, bounds, area))
     return Triangles(
-        serials.take(drawn),
-        [tuple(values.take(drawn) for values in corner) for corner in corners],
-        coverage.Bounds(*(side.take(drawn) for side in bounds)),
-        area.take(drawn),
+        pick(serials, drawn),
+        [tuple(pick(values, drawn) for values in corner) for corner in corners],
+        coverage.Bounds(*(pick(side, drawn) for side in bounds)),
+        pick(area, drawn),
     )
 
 
@@ -88,7 +89,7 @@ def _clipped(batch: Record, serials: I32) -> tuple[I32, list[Group]]:
     instance, *vertices = identify(batch, serials)
     corners = place_vertices(batch, instance, tuple(vertices))
     kept = np.flatnonzero(~clipping.misses_depth_range(batch, corners))
-    points = np.array(corners)[:, :, kept].transpose(1, 2, 0).reshape(3, -1)
+    points: F64 = np.array(corners)[:, :, kept].transpose(1, 2, 0).reshape(3, -1)
     owners = kept.repeat(3)
     for plane in range(clipping.PLANES):
         clearance = clipping.clearance(plane, tuple(points), batch)
