@@ -8,7 +8,7 @@ import numpy as np
 from simcli.base.arrays import F64
 from simcli.model.gravity import Bodies, GravitySpec
 from simcli.sim.gravity.contact.pairs import Neighbours
-from simcli.sim.gravity.contact.paths import Paths, Touches, size, too_curved
+from simcli.sim.gravity.contact.paths import Paths, Touches, size, straight_share
 from simcli.sim.gravity.contact.response import Collisions
 from simcli.sim.gravity.engines import Workers, runs_whole_steps
 from simcli.sim.gravity.integrators import Integrator, integrator_for
@@ -98,11 +98,14 @@ class Run:
             if not pairs.size:
                 touches = None
                 break
-            if adaptive and too_curved(bodies, pairs, before, moved, span):
-                before, shorter = before._replace(step=0.5 * span), 0.5 * span
+            straight = straight_share(bodies, pairs, before, moved, span) if adaptive else math.inf
+            moved = moved._replace(step=min(moved.step, 0.8 * straight * span))
+            if straight < 1.0:
+                shorter = span * max(0.25, 0.8 * straight)
+                before = before._replace(step=shorter)
             else:
                 paths = Paths(before, moved, span)
-                touches = paths.touches(bodies, pairs, overlap_counts=self.spec.contact == "merge")
+                touches = paths.touches(self.spec, bodies, pairs)
                 share = paths.share_before_impact(bodies, touches) if exact and self._cuts < _MOST_CUTS else 1.0
                 shorter = left - (left - span * share)
                 if share == 1.0 or not 0 < shorter < span:

@@ -17,7 +17,7 @@ X, Y, Z, STRENGTH, ROW, SOFTENING, AX, AY, AZ, SPARE = range(0, 10 * BLOCK, BLOC
 
 
 def scratch(spare: int = 0) -> F64:
-    """Aligned to a cache line, and filled, since stray denormal numbers in unused lanes would be slow."""
+    """Zeros, aligned to a cache line. The kernels that sum forces leave the sums at zero, so it can be used again."""
     space = np.zeros(SPARE + spare + 8)
     return space[-space.__array_interface__["data"][0] // 8 % 8 :][: SPARE + spare]
 

@@ -1,5 +1,8 @@
 """Splits the sums over many bodies into tasks for the kernels, each short enough for Ctrl-C to be felt."""
 
+import functools
+import threading
+
 import numpy as np
 
 from simcli.base.arrays import F64
@@ -34,11 +37,10 @@ def pull_each_other(points: F64, softening: float, jobs: int) -> F64:
     jobs = min(jobs, 1 + count * count // (4 * _PAIRS_IN_A_TASK))
     wave = min(len(starts), max(jobs, _FLOATS_IN_A_WAVE // (3 * count)))
     parts, result = np.empty((wave, len(starts), 3 * BLOCK)), np.zeros((len(starts), 3 * BLOCK))
+    lanes_of = functools.cache(lambda thread: scratch(kernels.SPARE_FOR_BOTH_WAYS))
 
     def work(start: int) -> None:
-        kernels.pull_both_ways(
-            points, start, softening, scratch(kernels.SPARE_FOR_BOTH_WAYS), parts[start // BLOCK % wave]
-        )
+        kernels.pull_both_ways(points, start, softening, lanes_of(threading.get_ident()), parts[start // BLOCK % wave])
 
     for first in range(0, len(starts), wave):
         some = starts[first : first + wave]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simcli.base.arrays import F64, I64, Bools
-from simcli.model.gravity import Bodies
+from simcli.model.gravity import Bodies, GravitySpec
 from simcli.sim.gravity.system import Motion, dot
 
 _ROUNDING = math.ldexp(1.0, -49)
@@ -41,6 +41,8 @@ class Paths:
         """The travel without any force."""
         self.tremor = size(self.travel - self.coasting) * _TREMOR
         """Bodies that lean on each other are never quite still. Closing in by less than this is no impact."""
+        self.gain = after.velocity * span - self.coasting
+        """For `adaptive`: the acceleration, with the step as the unit of time."""
         self.velocity = after.velocity.copy()
         self.since = np.zeros(self.end.shape[1])
         self.jolt = np.zeros(self.end.shape[1])
@@ -59,8 +61,8 @@ class Paths:
         for name, values in vars(self).items():
             setattr(self, name, values.take(rows, axis=-1))
 
-    def touches(self, bodies: Bodies, pairs: I64, *, overlap_counts: bool) -> Touches:
-        """The pairs that close in until they touch, and on request those that overlap however they move."""
+    def touches(self, spec: GravitySpec, bodies: Bodies, pairs: I64) -> Touches:
+        """The pairs that close in until they touch, and for merging those that overlap however they move."""
         since = np.maximum(*self.since[pairs])
         offset = self.at(pairs[1], since) - self.at(pairs[0], since)
         travel = relative(self.travel, pairs)
@@ -76,11 +78,14 @@ class Paths:
         closing = -dot(normal, travel)
         noise = self.jolt * _SETTLED + (size(self.end) + size(self.travel)) * _ROUNDING
         touching = (closing > np.add(*noise[pairs])) & (since + entry <= 1.0)
-        if overlap_counts:
+        if spec.contact == "merge":
             touching |= distance <= reach
         unforced = -dot(normal, relative(self.coasting, pairs))
         impact = (1.5 * unforced > closing) & (unforced > np.maximum(*self.tremor[pairs]))
-        impact |= distance - reach > _RESTING_GAP * _detail(bodies, pairs)
+        resting_gap = _RESTING_GAP * _detail(bodies, pairs)
+        if spec.integrator == "adaptive":  # uneven steps make a sliding body hop, but never out of that gap
+            impact &= unforced * unforced > -2.0 * dot(normal, relative(self.gain, pairs)) * resting_gap
+        impact |= distance - reach > resting_gap
         found = Touches(pairs, since + entry, normal, impact).only(touching)
         return found.only(np.lexsort((*found.pairs[::-1], found.moment)))
 
@@ -97,14 +102,14 @@ class Paths:
         return 2.0 * brief if moment < brief else 0.9999 * moment
 
 
-def too_curved(bodies: Bodies, pairs: I64, before: Motion, after: Motion, span: float) -> bool:
-    """Whether straight paths are too rough to tell if, or where, any of these pairs touch."""
+def straight_share(bodies: Bodies, pairs: I64, before: Motion, after: Motion, span: float) -> float:
+    """The share of the step, perhaps over 1, in which paths are straight enough to tell where these pairs touch."""
     sag = size(relative(after.velocity - before.velocity, pairs)) * (span / 8.0)
     offset = relative(before.position, pairs)
     travel = relative(after.position, pairs) - offset
     closest = np.fmin(np.fmax(-dot(offset, travel) / dot(travel, travel), 0.0), 1.0)
     near = size(offset + travel * closest) < np.add(*bodies.radius[pairs]) + 2.0 * sag
-    return bool((near & (sag > _SAG * _detail(bodies, pairs))).any())
+    return float(np.sqrt(_SAG * _detail(bodies, pairs) / sag).min(where=near, initial=math.inf))
 
 
 def relative(vectors: F64, pairs: I64) -> F64:

@@ -15,6 +15,7 @@ from simcli.sim.gravity.system import dot
 _ROUNDS_FOR_RESTING = 40
 _ROUNDS_FOR_IMPACTS = 500
 _SAME_MOMENT = 1e-3
+_FEW = 64  # bodies, whose touches are taken in strict order; a crowd's go side by side
 
 
 class Collisions:
@@ -37,6 +38,8 @@ class Collisions:
                 return
             bodies = self.bodies
             involved = bodies.ids[touches.pairs[~bodies.fixed[touches.pairs] | merging]]
+            if len(bodies.ids) <= _FEW:
+                touches = touches.only(touches.moment <= touches.moment[0] + _SAME_MOMENT)
             (self._merge if merging else self._collide)(self._independent(touches))
             touches = self.find(np.isin(self.bodies.ids, involved))
             if not (len(touches.moment) if merging or done < _ROUNDS_FOR_RESTING else touches.impact.any()):
@@ -45,7 +48,7 @@ class Collisions:
     def find(self, among: Bools | None = None) -> Touches:
         paths, bodies = self.paths, self.bodies
         pairs = Neighbours(bodies).near(paths.at(slice(None), paths.since), paths.end, bodies.radius, among)
-        touches = paths.touches(bodies, pairs, overlap_counts=self._spec.contact == "merge")
+        touches = paths.touches(self._spec, bodies, pairs)
         if self._spec.contact == "stop" or self._spec.restitution == 0:  # a pair that has met stays together
             met = np.array([ids in self.events for ids in self._ids(touches.pairs)], np.bool_)
             return touches._replace(impact=touches.impact & ~met)
