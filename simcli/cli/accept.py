@@ -28,9 +28,9 @@ def command(scenes: tuple[str, ...], **options: Any) -> None:
 
     A result that was made from another scene file, script or asset than the present one is refused.
     """
+    from simcli.base.terminal import printable
     from simcli.harness.accept import accept
     from simcli.harness.settings import Settings
-    from simcli.harness.text import printable
 
     settings, statuses = Settings(**options), []
     for acceptance in accept(scenes, settings):

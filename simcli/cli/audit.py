@@ -21,6 +21,7 @@ def command(scenes: tuple[str, ...], gl_tolerance: bool, json_file: str | None, 
 
     Lists the changes that the golden and the expectations would miss, and exits with 1 if there are any.
     """
+    from simcli.base.terminal import inert
     from simcli.formats.atomic import write_atomically
     from simcli.harness.audit import audit_file, audits_json, describe_audit
     from simcli.harness.settings import Settings
@@ -30,7 +31,7 @@ def command(scenes: tuple[str, ...], gl_tolerance: bool, json_file: str | None, 
     for path in find_suite(scenes):
         audits.append(audit := audit_file(path, settings, gl_tolerance=gl_tolerance))
         if audit.error:
-            click.echo(f"error: {audit.error}", err=True)
+            click.echo(inert(f"error: {audit.error}"), err=True)
         else:
             click.echo("\n".join(describe_audit(audit)), err=json_file == "-")
     if not audits:

@@ -12,9 +12,10 @@ from simcli.base.errors import InputError
 from simcli.formats.atomic import write_atomically
 from simcli.formats.text import read_bytes
 from simcli.harness.golden.digests import Table
-from simcli.harness.golden.manifest import MANIFEST, OWN_FILE, TRAJECTORY
+from simcli.harness.golden.manifest import FRAMES, MANIFEST, OWN_FILE, TRAJECTORY
 from simcli.harness.golden.reading import Golden, UnusableGolden, open_golden
-from simcli.harness.golden.store import STAGING, name_problem, remove_scratch
+from simcli.harness.golden.store import name_problem
+from simcli.harness.golden.swapping import STAGING, remove_scratch
 from simcli.harness.records import from_plain, parse_json, to_json
 from simcli.harness.verdict import Run, Verdict
 
@@ -22,8 +23,11 @@ SCENES = "test"
 RUN = "test.json"
 VERDICT = "verdict.json"
 EXPECTED, ACTUAL, IMAGES = "expected", "actual", "images"
+PENDING, TABLE = "pending.json", "table.csv"
+ACTUAL_FILE = re.compile(rf"{OWN_FILE.pattern}|pending\.json|table\.csv")
+"""The files of a result that can be accepted: a golden's, and those two of a pytest check."""
 
-_IMAGE = re.compile(r"[0-9]{5,7}-(expected|actual|diff)\.png")
+IMAGE_FILE = re.compile(r"[0-9]{5,7}-(expected|actual|diff)\.png")
 
 
 def scene_folder(results: Path, name: str) -> Path:
@@ -57,7 +61,7 @@ def clear(folder: Path) -> None:
     """Deletes what an earlier run left in a scene's folder, and nothing else."""
     (folder / VERDICT).unlink(missing_ok=True)
     remove_scratch(folder / STAGING)
-    for name, own in ((ACTUAL, OWN_FILE), (EXPECTED, OWN_FILE), (IMAGES, _IMAGE)):
+    for name, own in ((ACTUAL, ACTUAL_FILE), (EXPECTED, OWN_FILE), (IMAGES, IMAGE_FILE)):
         part = folder / name
         if part.is_symlink():
             part.unlink()
@@ -70,9 +74,9 @@ def clear(folder: Path) -> None:
 
 
 def keep_expected(folder: Path, golden: Golden) -> None:
-    """Copies as much of the golden as `read_trajectory` needs."""
+    """Copies the golden's trajectory and what it saw of each object."""
     (folder / EXPECTED).mkdir(exist_ok=True)
-    for name in (golden.manifest.stored_name(TRAJECTORY) or TRAJECTORY, MANIFEST):
+    for name in (golden.manifest.stored_name(log) or log for log in (TRAJECTORY, FRAMES, MANIFEST)):
         shutil.copyfile(golden.folder / name, folder / EXPECTED / name)
 
 

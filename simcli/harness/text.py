@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from simcli.base.terminal import printable
 from simcli.harness.golden.inputs import ORDER, PRESENT
 from simcli.harness.results import SCENES
 from simcli.harness.verdict import InputChange, Run, Verdict
@@ -49,8 +50,3 @@ def tally(run: Run) -> str:
     counts = {"passed": len(run.scenes) - failed - broken, "failed": failed, "could not run": broken}
     told = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
     return f"{count_of(len(run.scenes), 'scene')}: {told}" if told else "no scenes to test"
-
-
-def printable(text: str) -> str:
-    """Names from files must not steer a terminal, or start a line of their own."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

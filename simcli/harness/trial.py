@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from simcli.base.errors import InputError
+from simcli.base.version import __version__
 from simcli.harness.expectations import Unmet
 from simcli.harness.golden import store
 from simcli.harness.golden.inputs import input_changes, inputs_of
@@ -71,8 +72,10 @@ class Trial:
         return outcome, _with_unmet(verdict, replay.watch.unmet(self.renderer)) if outcome.same else verdict
 
     def _is_current(self, golden: Golden) -> bool:
-        same_keys = golden.manifest.key_frames == key_frames_of(self.scene)
-        return same_keys and not input_changes(golden.inputs(), inputs_of(self.scene))
+        changes = input_changes(golden.inputs(), inputs_of(self.scene))
+        if golden.manifest.simcli != __version__:  # another release may decode the same file to other arrays
+            changes = [change for change in changes if change.kind != "asset"]
+        return not changes and golden.manifest.key_frames == key_frames_of(self.scene)
 
     def _explain(self, golden: Golden | None, first_frame: int | None, trouble: str = "") -> Verdict:
         from simcli.harness.diagnosis import diagnose

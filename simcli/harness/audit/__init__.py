@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from simcli.base.errors import SimcliError
+from simcli.base.terminal import printable
 from simcli.harness.audit.auditor import Outcome, try_mutations
 from simcli.harness.audit.mutations import NUDGE_DEGREES, TINT_LEVELS
 from simcli.harness.records import to_json
 from simcli.harness.settings import Settings
-from simcli.harness.text import printable
 from simcli.harness.verdict import Status
 from simcli.harness.wording import count_of
 from simcli.pipeline.loading import load_scene

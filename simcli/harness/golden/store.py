@@ -6,17 +6,15 @@ import errno
 import io
 import os
 import shutil
-import sys
 from pathlib import Path
 
 from simcli.base.errors import InputError
 from simcli.harness.golden.manifest import MANIFEST, OWN_FILE, Manifest
 from simcli.harness.golden.reading import Golden, UnusableGolden, open_golden
+from simcli.harness.golden.swapping import PARKED, STAGING, carry, recover, remove_scratch, swap_in, whereabouts
 from simcli.harness.locking import locked
 from simcli.harness.records import to_json
 
-STAGING = ".simcli-new"
-PARKED = ".simcli-old"
 _CANNOT_STAGE_THERE = (errno.EXDEV, errno.EROFS, errno.EACCES, errno.EPERM)
 
 
@@ -28,8 +26,7 @@ def name_problem(name: str) -> str | None:
 
 
 def find_golden(root: Path, name: str) -> Golden:
-    parked = root / PARKED / name
-    return open_golden(parked if not (root / name).exists() and parked.is_dir() else root / name)
+    return open_golden(whereabouts(root / name))
 
 
 def golden_names(root: Path) -> list[str]:
@@ -53,7 +50,7 @@ def install(new: Golden, root: Path, name: str) -> bool:
     target = root / name
     root.mkdir(parents=True, exist_ok=True)
     with locked(root):
-        _tidy(root)
+        recover(root)
         if target.is_symlink() or target.is_file():
             raise InputError("this is a link or a file", file=target, remedy="A golden needs a folder of its own.")
         old = _whole_part(target)
@@ -72,7 +69,7 @@ def tidy(root: Path) -> None:
     """Clears away what a killed update left."""
     if any(os.path.lexists(root / name) for name in (STAGING, PARKED)):
         with locked(root):
-            _tidy(root)
+            recover(root)
 
 
 def prune(root: Path, name: str) -> None:
@@ -82,22 +79,6 @@ def prune(root: Path, name: str) -> None:
             (root / name / file).unlink()
         with contextlib.suppress(OSError):
             (root / name).rmdir()
-
-
-def remove_scratch(folder: Path) -> None:
-    if folder.is_symlink() or folder.is_file():
-        folder.unlink()
-    elif folder.exists():
-        shutil.rmtree(folder)
-
-
-def _tidy(root: Path) -> None:
-    parked = root / PARKED
-    for folder in parked.iterdir() if parked.is_dir() and not parked.is_symlink() else ():
-        if not os.path.lexists(root / folder.name):
-            folder.rename(root / folder.name)
-    remove_scratch(parked)
-    remove_scratch(root / STAGING)
 
 
 def _whole_part(folder: Path) -> Golden | None:
@@ -133,15 +114,9 @@ def _replace(target: Path, new: Golden, old: Golden | None, staging: Path) -> No
     try:
         staging.mkdir()
         _assemble(staging, target, new, old)
-        if not target.exists():
-            staging.rename(target)
-        elif not _exchange(staging, target):
-            # Between these renames, readers find the old golden where it is parked.
-            (target.parent / PARKED).mkdir()
-            target.rename(target.parent / PARKED / target.name)
-            staging.rename(target)
+        swap_in(staging, target)
     finally:
-        _tidy(target.parent)
+        recover(target.parent)
         remove_scratch(staging)
 
 
@@ -150,7 +125,7 @@ def _assemble(staging: Path, target: Path, new: Golden, old: Golden | None) -> N
     for name, digest in new.manifest.files.items():
         if old and old.manifest.files.get(name) == digest:
             # Another zlib gives other bytes for the same pixels, which would be noise in a pull request.
-            _carry(target / name, staging / name)
+            carry(target / name, staging / name)
             if name in old.manifest.encodings:
                 encodings[name] = old.manifest.encodings[name]
         else:
@@ -162,24 +137,10 @@ def _assemble(staging: Path, target: Path, new: Golden, old: Golden | None) -> N
         replaced = _own_files(target) | {MANIFEST, *new.manifest.files}
         for entry in target.iterdir():
             if entry.name not in replaced:
-                _carry(entry, staging / entry.name)
+                carry(entry, staging / entry.name)
             elif entry.is_dir() and not entry.is_symlink():
                 raise InputError("a folder has the name of one of the golden's files", file=entry, remedy="Move it.")
         shutil.copymode(target, staging)
-
-
-def _carry(source: Path, destination: Path) -> None:
-    if source.is_symlink():
-        destination.symlink_to(source.readlink())
-    elif source.is_dir():
-        destination.mkdir()
-        for entry in source.iterdir():
-            _carry(entry, destination / entry.name)
-    else:
-        try:
-            destination.hardlink_to(source)
-        except OSError:
-            shutil.copy2(source, destination)
 
 
 def _write_durably(path: Path, content: io.BufferedIOBase) -> None:
@@ -187,22 +148,3 @@ def _write_durably(path: Path, content: io.BufferedIOBase) -> None:
         shutil.copyfileobj(content, file)
         file.flush()
         os.fsync(file.fileno())
-
-
-def _exchange(first: Path, second: Path) -> bool:
-    """Swaps two folders in one step, where the system can."""
-    if sys.platform == "win32":
-        return False
-    import ctypes
-
-    library, paths = ctypes.CDLL(None, use_errno=True), (os.fsencode(first), os.fsencode(second))
-    swap, working_folder = 2, -100  # RENAME_EXCHANGE and RENAME_SWAP; AT_FDCWD
-    if sys.platform == "darwin":
-        failed = library.renamex_np(*paths, swap)
-    elif hasattr(library, "renameat2"):
-        failed = library.renameat2(working_folder, paths[0], working_folder, paths[1], swap)
-    else:
-        return False
-    if failed and ctypes.get_errno() == errno.EXDEV:
-        raise OSError(errno.EXDEV, os.strerror(errno.EXDEV))
-    return not failed

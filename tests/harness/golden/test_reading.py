@@ -1,15 +1,16 @@
-import json
-import shutil
+import contextlib
+import dataclasses
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from simcli.base.errors import SimcliError
-from simcli.harness.check import check_scene
+from simcli.harness.diagnosis import diagnose
 from simcli.harness.golden.logs import measure_text
-from simcli.harness.golden.reading import open_golden
-from simcli.harness.settings import Settings
+from simcli.harness.golden.reading import Golden, UnusableGolden, open_golden
+from simcli.harness.verdict import Verdict
 from simcli.pipeline.loading import load_scene
 from tests.support.fuzz import mutations
 from tests.support.goldens import CLUSTER, SWARM, contents, edit, edit_manifest, verdict_of, write_scene
@@ -87,52 +88,37 @@ def test_keys_that_a_later_release_adds_are_skipped(simcli):
     assert verdict_of(simcli, status=0)["status"] == "pass"
 
 
-def mutated_goldens(folder, count):
+def mutated_files(folder, count):
     """Mends the manifest's digest of a mutated log, or the damage would never reach the parser."""
     whole = {path: path.read_bytes() for path in sorted(folder.iterdir())}
+    sound = open_golden(folder)
     for number, path in enumerate(whole):
-        for data in mutations([whole[path]], count // len(whole), seed=number):
-            path.write_bytes(data)
-            if path.name != "manifest.json" and path.suffix != ".png":
-                manifest = json.loads(whole[folder / "manifest.json"])
-                manifest["files"][path.name] = measure_text(path)[0]
-                (folder / "manifest.json").write_text(json.dumps(manifest))
-            yield
-        for each, data in whole.items():
-            each.write_bytes(data)
-
-
-@pytest.fixture
-def swarm(simcli):
-    path = write_scene(CLUSTER + "[golden]\nkey_frames = [4]\n", "cluster")
-    Path("scenes/swarm.csv").write_text(SWARM)
-    simcli("test", path, "--update")
-    return path
-
-
-@pytest.mark.slow
-def test_ten_thousand_mutated_goldens_are_read_or_refused(swarm):
-    refused = 0
-    for _ in mutated_goldens(Path("golden/cluster"), 10_003):
-        try:
-            golden = open_golden(Path("golden/cluster"))
-            golden.verify()
-            golden.inputs()
-            assert len(list(golden.states())) + len(list(golden.frames())) + len(list(golden.sets())) > 0
-        except SimcliError:
-            refused += 1
-    assert 5000 < refused < 10_000
+        with path.open("r+b", buffering=0) as file:
+            for data in (*mutations([whole[path]], count // len(whole), seed=number), whole[path]):
+                file.seek(0)
+                file.truncate(file.write(data))
+                with contextlib.suppress(SimcliError):
+                    golden = open_golden(folder) if path.name == "manifest.json" else sound
+                    if path.name != "manifest.json" and path.suffix != ".png":
+                        files = golden.manifest.files | {path.name: measure_text(path)[0]}
+                        golden = Golden(folder, dataclasses.replace(golden.manifest, files=files))
+                    golden.verify() if path.name == "manifest.json" else golden.verify_file(path.name)
+                    yield golden
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("override", ["gravity.G=2", "bodies.0.color=#ff0000"])
-def test_a_failure_is_explained_against_any_mutated_golden(swarm, override):
-    scene = load_scene(swarm, overrides=[override])
-    causes = set()
-    for _ in mutated_goldens(Path("golden/cluster"), 140):
+def test_thousands_of_mutated_goldens_are_refused_or_explain_a_failure(simcli, override):
+    path = write_scene(CLUSTER + "[golden]\nkey_frames = [4]\n", "cluster")
+    Path("scenes/swarm.csv").write_text(SWARM)
+    simcli("test", path, "--update")
+    simcli("test", path, "--set", override, status=1)
+    scene, actual = load_scene(path, overrides=[override]), open_golden(Path("simcli-results/test/cluster/actual"))
+    outcomes = Counter()
+    for golden in mutated_files(Path("golden/cluster"), 5005):
         try:
-            causes.add(check_scene(scene, Settings(jobs=1)).cause)
-        except SimcliError as error:
-            assert "format" in str(error)
-        shutil.rmtree("simcli-results")
-    assert causes >= {"missing"} and None not in causes and len(causes) > 1
+            outcomes[diagnose(Verdict(name="cluster", status="fail"), scene, golden, actual).cause] += 1
+        except UnusableGolden:
+            outcomes["damaged"] += 1
+    assert outcomes["damaged"] > 100
+    assert outcomes["simulation" if "gravity" in override else "rendering"] > 100

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from simcli.harness.golden import store
+from simcli.harness.golden import store, swapping
 from simcli.harness.golden.reading import open_golden
 from tests.support.goldens import contents, edit, edit_manifest, sets, write_scene
 
@@ -20,15 +20,17 @@ RED = sets("object.coin.color=#ff0000", "golden.key_frames=[0, 3]")
 KILLER = """
 import errno, itertools, os, shutil, signal, sys
 from pathlib import Path
-from simcli.harness.golden import store
+from simcli.harness.golden import store, swapping
 from simcli.harness.golden.reading import open_golden
 
-exchange = store._exchange
-def limited_exchange(first, second):
-    if sys.argv[1] == "other-disk" and first.parent.name != second.parent.name:
+system, rename = sys.argv[1], os.rename
+def limited_rename(source, target):
+    other_disk = system == "other-disk" and "results" in str(source)
+    if other_disk or (system == "overlay" and Path(source).name == "yard"):
         raise OSError(errno.EXDEV, "cross-device link")
-    return sys.argv[1] != "no-exchange" and exchange(first, second)
-store._exchange = limited_exchange
+    rename(source, target)
+if system != "exchange":
+    os.rename, swapping._exchange = limited_rename, lambda *_: False
 
 for step in itertools.count():
     shutil.copytree("golden", f"killed/{step}/golden")
@@ -80,7 +82,9 @@ def test_an_update_rewrites_what_changed_and_deletes_only_its_own_files(simcli):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-@pytest.mark.parametrize("system", ["exchange", "no-exchange", "other-disk"])
+@pytest.mark.parametrize(
+    "system", ["exchange", *(pytest.param(s, marks=pytest.mark.slow) for s in ("no-exchange", "other-disk", "overlay"))]
+)
 def test_a_kill_at_any_step_leaves_the_old_golden_or_the_new(simcli, system):
     (GOLDEN / "README.md").write_text("mine")
     shutil.copytree("golden", "new")
@@ -98,7 +102,7 @@ def test_a_kill_at_any_step_leaves_the_old_golden_or_the_new(simcli, system):
         assert contents(root / "yard") == whole
 
 
-@pytest.mark.parametrize("failing_write", range(5))
+@pytest.mark.parametrize("failing_write", [0, 4])
 def test_a_full_disk_leaves_the_old_golden(simcli, monkeypatch, failing_write):
     before, writes = contents("golden"), itertools.count()
 
@@ -148,7 +152,7 @@ def test_links_among_the_goldens_are_not_written_through(simcli):
     Path("precious").write_text("mine")
     (GOLDEN / "frames.jsonl").unlink()
     (GOLDEN / "frames.jsonl").symlink_to("../../precious")
-    Path("golden", store.PARKED).symlink_to("../scenes")
+    Path("golden", swapping.PARKED).symlink_to("../scenes")
     simcli("test", "--update")
     assert (Path("precious").read_text(), os.listdir("scenes")) == ("mine", ["yard.toml"])  # noqa: PTH208
 

@@ -1,0 +1,30 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.goldens import contents, sets, verdict_of
+
+
+@pytest.fixture(autouse=True)
+def _frozen(tmp_path):
+    shutil.copytree(Path(__file__).with_name("format1"), tmp_path, dirs_exist_ok=True)
+
+
+def test_a_golden_of_format_1_passes_and_is_not_rewritten(simcli):
+    before = contents("golden", times=True)
+    simcli("test")
+    simcli("test", "--update")
+    assert contents("golden", times=True) == before
+
+
+@pytest.mark.parametrize(
+    ("override", "cause", "objects"),
+    [("gravity.G=2", "simulation", ["wedge", "pair"]), ("object.crate.color=#00ff00", "rendering", ["crate"])],
+)
+def test_a_golden_of_format_1_still_explains_a_failure(simcli, override, cause, objects):
+    verdict = verdict_of(simcli, *sets(override))
+    assert (verdict["cause"], verdict["objects"]) == (cause, objects)
+    assert [change["key"] for change in verdict["input_changes"] if change["kind"] != "simcli"] == [
+        override.partition("=")[0].removeprefix("object.")
+    ]
