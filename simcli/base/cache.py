@@ -15,7 +15,7 @@ Family = Literal["render", "gravity"]
 
 _PACKAGE = Path(__file__).parent.parent
 _SOURCES: dict[Family, tuple[str, ...]] = {
-    "render": ("render/software/**/*.py", "base/jit.py"),
+    "render": ("render/software/**/*.py", "render/srgb.py", "base/jit.py"),
     "gravity": ("sim/gravity/**/*.py", "base/jit.py"),
 }
 _COMPILER_SWITCHES = ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES", "NUMBA_BOUNDSCHECK")

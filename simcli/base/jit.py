@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from simcli.base import cache
@@ -52,7 +53,9 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # numba's own way first loads all that it knows how to compile, which takes 0.3 s and is not needed here.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:
             return None
 
