@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from simcli.render.software.rules import lanes
-from simcli.render.software.rules.lanes import Group, Lanes
+from simcli.render.software.rules.lanes import Group, Lanes, Side
 
 WIDTH = 16
 LANE = np.arange(WIDTH, dtype=np.int32)
@@ -157,12 +157,12 @@ def _common_type(operands: Group) -> tuple[np.dtype[Any], bool]:
 
 
 @lanes.clamp.register(Value)
-def _clamp(value: Value, low: Lanes, high: Lanes) -> Lanes:
+def _clamp(value: Lanes, low: Lanes, high: Lanes) -> Lanes:
     return np.fmin(np.fmax(value, low), high)
 
 
 @lanes.branch.register(Value)
-def _branch(flag: Value, then: Callable[[], Group], otherwise: Callable[[], Group] = tuple) -> Group:
+def _branch(flag: Value, then: Side, otherwise: Side = tuple) -> Group:
     builder = flag.builder
     starts = [builder.append_basic_block() for _ in range(2)]
     builder.cbranch(flag.code, *starts)

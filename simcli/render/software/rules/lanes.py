@@ -9,14 +9,15 @@ import numpy as np
 Lanes = Any
 """An array with a value for each lane, a scalar that all lanes share, or the compiler's stand-in for either."""
 Group = tuple[Lanes, ...]
+Side = Callable[[], Group | None]
 Record = Any
 """A row of one of the tables in `stage`, with its fields and flat arrays as attributes."""
 
 
 @singledispatch
-def branch(flag: Lanes, then: Callable[[], Group], otherwise: Callable[[], Group] = tuple) -> Group:
+def branch(flag: Lanes, then: Side, otherwise: Side = tuple) -> Group:
     """Runs one of two functions, by a flag that all lanes share. Both give groups of the same types."""
-    return then() if flag else otherwise()
+    return (then() if flag else otherwise()) or ()
 
 
 @singledispatch
