@@ -10,7 +10,9 @@ from typing import Any
 import click
 
 from simcli.base.errors import InputError, SetupError, SimcliError, SimcliWarning
+from simcli.base.terminal import inert
 from simcli.base.version import __version__
+from simcli.cli import process
 
 _COMMANDS = (
     "render", "dump", "plot", "test", "accept", "audit", "verify", "compare", "merge",
@@ -18,7 +20,6 @@ _COMMANDS = (
 )  # fmt: skip
 _MACHINE_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.EMFILE, errno.ENOMEM}
 _CLOSED_PIPE = 141
-_INTERRUPTED = 130
 
 
 class _Commands(click.Group):
@@ -35,16 +36,17 @@ class _Commands(click.Group):
                 try:
                     return super().invoke(ctx)
                 finally:
-                    sys.stdout.flush()
+                    if not isinstance(sys.exception(), KeyboardInterrupt):  # a stalled pipe must not hold that up
+                        sys.stdout.flush()
         except BrokenPipeError:
             _abandon_standard_output()
             ctx.exit(_CLOSED_PIPE)
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
-            ctx.exit(_INTERRUPTED)
+            ctx.exit(process.INTERRUPTED)
         except (SimcliError, OSError, MemoryError) as error:
             explained = _explain(error)
-            click.echo(f"error: {explained}", err=True)
+            click.echo(inert(f"error: {explained}"), err=True)
             if isinstance(error, OSError) and error.filename is None:
                 _abandon_standard_output()
             ctx.exit(explained.exit_status)
@@ -76,7 +78,7 @@ def _show_warnings_plainly() -> None:
             show_others(message, category, *details, **more)
         elif str(message) not in shown:
             shown.add(str(message))
-            click.echo(f"warning: {message}", err=True)
+            click.echo(inert(f"warning: {message}"), err=True)
 
     warnings.simplefilter("always", SimcliWarning)
     warnings.showwarning = show
@@ -89,9 +91,4 @@ def cli() -> None:
 
 
 def main() -> None:
-    # simcli uses no BLAS, and starting its threads slows down importing numpy.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
-    cli(prog_name="simcli")
+    process.run(lambda: cli(prog_name="simcli"))

@@ -2,10 +2,12 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
 import click
+
+from simcli.base.terminal import printable
 
 if TYPE_CHECKING:
     from simcli.pipeline.shards import Shard
@@ -60,8 +62,18 @@ scheduler_option = click.option(
 def progress(items: Iterable[T], length: int, label: str) -> Iterator[T]:
     """A bar on a terminal, which clears itself; nothing in a pipe."""
     if not sys.stderr.isatty():
-        yield from items
-        return
-    with click.progressbar(items, length, label, file=sys.stderr, show_pos=True) as bar:
-        yield from bar
-    click.echo("\x1b[1A\x1b[2K", nl=False, err=True)
+        return iter(items)
+    shown = _with_bar(items, length, label)
+    click.get_current_context().call_on_close(shown.close)  # so that an error finds a clean line, and a cursor
+    return shown
+
+
+def _with_bar(items: Iterable[T], length: int, label: str) -> Generator[T, None, None]:
+    bar = click.progressbar(
+        items, length, printable(label), file=sys.stderr, show_pos=True, update_min_steps=max(1, length // 500)
+    )
+    try:
+        with bar:
+            yield from bar
+    finally:
+        click.echo("\x1b[1A\x1b[2K", nl=False, err=True)

@@ -1,6 +1,7 @@
 """Draws a scene's frames, several at once."""
 
-import queue
+import contextlib
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,7 +11,8 @@ from simcli.base.cores import core_count
 from simcli.model.drawlist import Backend, DrawList, Frame
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot
-from simcli.pipeline.backends import open_backend, resolve_backend
+from simcli.pipeline.backends import check_backend, open_backend, require_numba
+from simcli.pipeline.choice import Choice
 from simcli.render.staging import Stage
 
 T = TypeVar("T")
@@ -18,7 +20,7 @@ Item = TypeVar("Item")
 
 
 class Renderer:
-    """Holds a scene's buffers on one back end. Use it in a `with` block, or `close` it."""
+    """Holds a scene's buffers on one back end. Use it in a `with` block, or `close` it. Any thread may draw."""
 
     def __init__(
         self,
@@ -28,14 +30,20 @@ class Renderer:
         size: tuple[int, int] | None = None,
         jobs: int | None = None,
         frames: int = 1,
+        later: float = 0.0,
     ) -> None:
-        """`frames` is how many are expected, which guides `software` in its choice."""
+        """The number of `frames` expected, and the seconds of drawing that come `later`, guide `software`."""
+        check_backend(backend, scene)
         self._stage = Stage(scene, size)
         self._jobs = jobs or core_count()
         self._frames = max(1, frames)
-        self.name = resolve_backend(backend, scene, self._stage.size, self._frames, self._jobs)
-        self._backend = open_backend(self.name, self._jobs)
-        self.driver = self._backend.driver
+        self._name = backend
+        self._choice = Choice(scene, self._stage.size, frames, self._jobs, later) if backend == "software" else None
+        self._idle: dict[tuple[str, int], list[Backend]] = {}
+        if backend == "numba":
+            require_numba()
+        self._gl: Any = open_backend(backend, 1) if backend == "gl" else None
+        self.driver: str = self._gl.driver if self._gl else ""
 
     def __enter__(self) -> Self:
         return self
@@ -43,11 +51,19 @@ class Renderer:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def name(self) -> str:
+        """`numpy`, `numba` or `gl`. Under `software` it can change from the first to the second during a run."""
+        return self._choice.name if self._choice else self._name
+
     def close(self) -> None:
-        self._backend.close()
+        idle, self._idle = self._idle, {}
+        for backends in (*idle.values(), [self._gl] if self._gl else []):
+            for backend in backends:
+                backend.close()
 
     def draw(self, snapshot: Snapshot, depth: bool = False, ids: bool = False) -> Frame:
-        return self._backend.draw(self._stage.draw_list(snapshot), depth=depth, ids=ids)
+        return self._draw(snapshot, depth, ids, self._jobs)
 
     def map(
         self,
@@ -57,33 +73,35 @@ class Renderer:
         ids: bool = False,
     ) -> Iterator[T]:
         """Draws each snapshot and has a worker thread `finish` it. Results come in order; few frames are held."""
-        if self.name == "gl":
+        if self._gl:
             return _in_order(lambda pair: finish(*pair), self._draw_on_gl(snapshots, depth, ids), self._jobs)
         if self._jobs == 1 or self._frames < self._jobs:
             return (finish(snapshot, self.draw(snapshot, depth, ids)) for snapshot in snapshots)
-        return self._map_on_threads(snapshots, finish, depth, ids)
+        # Whole frames side by side keep the cores busier than one frame split among them.
+        return _in_order(lambda each: finish(each, self._draw(each, depth, ids, 1)), snapshots, self._jobs)
 
-    def _map_on_threads(
-        self, snapshots: Iterable[Snapshot], finish: Callable[[Snapshot, Frame], T], depth: bool, ids: bool
-    ) -> Iterator[T]:
-        """Whole frames side by side keep the cores busier than one frame split among them."""
-        idle: queue.SimpleQueue[Backend] = queue.SimpleQueue()
-        for _ in range(self._jobs):
-            idle.put(open_backend(self.name, 1))
+    def _draw(self, snapshot: Snapshot, depth: bool, ids: bool, threads: int) -> Frame:
+        draw_list = self._stage.draw_list(snapshot)
+        with contextlib.nullcontext(self._gl) if self._gl else self._borrowed(threads) as backend:
+            return backend.draw(draw_list, depth=depth, ids=ids)
 
-        def work(snapshot: Snapshot) -> T:
-            backend = idle.get()
-            try:
-                frame = backend.draw(self._stage.draw_list(snapshot), depth=depth, ids=ids)
-            finally:
-                idle.put(backend)
-            return finish(snapshot, frame)
-
+    @contextlib.contextmanager
+    def _borrowed(self, threads: int) -> Iterator[Backend]:
+        """Back ends open on first use, so a run that finds all its frames on disk never starts numba."""
+        name = self._choice.settle() if self._choice else self._name
+        idle = self._idle.setdefault((name, threads), [])
         try:
-            yield from _in_order(work, snapshots, self._jobs)
+            backend = idle.pop()
+        except IndexError:
+            backend = open_backend(name, threads)
+        clock = time.thread_time if threads == 1 else time.process_time
+        start = clock()
+        try:
+            yield backend
         finally:
-            while not idle.empty():
-                idle.get().close()
+            idle.append(backend)
+        if self._choice and name == "numpy":
+            self._choice.record(clock() - start)
 
     def _draw_on_gl(self, snapshots: Iterable[Snapshot], depth: bool, ids: bool) -> Iterator[tuple[Snapshot, Frame]]:
         waiting: deque[Snapshot] = deque()
@@ -93,8 +111,7 @@ class Renderer:
                 waiting.append(snapshot)
                 yield self._stage.draw_list(snapshot)
 
-        backend: Any = self._backend
-        for frame in backend.draw_many(draw_lists(), depth=depth, ids=ids):
+        for frame in self._gl.draw_many(draw_lists(), depth=depth, ids=ids):
             yield waiting.popleft(), frame
 
 
@@ -109,4 +126,4 @@ def _in_order(work: Callable[[Item], T], items: Iterable[Item], jobs: int) -> It
         while pending:
             yield pending.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for a thread that is compiling

@@ -7,6 +7,7 @@ from simcli.base import limits
 from simcli.base.errors import InputError
 
 _NUMBER = r"[0-9]{1,18}"
+_SHEET_FRAMES = 12
 _FORMS = "Write a count (120), a range (10:20 or 0:100:10) or a list (0,30,59; one frame is `31,`)."
 
 
@@ -23,6 +24,11 @@ def parse_frames(spec: str | None, length: int) -> Sequence[int]:
     if not frames:
         raise InputError("no frame is selected", place=f"--frames {text}", remedy=_FORMS)
     return frames
+
+
+def sheet_frames(length: int) -> list[int]:
+    """A dozen frames from the first to the last."""
+    return sorted({index * (length - 1) // (_SHEET_FRAMES - 1) for index in range(_SHEET_FRAMES)})
 
 
 def _range(part: str, length: int, whole: str) -> range:
