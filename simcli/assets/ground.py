@@ -24,7 +24,7 @@ _TEXT_SUFFIXES = {".csv", ".tsv", ".txt"}
 def read_heightmap(path: Path) -> F64:
     """A CSV's numbers as they are, or an image's greys from 0 to 1."""
     if path.suffix.lower() in _TEXT_SUFFIXES:
-        return read_grid(path)
+        return read_grid(path, limit=limits.HEIGHTS)
     red, green, blue = np.moveaxis(read_rgba16(path, limit=limits.HEIGHTS)[..., :3].astype(np.int64), -1, 0)
     if (red != green).any() or (red != blue).any():
         warn(f"{path}: the heightmap is in colour, so the mean of red, green and blue is used")

@@ -1,4 +1,7 @@
-"""Names for the array types in use."""
+"""Names for the array types in use, and how their overflow is treated."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,3 +17,10 @@ Bools = NDArray[np.bool_]
 Vec2 = tuple[float, float]
 Vec3 = tuple[float, float, float]
 Vec4 = tuple[float, float, float, float]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def quietly(function: Function) -> Function:
+    """For a function whose results are checked for being finite, so that numpy's own warnings would only be noise."""
+    return np.errstate(over="ignore", invalid="ignore", divide="ignore", under="ignore")(function)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from simcli import maths
-from simcli.base.arrays import F64
+from simcli.base.arrays import F64, quietly
 from simcli.base.errors import InputError
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import CAMERA, CameraSpec
@@ -17,16 +17,16 @@ from simcli.sim.simulation import Simulation
 _MARGIN = 1.06
 
 
+@quietly
 def framed(scene: Scene) -> Scene:
     """Fits the sphere around everything, so the view holds whichever way things turn."""
     camera, default = scene.spec.camera, CameraSpec()
     clouds = [cloud for cloud in _point_clouds(scene) if len(cloud)]
     if not clouds:
         return _with_camera(scene, dataclasses.replace(camera, frame=False))
-    with np.errstate(over="ignore", invalid="ignore"):
-        low, high = np.min([c.min(axis=0) for c in clouds], axis=0), np.max([c.max(axis=0) for c in clouds], axis=0)
-        centre = (low + high) / 2 + 0.0
-        radius = _MARGIN * max(float(maths.length(cloud - centre).max()) for cloud in clouds) or 1.0
+    low, high = np.min([c.min(axis=0) for c in clouds], axis=0), np.max([c.max(axis=0) for c in clouds], axis=0)
+    centre = (low + high) / 2 + 0.0
+    radius = _MARGIN * max(float(maths.length(cloud - centre).max()) for cloud in clouds) or 1.0
     if not radius < 1e100:
         raise InputError("the scene is too large to frame", file=scene.path, remedy="Scale it down, or add a [camera].")
     width, height = scene.spec.render.size
@@ -54,6 +54,4 @@ def _point_clouds(scene: Scene) -> Iterator[F64]:
         box = np.array(list(itertools.product(*shape.bounds.T)))
         for part in shape.model.parts:
             exact = part.instances is None and part.material.disc_rim is None
-            with np.errstate(over="ignore", invalid="ignore"):
-                points = maths.transform_points(entity.transform, part.mesh.positions if exact else box)
-            yield points
+            yield maths.transform_points(entity.transform, part.mesh.positions if exact else box)

@@ -54,11 +54,14 @@ def _load(item: BodiesSpec, spec: SceneSpec, first_id: int, book: NameBook, plac
     if item.heading or item.pitch or item.roll:
         rotation = maths.orientation(item.heading, item.pitch, item.roll)
         position, velocity = maths.transform_vectors(rotation, position), maths.transform_vectors(rotation, velocity)
-    return BodySet(name, first_id, names, mass, position + item.position, velocity + item.velocity, radius, colors)
+    position, velocity = position + item.position, velocity + item.velocity
+    if not (np.isfinite(position).all() and np.isfinite(velocity).all()):
+        raise place.error("the bodies' positions or velocities overflow", "Use larger units.")
+    return BodySet(name, first_id, names, mass, position, velocity, radius, colors)
 
 
 def _read(path: Path) -> Table:
-    table = read_table(path, expect=(*_NEEDED, *_OPTIONAL))
+    table = read_table(path, expect=(*_NEEDED, *_OPTIONAL), row_limit=limits.BODIES)
     unused = [column for column in table.columns if fold(column) not in (*_NEEDED, *_OPTIONAL)]
     for column in _NEEDED:
         if not table.find(column):
@@ -93,7 +96,6 @@ def _given_names(table: Table, book: NameBook) -> list[str]:
 
 def _outwardness(position: F64) -> F64:
     """Each body's rank by distance from the middle, from 0 to 1."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        distance = maths.length(position - maths.total(position) / len(position))
+    distance = maths.length(position - maths.total(position) / len(position))
     ranks = np.argsort(np.argsort(distance, kind="stable"), kind="stable")
     return ranks / max(1, len(ranks) - 1)

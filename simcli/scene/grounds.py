@@ -21,9 +21,7 @@ def load_ground(spec: ObjectSpec, place: Place) -> tuple[Part, Ground]:
 
 def _heights(spec: ObjectSpec, place: Place) -> F64:
     if spec.heightmap:
-        heights = read_heightmap(spec.heightmap)
-        (place / "heightmap").within(limits.HEIGHTS, heights.size)
-        return heights
+        return read_heightmap(spec.heightmap)
     if spec.heights:
         for index, row in enumerate(spec.heights):
             if not row or len(row) != len(spec.heights[0]):

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from simcli.base import limits
+from simcli.base.arrays import quietly
 from simcli.base.errors import suggest
 from simcli.formats.text import read_text
 from simcli.model.scene import BodySet, Event, Plugin, Scene
@@ -20,6 +21,7 @@ from simcli.scene.shapes import AssetLoader
 from simcli.scene.validation import read_table, read_value
 
 
+@quietly
 def read_scene(
     document: Mapping[str, Any],
     source: Source,

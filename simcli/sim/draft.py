@@ -53,8 +53,7 @@ class Draft:
         )
         value = np.array(event.numbers)
         if event.verb == "impulse":
-            with np.errstate(over="ignore"):
-                value = motion.velocity + value / self.bodies.mass[row]
+            value = motion.velocity + value / self.bodies.mass[row]
         motion = (
             replace(motion, position=vec3(value)) if event.verb == "position" else replace(motion, velocity=vec3(value))
         )
@@ -80,7 +79,8 @@ class Draft:
         else:
             return
         limits.OBJECTS.check(len(self.seats), file=self.scene.path, place=f"tick {self.before.tick}")
-        id = len(self.scene.entity_specs) + _count([len(s.names) for s in self.scene.body_sets], self._spawned)
+        earlier = [*(len(body_set.names) for body_set in self.scene.body_sets), *self._spawned.values()]
+        id = len(self.scene.entity_specs) + int(maths.total(earlier))
         self._spawned[template] = self._spawned.get(template, 0) + 1
         name = f"{template}.{self._spawned[template]}"
         self.seats[name] = Seat(id, object_id, self.before.tick, motion)
@@ -169,7 +169,3 @@ class Draft:
         for child, seat in list(self.seats.items()):
             if seat.object_id and self.scene.entity_specs[seat.object_id].parent == name:
                 self._unseat(child)
-
-
-def _count(members: list[int], spawned: dict[str, int]) -> int:
-    return int(maths.total([*members, *spawned.values()]))

@@ -51,6 +51,9 @@ class Host:
                 error.file, error.place = self._file, f"tick {tick}, {self._who}"
             raise
         except (Exception, SystemExit) as error:
+            if self._plugin.source is None and isinstance(error, ArithmeticError | ValueError):
+                problem, remedy = f"the numbers of {self._who} are no longer finite", "Give it less extreme options."
+                raise SimulationError(problem, file=self._file, place=f"tick {tick}", remedy=remedy) from error
             problem = f"{self._who} raised\n{users_traceback(error)}"
             raise SimulationError(problem, file=self._file, place=f"tick {tick}") from error
 

@@ -29,7 +29,7 @@ class _Foreseen(NamedTuple):
 
 class Physics:
     def __init__(self, scene: Scene, jobs: int, ticks: int) -> None:
-        self._scene = scene
+        self._scene, self._jobs = scene, jobs
         self._forces = {name: Host(plugin, name, str(scene.path or "")) for name, plugin in scene.forces.items()}
         self._horizon = max((spec.trail.future for spec in scene.spec.object if spec.trail), default=0)
         runs = 2 if self._horizon else 1
@@ -62,7 +62,7 @@ class Physics:
             ) from None
 
     def energy(self, state: State) -> float:
-        energy = gravity.energy(self._scene.spec.gravity, state.bodies, engine=self._engine)
+        energy = gravity.energy(self._scene.spec.gravity, state.bodies, engine=self._engine, jobs=self._jobs)
         if not math.isfinite(energy):
             remedy = "Set gravity.softening, or keep the masses apart."
             raise SimulationError(

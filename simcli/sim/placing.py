@@ -50,8 +50,7 @@ def place_all(
                 placed[name] = _place(scene, name, seat, parent, old, tick)
         return placed[name]
 
-    with np.errstate(over="ignore", invalid="ignore"):
-        return {name: place(name) for name in seats}
+    return {name: place(name) for name in seats}
 
 
 def _still_holds(known: Mapping[str, Entity], name: str, seat: Seat, parent: Entity | None) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from simcli import maths
-from simcli.base.arrays import F64
-from simcli.base.errors import SimulationError
+from simcli.base.arrays import F64, quietly
+from simcli.base.errors import InputError, SimulationError
 from simcli.model.scene import Event, Scene
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
 from simcli.model.state import Entity, Happening, Motion, Snapshot, State
@@ -26,6 +26,7 @@ _BACK_TO_CAMERA = "Backquote"
 class Simulation:
     """Steps a scene. It keeps no state of the world, so any `State` can be advanced, any number of times."""
 
+    @quietly
     def __init__(self, scene: Scene, *, jobs: int = 1, ticks: int | None = None, trails: bool = True) -> None:
         """`ticks` is how long the run is expected to be, which only chooses the faster way to the same bits."""
         self.scene = scene
@@ -37,6 +38,7 @@ class Simulation:
             self._hosts or scene.forces or self._trails or any(s.face_velocity or s.spawn for s in scene.spec.object)
         )
 
+    @quietly
     def start(self) -> State:
         """Tick 0."""
         scene, camera = self.scene, self.scene.spec.camera
@@ -62,8 +64,12 @@ class Simulation:
         self._steer(draft, CAMERA, DEFAULT_MODE, draft.place(0), None)
         return self._with_trails(draft.finish(0, draft.place(0)))
 
+    @quietly
     def advance(self, state: State, ticks: int = 1) -> State:
         """The state that many ticks later."""
+        if ticks < 0:
+            problem = f"cannot go back from tick {state.tick} to {state.tick + ticks}"
+            raise InputError(problem, remedy="Keep the earlier state, and advance that.")
         end = state.tick + ticks
         happenings: list[Happening] = []
         while state.tick < end:
@@ -78,6 +84,7 @@ class Simulation:
             state = self.advance(state, tick - state.tick)
             yield state
 
+    @quietly
     def snapshot(self, state: State) -> Snapshot:
         return Snapshot(state, self._physics.predict(state))
 

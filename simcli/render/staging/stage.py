@@ -6,7 +6,7 @@ import numpy as np
 
 from simcli import maths
 from simcli.base import limits
-from simcli.base.arrays import Vec3
+from simcli.base.arrays import Vec3, quietly
 from simcli.model.drawlist import Batch, DrawList, Light
 from simcli.model.scene import Scene
 from simcli.model.spec.looks import LightSpec
@@ -35,15 +35,14 @@ class Stage:
         }
         self._sky = [Batch(part.mesh, part.material, space="sky") for part in (scene.sky.parts if scene.sky else ())]
 
+    @quietly
     def draw_list(self, snapshot: Snapshot) -> DrawList:
         spec, state = self._scene.spec, snapshot.state
         lens = Lens.of(spec.camera, state, self.size)
-        with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-            batches = self._batches(snapshot, lens)
         return DrawList(
             self.size,
             lens.view,
-            tuple(batches),
+            tuple(self._batches(snapshot, lens)),
             tuple(filter(None, (_light(light, state) for light in spec.light or (LightSpec(),)))),
             spec.render.ambient_color.light(spec.render.ambient),
             spec.render.background.light(),
