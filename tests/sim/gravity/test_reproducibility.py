@@ -17,7 +17,8 @@ CONTACTS = ["pass", "stop", "merge", "bounce"]
 @pytest.mark.parametrize("contact", CONTACTS)
 @pytest.mark.parametrize("integrator", INTEGRATORS)
 def test_one_span_equals_single_ticks_on_the_other_engine(integrator, contact):
-    spec = GravitySpec(integrator=integrator, contact=contact, substeps=2, field=(0, -0.1, 0), restitution=0.8)
+    settings = {"substeps": 2, "field": (0, -0.1, 0), "restitution": 0.8, "softening": 0.05}
+    spec = GravitySpec(integrator=integrator, contact=contact, **settings)
     start = cloud(7, 3, radius=0.35, massless=0.2, fixed=0.15)
     whole = Gravity(spec, 0.2, engine="numba").advance(start, 12)
     state, memory, contacts = start, None, []
