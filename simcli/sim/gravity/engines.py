@@ -75,9 +75,9 @@ def choose_engine(spec: GravitySpec, bodies: Bodies, ticks: int) -> Engine:
     sums = {"adaptive": 40 * max(steps, 100 if steps else 0), "yoshida4": 3 * steps}.get(spec.integrator, steps)
     if not count or sums * saving < 0.02:
         return "numpy"
-    start = 0.15 if "numba" in sys.modules else 0.6
+    start = 0.1 if "numba" in sys.modules else 0.45
     if cold := [name for name in kernels if not cache.is_warm("gravity", f".{name}")]:
-        start += 0.6 + 0.6 * len(cold)
+        start += 0.75 + 0.6 * len(cold)
     return "numba" if sums * saving > start and cache.numba_problem() is None else "numpy"
 
 
