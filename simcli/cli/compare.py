@@ -1,12 +1,15 @@
 """`simcli compare`: two images, two CSV files, or two folders of them."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
 from simcli.base.errors import InputError
+from simcli.cli.reporting import Reporter, report_options
 
+_RESULTS = Path("simcli-results/compare")
 _INEXACT = ("tolerance_levels", "allow_pixels", "abs_tolerance", "rel_tolerance", "degrees", "radians")
 
 
@@ -71,35 +74,35 @@ def _columns(name: str, help: str) -> Callable[[Callable[..., None]], Callable[.
 @_columns("--ignore-column", "A column not to compare.")
 @_columns("--degrees", "A column of angles that wrap at 360.  [default: heading, pitch, roll, yaw]")
 @_columns("--radians", "A column of angles that wrap at 2 pi.")
-@click.option("--json", "json_path", metavar="FILE", help="Write every result as JSON; - is standard output.")
+@report_options
 @click.option(
     "--results",
+    type=click.Path(path_type=Path),
     metavar="DIR",
-    default="simcli-results/compare",
+    default=_RESULTS.as_posix(),
     show_default=True,
     help="Where failures leave expected, actual and diff images.",
 )
 @click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Pairs compared at once.  [default: all cores]")
-def command(expected: str, actual: str, json_path: str | None, results: str, jobs: int | None, **options: Any) -> None:
+def command(expected: str, actual: str, results: Path, jobs: int | None, **options: Any) -> None:
     """Compare two images, two CSV files, or two folders of them.
 
     By default, what differs between graphics drivers passes, and a change to the scene fails.
     """
     import json
 
-    from simcli.formats.atomic import write_atomically
     from simcli.harness.compare import compare_paths
 
+    reporter = Reporter.taking_from(options)
     comparison = compare_paths(expected, actual, *_rules(options), results=results, jobs=jobs)
     errors = [file.summary for file in comparison.files if file.cause == "unreadable"]
     if len(comparison.files) > 1 or not errors:
-        click.echo(comparison.to_text(), err=json_path == "-")
-    if json_path is not None:
-        text = json.dumps(comparison.to_json(), indent=2) + "\n"
-        if json_path == "-":
-            click.echo(text, nl=False)
-        else:
-            write_atomically(json_path, text)
+        reporter.say(comparison.to_text())
+    if reporter.json is not None:
+        reporter.write_json(json.dumps(comparison.to_json(), indent=2) + "\n")
+    reporter.outputs("compare", results.parent if results == _RESULTS else results).write(
+        [comparison], comparison.passed
+    )
     if errors:
         raise InputError(errors[0])
     click.get_current_context().exit(comparison.exit_status)

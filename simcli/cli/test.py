@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from simcli.cli.options import code_option, jobs_option, progress, set_option
+from simcli.base.terminal import printable
+from simcli.cli.options import code_option, jobs_option, progress, scheduler_option, set_option, shard_option
+from simcli.cli.reporting import Reporter, report_options
 
 if TYPE_CHECKING:
-    from simcli.harness.settings import Settings
-    from simcli.harness.verdict import Run, Verdict
+    from simcli.pipeline.shards import Shard
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 golden_option = click.option(
@@ -28,7 +29,7 @@ golden_option = click.option(
 @click.option("--update", is_flag=True, help="Write the goldens that are missing or differ.")
 @click.option("--allow-blank", is_flag=True, help="Let --update write a golden whose frames are one flat colour.")
 @click.option("--prune", is_flag=True, help="Delete the goldens that belong to no scene.")
-@click.option("--json", "json_file", metavar="FILE", help="Write the verdicts as JSON; - is standard output.")
+@report_options
 @click.option(
     "--results",
     type=_FOLDER,
@@ -39,60 +40,58 @@ golden_option = click.option(
 )
 @set_option
 @jobs_option
+@shard_option
+@scheduler_option
 @code_option
-def command(scenes: tuple[str, ...], prune: bool, json_file: str | None, **options: Any) -> None:
+def command(scenes: tuple[str, ...], prune: bool, shard: "Shard | None", scheduler: str | None, **options: Any) -> None:
     """Check each SCENE against its golden and its expectations, and explain what differs.
 
     SCENE may also be a model file, or a folder of scenes and models. The default is all in ./scenes.
     """
-    from simcli.harness import suite
-    from simcli.harness.golden import store
-    from simcli.harness.settings import Settings
-    from simcli.harness.text import printable, tally
-    from simcli.harness.verdict import Run
-
-    settings, aside = Settings(progress=progress, **options), json_file == "-"
-    if prune and not suite.is_whole_suite(scenes):
-        raise click.UsageError("--prune needs the whole suite: name no scenes, or only folders.")
-    paths = suite.find_suite(scenes)
-    verdicts = _check(paths, settings, aside)
-    stale = suite.stale_goldens(settings.golden, paths) if paths and suite.is_whole_suite(scenes) else ()
-    for name in stale:
-        if prune:
-            store.prune(settings.golden, name)
-        note = "deleted" if prune else "--prune deletes it"
-        click.echo(printable(f"stale golden, with no scene: {(settings.golden / name).as_posix()} ({note})"), err=aside)
-    run = Run(verdicts, () if prune else stale)
-    click.echo(tally(run) + ("" if paths else f" in {', '.join(scenes) or './scenes'}"), err=aside or not paths)
-    _save(run, settings.results, json_file)
-    click.get_current_context().exit(run.exit_status)
-
-
-def _check(paths: list[Path], settings: "Settings", aside: bool) -> "tuple[Verdict, ...]":
-    from simcli.harness.check import check_file
-    from simcli.harness.text import describe, printable
-
-    width = max((len(path.stem) for path in paths), default=0)
-    verdicts = []
-    for path in paths:
-        verdict = check_file(path, settings)
-        click.echo("\n".join(describe(verdict, settings.results, width)), err=aside)
-        if verdict.exit_status > 1:
-            click.echo("\n".join(map(printable, f"error: {verdict.summary}".split("\n"))), err=True)
-        verdicts.append(verdict)
-    return tuple(verdicts)
-
-
-def _save(run: "Run", results: Path, json_file: str | None) -> None:
     import contextlib
 
-    from simcli.formats.atomic import write_atomically
-    from simcli.harness.results import run_json, write_run
+    from simcli.harness import suite
+    from simcli.harness.check import check_file
+    from simcli.harness.results import RUN, write_run
+    from simcli.harness.settings import Settings
+    from simcli.harness.shards import Part, ShardRun
+    from simcli.harness.text import tally
+    from simcli.harness.verdict import Run
+    from simcli.pipeline.renderers import open_renderers
 
-    if run.scenes:
+    reporter, results = Reporter.taking_from(options), options["results"]
+    if prune and not suite.is_whole_suite(scenes):
+        raise click.UsageError("--prune needs the whole suite: name no scenes, or only folders.")
+    whole = suite.find_suite(scenes)
+    paths = shard.pick(whole) if shard else whole
+    with contextlib.suppress(OSError):  # if this run is cut short, a merge must not take the last one for it
+        (results / RUN).unlink()
+    with open_renderers(scheduler, paths) as open_renderer:
+        settings = Settings(progress=progress, open_renderer=open_renderer, **options)
+        width = max((len(path.stem) for path in paths), default=0)
+        verdicts = tuple(reporter.tell(check_file(path, settings), results, width) for path in paths)
+    stale = _stale(settings.golden, whole, prune, reporter) if whole and suite.is_whole_suite(scenes) else ()
+    run = Run(verdicts, stale)
+    if shard:
+        run = ShardRun(verdicts, stale, Part(shard.index, shard.count, tuple(path.stem for path in whole)))
+    if whole:
+        reporter.say(f"shard {shard}: {tally(run)}" if shard else tally(run))
         with contextlib.suppress(OSError):  # the scenes have already warned of a folder that cannot be written
             write_run(results, run)
-    if json_file == "-":
-        click.echo(run_json(run), nl=False)
-    elif json_file is not None:
-        write_atomically(json_file, run_json(run))
+    else:
+        click.echo(printable(f"{tally(run)} in {', '.join(scenes) or './scenes'}"), err=True)
+    reporter.finish(run, results)
+
+
+def _stale(golden: Path, whole: list[Path], prune: bool, reporter: Reporter) -> tuple[str, ...]:
+    """Lists the goldens that have no scene, and returns those that are still there."""
+    from simcli.harness.golden import store
+    from simcli.harness.suite import stale_goldens
+
+    stale = stale_goldens(golden, whole)
+    for name in stale:
+        if prune:
+            store.prune(golden, name)
+        note = "deleted" if prune else "--prune deletes it"
+        reporter.say(printable(f"stale golden, with no scene: {(golden / name).as_posix()} ({note})"))
+    return () if prune else stale

@@ -26,7 +26,9 @@ class Case:
 
     @property
     def finding(self) -> str:
-        return f"{self.cause}: {self.summary}" if self.cause and not self.summary.startswith(self.cause) else self.summary
+        return (
+            f"{self.cause}: {self.summary}" if self.cause and not self.summary.startswith(self.cause) else self.summary
+        )
 
 
 NO_SCENES = Case("simcli test", "fail", None, "no scenes to test")

@@ -44,7 +44,9 @@ def _single(file: FileResult) -> Entry:
     if file.passed:
         return entry
     if file.table and file.expected and file.actual:
-        rows = [[each.column, each.row, each.expected, each.actual, f"{each.rows:,}"] for each in file.table.divergences]
+        rows = [
+            [each.column, each.row, each.expected, each.actual, f"{each.rows:,}"] for each in file.table.divergences
+        ]
         entry.tables = table("Columns that differ", ("Column", "First at", "Expected", "Actual", "Rows"), rows)
         entry.plot = functools.partial(table_plot, file.expected, file.actual, file.table)
     elif file.pictures or _is_image(file):

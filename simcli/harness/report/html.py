@@ -98,7 +98,9 @@ def _page(title: str, tally: str, text: str, data: dict[str, Any]) -> str:
     # Without a `<`, nothing in the data can end its element.
     packed = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     words = {"title": html.escape(title), "tally": tally, "text": html.escape(text)}
-    return string.Template(_source("page.html")).substitute(words, policy=policy, style=style, script=script, data=packed)
+    return string.Template(_source("page.html")).substitute(
+        words, policy=policy, style=style, script=script, data=packed
+    )
 
 
 def _source(name: str) -> str:

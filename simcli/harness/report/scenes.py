@@ -32,7 +32,7 @@ def scene_entry(verdict: Verdict, results: Path) -> Entry:
     entry.notes = [*verdict.details, *unmet]
     entry.commands = {"Reproduce": verdict.reproduce, "Accept": verdict.accept}
     inputs = [[describe_change(change)] for change in verdict.input_changes]
-    if not inputs and verdict.accept and verdict.cause != "missing":
+    if not inputs and verdict.accept and verdict.scene and verdict.cause != "missing":
         inputs = [["none of the scene's inputs"]]
     objects = [
         [each.name, each.kind, frames_phrase(each.frames), f"{each.expected_pixels:,}", f"{each.actual_pixels:,}"]
@@ -70,7 +70,9 @@ def _shots(verdict: Verdict, folder: Path) -> list[Shot]:
             "differs": picture.differs,
             "boxes": _boxes(verdict, frame, *(side.get(frame, {}) for side in seen)) if picture.differs else [],
             "absent": {
-                "expected": "There is no golden yet" if verdict.cause == "missing" else "The golden has no picture here",
+                "expected": "There is no golden yet"
+                if verdict.cause == "missing"
+                else "The golden has no picture here",
                 "actual": "The scene ends before this frame",
             },
         }

@@ -1,0 +1,74 @@
+"""The options and the output that `test`, `merge` and `compare` share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+
+import click
+
+if TYPE_CHECKING:
+    from simcli.harness.report.outputs import Outputs
+    from simcli.harness.verdict import Run, Verdict
+
+
+def _file(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+    if path == Path("-"):
+        raise click.BadParameter("name a file; only --json can go to standard output.")
+    return path
+
+
+def report_options(command: Callable[..., None]) -> Callable[..., None]:
+    file: dict[str, Any] = {"type": click.Path(dir_okay=False, path_type=Path), "callback": _file, "metavar": "FILE"}
+    for option in (
+        click.option("--html", **file, help="Write the HTML report here, even for a pass.  [default: for a failure]"),
+        click.option("--junit", **file, help="Write the results as JUnit XML."),
+        click.option("--json", metavar="FILE", help="Write the results as JSON; - is standard output."),
+    ):
+        command = option(command)
+    return command
+
+
+@dataclass(frozen=True)
+class Reporter:
+    json: str | None
+    junit: Path | None
+    html: Path | None
+
+    @classmethod
+    def taking_from(cls, options: dict[str, Any]) -> Self:
+        return cls(*map(options.pop, ("json", "junit", "html")))
+
+    def say(self, text: str) -> None:
+        """Steps aside when standard output is for JSON."""
+        click.echo(text, err=self.json == "-")
+
+    def write_json(self, text: str) -> None:
+        from simcli.formats.atomic import write_atomically
+
+        if self.json == "-":
+            # The same JSON, but a name in it cannot be taken for a command by a CI runner that reads the log.
+            click.echo(text.replace("##", "#\\u0023"), nl=False)
+        elif self.json is not None:
+            write_atomically(self.json, text)
+
+    def outputs(self, command: str, results: Path) -> "Outputs":
+        from simcli.harness.report.outputs import Outputs
+
+        return Outputs(command, results, self.say, self.junit, self.html)
+
+    def tell(self, verdict: "Verdict", results: Path, width: int) -> "Verdict":
+        from simcli.base.terminal import inert
+        from simcli.harness.text import describe
+
+        self.say("\n".join(describe(verdict, results, width)))
+        if verdict.exit_status > 1:
+            click.echo(inert(f"error: {verdict.summary}"), err=True)
+        return verdict
+
+    def finish(self, run: "Run", results: Path) -> NoReturn:
+        from simcli.harness.results import run_json
+
+        self.write_json(run_json(run))
+        self.outputs("test", results).write(run.scenes, run.status == "pass")
+        click.get_current_context().exit(run.exit_status)
