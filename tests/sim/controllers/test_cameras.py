@@ -38,7 +38,8 @@ def test_turntable_goes_a_quarter_round():
 
 
 def test_sweep_goes_sideways_first_and_ends_facing_its_target():
-    camera = '[camera]\nposition = [4, 2, -40]\ncontroller = { type = "sweep", target = "ball", duration = 1, distance = 3 }\n'
+    camera = "[camera]\nposition = [4, 2, -40]\n"
+    camera += 'controller = { type = "sweep", target = "ball", duration = 1, distance = 3 }\n'
     states = run(camera + BALL, ticks=70)
     path = path_of(states) - (4, 2, -40)
     assert -path[8, 0] > 10 * path[8, 2] > 0

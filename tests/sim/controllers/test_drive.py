@@ -13,7 +13,7 @@ HEIGHTS = np.random.default_rng(5).uniform(size=(5, 5)).round(3).tolist()
 GROUND = (
     f'[[object]]\nname = "ground"\nshape = "terrain"\nsize = [5, 1, 4]\nheights = {HEIGHTS}\nposition = [0.2, 1, 0]\n'
 )
-TANK = '[[object]]\nname = "tank"\ncontroller = { type = "drive", terrain = "ground", forward_speed = 2, turn_left = 50 }\n'
+TANK = '[[object]]\nname = "tank"\ncontroller = { type = "drive", forward_speed = 2, turn_left = 50 }\n'
 
 
 def under(scene, state, x, z):

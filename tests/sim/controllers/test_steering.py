@@ -51,7 +51,8 @@ def test_diagonals(option, stride):
 
 
 def test_bindings_replace_the_default_keys_and_a_controllers_own_win():
-    scene = '[camera.controller]\ntype = "fly"\nbindings = { back = "K" }\n[input.bindings]\nforward = ["I", "up"]\nback = "J"'
+    scene = '[camera.controller]\ntype = "fly"\nbindings = { back = "K" }\n'
+    scene += '[input.bindings]\nforward = ["I", "up"]\nback = "J"'
     states = run(scene, "0 tap W; 1 tap I; 2 tap Up; 3 tap J; 4 tap K", 5)
     assert path_of(states)[:, 2].tolist() == [0, 0, 0.5, 1, 1, 0.5]
 

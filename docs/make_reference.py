@@ -1,0 +1,98 @@
+"""Writes the reference pages from the declarations in the source. Run it after changing a key, controller or flag."""
+
+import dataclasses
+import inspect
+import json
+from pathlib import Path
+
+import click
+
+from simcli.cli import cli
+from simcli.model.spec.document import SceneSpec
+from simcli.scene import hints
+from simcli.scene.schema import written_default
+from simcli.sim.controllers import BUILT_IN
+
+DOCS = Path(__file__).parent
+MARK = "<!-- docs/make_reference.py writes everything below this line. -->\n"
+
+
+def table(*rows):
+    lines = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
+    return "".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |\n" for line in lines)
+
+
+def inner_table(hint):
+    """The dataclass that a key holds, alone or in a list or a mapping, and whether in a list."""
+    hint = hints.alternatives(hint)[0]
+    shape = hints.list_shape(hint)
+    inner = shape[0] if shape else hints.mapping_values(hint) or hint
+    return (inner, bool(shape)) if hints.is_table(inner) else (None, False)
+
+
+def key_table(cls, headings):
+    rows = [("Key", "Value", "Default", "Meaning")]
+    for key, declared in hints.declared_keys(cls).items():
+        inner, _ = inner_table(declared.hint)
+        value = hints.describe(declared.hint).replace('"', "`")
+        if inner in headings:
+            anchor = "".join(letter for letter in headings[inner] if letter.isalnum() or letter == "_")
+            value = f"[{value}](#{anchor})"
+        default = written_default(declared)
+        shown = "required" if declared.default is dataclasses.MISSING else ""
+        shown = shown if default is None else f"`{json.dumps(default)}`"
+        rows.append((f"`{key}`", value, shown, declared.rules.help or (inner and inner.__doc__) or ""))
+    return table(*rows)
+
+
+def scene_keys():
+    """Each table appears once, under the shortest path that reaches it; objects' paths come before the others'."""
+    headings, queue = {}, [(SceneSpec, "")]
+    while queue:
+        cls, path = queue.pop(0)
+        for key, declared in hints.declared_keys(cls).items():
+            inner, many = inner_table(declared.hint)
+            if inner and inner not in headings:
+                headings[inner] = f"[[{path}{key}]]" if many else f"[{path}{key}]"
+                queue.insert(0 if key == "object" else len(queue), (inner, f"{path}{key}."))
+    sections = [f"## Top level\n\n{key_table(SceneSpec, headings)}"]
+    for cls, name in headings.items():
+        sections.append(f"## `{name}`\n\n{inspect.getdoc(cls)}\n\n{key_table(cls, headings)}")
+    return "\n".join(sections)
+
+
+def controllers():
+    sections = []
+    for name, cls in BUILT_IN.items():
+        keys = ", ".join(f"`{action}` ({key})" for action, key in cls.actions.items())
+        actions = f"\nActions: {keys}.\n" if keys else ""
+        sections.append(f"## `{name}`\n\n{inspect.getdoc(cls)}\n\n{key_table(cls.Options, {})}{actions}")
+    return "\n".join(sections)
+
+
+def commands():
+    sections = []
+    root = click.Context(cli, info_name="simcli")
+    for name in cli.list_commands(root):
+        command = cli.get_command(root, name)
+        context = click.Context(command, root, name)
+        records = filter(None, (p.get_help_record(context) for p in command.params if isinstance(p, click.Option)))
+        rows = [(f"`{flag}`", " ".join(meaning.split())) for flag, meaning in records]
+        usage = " ".join(["simcli", name, *command.collect_usage_pieces(context)])
+        options = "\n" + table(("Option", "Meaning"), *rows) if rows else ""
+        about = inspect.cleandoc(command.help).replace("\b\n", "")
+        sections.append(f"## `{name}`\n\n`{usage}`\n\n{about}\n{options}")
+    return "\n".join(sections)
+
+
+PAGES = {"scene-keys.md": scene_keys, "controllers.md": controllers, "commands.md": commands}
+
+
+def page(name):
+    introduction = (DOCS / name).read_text(encoding="utf-8").partition(MARK)[0]
+    return f"{introduction}{MARK}\n{PAGES[name]()}"
+
+
+if __name__ == "__main__":
+    for name in PAGES:
+        (DOCS / name).write_text(page(name), encoding="utf-8", newline="\n")
