@@ -1,0 +1,77 @@
+"""Runs inside a row's Python: checks suites of scenes with one engine, and writes down where it ran.
+
+Usage: python inside.py ORDER.json, with `engine`, `suites` (the arguments of each `simcli test`) and `answer` (a file).
+"""
+
+import ctypes
+import importlib.metadata
+import json
+import os
+import platform
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import simcli
+from simcli.cli import cli
+from simcli.sim import gravity
+
+
+def has_library(name):
+    try:
+        ctypes.CDLL(name)
+    except OSError:
+        return False
+    return True
+
+
+def glibc_uses_fma():
+    """glibc picks its sin, exp and pow by the features that it counts as active."""
+    leaf = getattr(ctypes.CDLL(None), "__x86_get_cpuid_feature_leaf", None) if sys.platform == "linux" else None
+    if leaf is None:
+        return None
+    leaf.restype = ctypes.POINTER(ctypes.c_uint * 8)
+    active_ecx, fma = 6, 1 << 12
+    return bool(leaf(0).contents[active_ecx] & fma)
+
+
+def numba_target():
+    if "numba" not in sys.modules:
+        return None
+    from numba.core.registry import cpu_target
+
+    _triple, cpu, features = cpu_target.target_context.codegen().magic_tuple()
+    return {"cpu": cpu, "avx": "+avx" in features}
+
+
+def facts():
+    return {
+        "machine": platform.machine(),
+        "python": platform.python_version(),
+        "simcli": str(Path(simcli.__file__).parent),
+        "versions": {found.name.lower(): found.version for found in importlib.metadata.distributions()},
+        "numpy_extensions": np.show_config("dicts")["SIMD Extensions"].get("found", []),
+        "glibc_fma": glibc_uses_fma(),
+        "numba": numba_target(),
+        "opengl": any(map(has_library, ("libEGL.so.1", "libGL.so.1"))),
+    }
+
+
+def check(order):
+    # `--backend` chooses only what draws. Left alone, small scenes would never reach the compiled gravity.
+    assert callable(gravity.choose_engine)
+    gravity.choose_engine = lambda *_: order["engine"]
+    verdicts = []
+    for arguments in order["suites"]:
+        report = Path(order["answer"]).with_name("verdicts.json")
+        report.unlink(missing_ok=True)
+        cli(["test", *arguments, "--backend", order["engine"], "--json", os.fspath(report)], standalone_mode=False)
+        verdicts += json.loads(report.read_bytes())["scenes"]
+    return verdicts
+
+
+if __name__ == "__main__":
+    order = json.loads(Path(sys.argv[1]).read_bytes())
+    verdicts = check(order)
+    Path(order["answer"]).write_text(json.dumps({"verdicts": verdicts, **facts()}), encoding="utf-8")

@@ -1,0 +1,95 @@
+"""The rows of the matrix, and how one is run."""
+
+import functools
+import json
+import os
+import platform
+import re
+import tempfile
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.portability import setups
+from tests.portability.setups import ROOT
+from tests.portability.tools import Broken, attempt
+
+ENGINES = ("numpy", "numba")
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+OLDEST_PYTHON = PROJECT["requires-python"].removeprefix(">=")
+NEWEST_PYTHON = "3.13"
+BUNDLED = tuple(sorted(path.stem for path in (ROOT / "scenes").glob("*.toml")))
+FURTHER_SUITES = {"tests/portability/scenes": "tests/portability/golden"}
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    setup: Callable[[], setups.Setup]
+    engine: str
+    holds: Callable[[dict], bool] = lambda facts: True
+    """Whether the run really took place where the name says."""
+    jobs: int = 2
+    bundled: tuple[str, ...] = BUNDLED
+
+
+def is_old_cpu(facts):
+    return not (facts["numpy_extensions"] or facts["glibc_fma"] or (facts["numba"] and facts["numba"]["avx"]))
+
+
+def is_bare_arm64(facts):
+    return facts["machine"] == "aarch64" and not facts["opengl"] and "moderngl" not in facts["versions"]
+
+
+def is_at_the_floors(facts):
+    """Each dependency is of the series that pyproject.toml names as its oldest, or that floor is not true."""
+    floors = (re.match(r"([\w-]+)>=([\d.]+)", text).groups() for text in PROJECT["dependencies"])
+    return all(f"{facts['versions'].get(name, floor)}.".startswith(f"{floor}.") for name, floor in floors)
+
+
+def full():
+    def both(name, setup, *holds):
+        return [Row(name, setup, engine, *holds) for engine in ENGINES]
+
+    def python(version, resolution):
+        return functools.partial(setups.other_python, version, resolution)
+
+    return [
+        *(Row(f"native, --jobs {n}", setups.native, engine, jobs=n) for n in (1, 2, 7) for engine in ENGINES),
+        *(both("old CPU", setups.old_cpu, is_old_cpu) if platform.machine() in ("x86_64", "AMD64") else ()),
+        *both("ARM64, wheel, no GL", setups.emulated_arm64, is_bare_arm64),
+        *both("oldest dependencies, wheel", python(OLDEST_PYTHON, "lowest"), is_at_the_floors),
+        *both("newest dependencies, wheel", python(NEWEST_PYTHON, "highest")),
+        Row("CRLF checkout", setups.crlf_checkout, "numba"),
+        Row("ASCII locale", setups.ascii_locale, "numba"),
+    ]
+
+
+def quick():
+    """The rows that differ most from the native one, which the tests cover. The slow ones run fewer scenes."""
+    chosen = {("old CPU", "numba"): BUNDLED, ("CRLF checkout", "numba"): BUNDLED}
+    chosen["ARM64, wheel, no GL", "numpy"] = ("cubes",)
+    rows = (row for row in full() if (row.name, row.engine) in chosen)
+    return [Row(**{**vars(row), "bundled": chosen[row.name, row.engine]}) for row in rows]
+
+
+def run(row, setup):
+    """What `inside.py` reports, with all that was printed as `output`."""
+    suites = [[*row.bundled, "--golden", str(setup.checkout / "golden")]] if row.bundled else []
+    suites += [[str(setup.checkout / a), "--golden", str(setup.checkout / b)] for a, b in FURTHER_SUITES.items()]
+    results = setups.WORK / "results" / re.sub(r"\W+", "-", f"{row.name} {row.engine}")
+    suites = [[*suite, "--jobs", str(row.jobs), "--results", str(results)] for suite in suites]
+    variables = {**os.environ, "PYTHONPATH": str(setup.packages), "OPENBLAS_NUM_THREADS": "1", **setup.variables}
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
+    with tempfile.TemporaryDirectory() as empty:
+        order, answer = Path(empty, "order.json"), Path(empty, "answer.json")
+        order.write_text(json.dumps({"engine": row.engine, "suites": suites, "answer": str(answer)}), encoding="utf-8")
+        done = attempt(*setup.python, "-P", Path(__file__).with_name("inside.py"), order, env=variables, cwd=empty)
+        if done.returncode:
+            raise Broken(done.stdout + done.stderr)
+        report = json.loads(answer.read_bytes())
+    as_claimed = Path(report["simcli"]).parent == setup.packages and bool(report["numba"]) == (row.engine == "numba")
+    if not (as_claimed and row.holds(report)):
+        raise Broken(f"this is not what the row claims to test: {report | {'verdicts': '...'}}")
+    return report | {"output": done.stdout + done.stderr}
