@@ -9,12 +9,13 @@ from simcli.model.drawlist import Batch, DrawList, Frame, View
 from simcli.model.geometry import Material, Mesh
 from simcli.render.software.compiled import layout
 from simcli.render.software.compiled.bands import draw_bands
-from simcli.render.software.compiled.clusters import FOUND_SIZE, find_clusters
+from simcli.render.software.compiled.clusters import visible_clusters
 from simcli.render.software.compiled.memory import BLOCK_ROWS
 from simcli.render.software.compiled.meshes import clusters_of
 from simcli.render.software.compiled.values import WIDTH
-from simcli.render.software.rules.modes import BLEND, MASK, OPAQUE
-from simcli.render.software.stage import Flat, Stage, blank_frame, set_stage
+from simcli.render.software.flat import Flat
+from simcli.render.software.rules.modes import BLEND
+from simcli.render.software.tables import Tables, blank_frame, tabulate
 from simcli.render.software.workers import Workers
 from simcli.render.srgb import ENCODE
 
@@ -32,19 +33,12 @@ class NumbaBackend:
         self._bands: list[_Band] = []
 
     def draw(self, draw_list: DrawList, *, depth: bool = False, ids: bool = False) -> Frame:
-        # The tables hold bare addresses; `stage` and `frame` keep the arrays behind them alive.
-        stage, frame = set_stage(draw_list), blank_frame(draw_list, depth=depth, ids=ids)
-        screen, batches = _screen_table(stage, frame, self._workers.jobs), _batch_table(stage)
-        clusters, solid = _visible_clusters(screen, batches)
-        height, band_rows, pitch = (int(screen[name][0]) for name in ("height", "band_rows", "pitch"))
-        threads = min(self._workers.jobs, math.ceil(height / band_rows))
-        if len(self._bands) < threads or self._bands[0].samples < band_rows * pitch:
-            self._bands = [_Band(band_rows * pitch) for _ in range(threads)]
-        tickets = np.zeros(1, np.int64)
-        self._workers.run(
-            lambda band: draw_bands(screen, batches, clusters, solid, band.table, tickets), self._bands[:threads]
-        )
-        return frame
+        job = _Job(draw_list, blank_frame(draw_list, depth=depth, ids=ids), self._workers.jobs)
+        threads = min(self._workers.jobs, job.band_count)
+        if len(self._bands) < threads or self._bands[0].samples < job.band_samples:
+            self._bands = [_Band(job.band_samples) for _ in range(threads)]
+        self._workers.run(job.draw_on, self._bands[:threads])
+        return job.frame
 
     def close(self) -> None:
         self._workers.close()
@@ -63,6 +57,21 @@ class _Band:
         self.table = _aligned(1, layout.BAND)
         self._planes = [_aligned(samples, np.dtype(kind)) for kind in layout.PLANES.values()]
         _refer(self.table, [self._planes])
+
+
+class _Job:
+    """One frame. It keeps alive the arrays whose addresses its tables hold, for as long as any thread draws it."""
+
+    def __init__(self, draw_list: DrawList, frame: Frame, jobs: int) -> None:
+        self.frame, self._tables = frame, tabulate(draw_list)
+        self._screen, self._batches = _screen_table(self._tables, frame, jobs), _batch_table(self._tables)
+        self._clusters, self._solid = visible_clusters(self._screen, self._batches)
+        self._tickets = np.zeros(1, np.int64)
+        height, band_rows, pitch = (int(self._screen[name][0]) for name in ("height", "band_rows", "pitch"))
+        self.band_count, self.band_samples = math.ceil(height / band_rows), band_rows * pitch
+
+    def draw_on(self, band: _Band) -> None:
+        draw_bands(self._screen, self._batches, self._clusters, self._solid, band.table, self._tickets)
 
 
 def _aligned(count: int, dtype: np.dtype[np.generic]) -> Flat:
@@ -89,8 +98,8 @@ def _extended(rows: Flat, dtype: np.dtype[np.void]) -> Flat:
     return table
 
 
-def _screen_table(stage: Stage, frame: Frame, jobs: int) -> Flat:
-    screen = _extended(stage.screen, layout.SCREEN)
+def _screen_table(tables: Tables, frame: Frame, jobs: int) -> Flat:
+    screen = _extended(tables.screen, layout.SCREEN)
     step = math.lcm(BLOCK_ROWS, int(screen["antialias"][0]))
     # Tall bands cut fewer clusters in two; short ones share out more evenly.
     rows = min(max(screen["height"][0] / (_BANDS_PER_THREAD * jobs), _FEWEST_BAND_ROWS), _MOST_BAND_ROWS)
@@ -100,30 +109,16 @@ def _screen_table(stage: Stage, frame: Frame, jobs: int) -> Flat:
     outputs = (
         np.empty(0) if array is None else array for array in (frame.color.view(np.uint32), frame.depth, frame.ids)
     )
-    _refer(screen, [(stage.lights, ENCODE, *outputs)])
+    _refer(screen, [(tables.lights, ENCODE, *outputs)])
     return screen
 
 
-def _batch_table(stage: Stage) -> Flat:
-    batches = _extended(stage.batches, layout.BATCH)
+def _batch_table(tables: Tables) -> Flat:
+    batches = _extended(tables.batches, layout.BATCH)
     solid = (batches["mode"] < BLEND).tolist()
     rows = [
         (*arrays, *clusters_of(mesh, arrays[0], arrays[1], any_order=any_order))
-        for mesh, arrays, any_order in zip(stage.meshes, stage.arrays, solid, strict=True)
+        for mesh, arrays, any_order in zip(tables.meshes, tables.arrays, solid, strict=True)
     ]
     _refer(batches, rows)
     return batches
-
-
-def _visible_clusters(screen: Flat, batches: Flat) -> tuple[Flat, int]:
-    """Opaque ones from near to far, then masked ones likewise, then blended ones in order; and how many are solid."""
-    most = int((batches["boxes"]["size"] // 6 * batches["instance_count"]).sum())
-    rows = np.empty((most, layout.CLUSTER.itemsize // 4), np.int32)
-    rows = rows[: find_clusters(screen, batches, np.empty(FOUND_SIZE, np.int32), rows)]
-    modes, bits = batches["mode"].take(rows[:, 0]), rows[:, 7]
-    farness = 0x7FFF - ((bits ^ ((bits >> 31) & 0x7FFFFFFF)) >> 16)
-    keys = np.where(modes == OPAQUE, np.minimum(farness, 0xFFFD), np.where(modes == MASK, 0xFFFE, 0xFFFF)).astype(
-        np.uint16
-    )
-    ordered = rows.take(np.argsort(keys, kind="stable"), axis=0)
-    return ordered.view(layout.CLUSTER).reshape(-1), int(np.count_nonzero(modes < BLEND))

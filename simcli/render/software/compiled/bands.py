@@ -9,11 +9,11 @@ from simcli.render.software.compiled.raster import aim_at_patch, cover_patch, is
 from simcli.render.software.compiled.tracing import lowest_lane, take_ticket
 from simcli.render.software.compiled.triangles import clip, enqueue, place_queue, set_up
 from simcli.render.software.compiled.values import WIDTH
+from simcli.render.software.flat import Flat
 from simcli.render.software.rules.lanes import Record
 from simcli.render.software.rules.modes import OPAQUE
-from simcli.render.software.stage import Flat
 
-_STRIP = 32
+_STRIP = 4 * BLOCK_COLUMNS
 _ALL_LANES = (1 << WIDTH) - 1
 
 
@@ -27,6 +27,7 @@ def draw_bands(screens: Flat, batches: Flat, clusters: Flat, solid: int, bands: 
             return
         band.bottom = min(band.top + screen.band_rows, screen.height) - 1
         blocks.clear(screen, band)
+        # A loop, so that `_draw_clusters` is compiled once.
         for blended in range(2):
             _draw_clusters(screen, batches, band, clusters, solid * blended, len(clusters) if blended else solid)
             if not blended:
@@ -41,6 +42,7 @@ def draw_bands(screens: Flat, batches: Flat, clusters: Flat, solid: int, bands: 
 @inlined
 def _draw_clusters(screen: Record, batches: Flat, band: Record, clusters: Flat, following: int, end: int) -> None:
     """Queues the triangles of one batch at a time, so that small instances fill the lanes too."""
+    # What is left of the cluster in hand, and its batch.
     place = waiting = owner = 0
     while waiting or following < end:
         queued = queue_owner = 0
@@ -75,32 +77,39 @@ def _draw_queue(screen: Record, batch: Record, band: Record, count: int) -> None
         if cut & parts:
             triangles, parts = band.pieces, set_up(screen, batch, band, band.pieces, clip(batch, band, lane))
         while parts:
-            part, patch = lowest_lane(parts), triangles.patch
+            described = _draw_triangle(screen, batch, band, triangles, lowest_lane(parts), lane, count, described)
             parts &= parts - 1
-            last_across, last_down = (
-                patch[2 * WIDTH + part] - patch[part],
-                patch[3 * WIDTH + part] - patch[WIDTH + part],
-            )
-            small = (last_across < PATCH_COLUMNS) & (last_down < PATCH_ROWS)
-            across = down = 0
-            while down <= last_down:
-                if small or aim_at_patch(triangles, part, across, down):
-                    listed = cover_patch(screen, batch, band, triangles, part, lane, across, down)
-                    if listed and not described:
-                        for slot in range(count):
-                            band.slot_serials[slot] = band.queue[slot]
-                        painting.describe(screen, batch, band, 0, count)
-                        described = True
-                    if listed:
-                        painting.paint(screen, batch, band, listed)
-                across += PATCH_COLUMNS
-                if across > last_across:
-                    across, down = 0, down + PATCH_ROWS
+
+
+@inlined
+def _draw_triangle(
+    screen: Record, batch: Record, band: Record, triangles: Record, lane: int, slot: int, queued: int, described: bool
+) -> bool:
+    """The queue's surfaces are described when the first sample needs painting. Returns whether they now are."""
+    last_across = triangles.patch[2 * WIDTH + lane] - triangles.patch[lane]
+    last_down = triangles.patch[3 * WIDTH + lane] - triangles.patch[WIDTH + lane]
+    small = (last_across < PATCH_COLUMNS) & (last_down < PATCH_ROWS)
+    across = down = 0
+    ready = described
+    while down <= last_down:
+        if small or aim_at_patch(triangles, lane, across, down):
+            listed = cover_patch(screen, batch, band, triangles, lane, slot, across, down)
+            if listed:
+                if not ready:
+                    painting.give_slots_to_queue(band)
+                    painting.describe(screen, batch, band, 0, queued)
+                    ready = True
+                painting.paint(screen, batch, band, listed)
+        across += PATCH_COLUMNS
+        if across > last_across:
+            across, down = 0, down + PATCH_ROWS
+    return ready
 
 
 @inlined
 def _shade_opaque(screen: Record, batches: Flat, band: Record) -> None:
     """Shades each sample that shows an opaque triangle, once. Masked ones were shaded as they were drawn."""
+    # Blocks of one batch are listed, then painted together. Of the `used` slots, the first `described` are filled.
     owner = listed_owner = listed = used = described = 0
     # In strips, a triangle's blocks come close together in time, and memory is still read in long runs.
     for left in range(0, screen.width, _STRIP):

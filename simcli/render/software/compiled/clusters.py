@@ -4,20 +4,35 @@ import numpy as np
 
 from simcli.base.arrays import I32
 from simcli.base.jit import kernel
-from simcli.render.software.compiled.layout import CLUSTER_TRIANGLES
+from simcli.render.software.compiled.layout import CLUSTER, CLUSTER_TRIANGLES
 from simcli.render.software.compiled.memory import Table
 from simcli.render.software.compiled.tracing import lowest_lane, traced
 from simcli.render.software.compiled.values import LANE, WIDTH
+from simcli.render.software.flat import Flat
+from simcli.render.software.rules.coverage import sortable
 from simcli.render.software.rules.culling import footprint
 from simcli.render.software.rules.lanes import Lanes, Record, gather
-from simcli.render.software.stage import Flat
+from simcli.render.software.rules.modes import BLEND
 
-FOUND_SIZE = 7 * WIDTH
+_COLUMNS = CLUSTER.itemsize // 4
+
+
+def visible_clusters(screen: Flat, batches: Flat) -> tuple[Flat, int]:
+    """Opaque ones from near to far, then masked ones likewise, then blended ones in order; and how many are solid."""
+    counts = batches["boxes"]["size"] // 6 * batches["instance_count"]
+    rows = np.empty((np.cumsum(counts).max(initial=0), _COLUMNS), np.int32)
+    rows = rows[: _find_clusters(screen, batches, np.empty(_COLUMNS * WIDTH, np.int32), rows)]
+    passes = np.minimum(batches["mode"], BLEND).astype(np.uint8).take(rows[:, 0])
+    solid = passes < BLEND
+    # The order of solid clusters changes only the speed, so 16 bits will do, and those numpy sorts in linear time.
+    farness = (~sortable(rows[:, -1]) >> 16).astype(np.int16) * solid
+    ordered = rows.take(np.lexsort((farness, passes)), axis=0)
+    return ordered.view(CLUSTER).reshape(-1), int(np.count_nonzero(solid))
 
 
 @kernel
-def find_clusters(screens: Flat, batches: Flat, found: I32, clusters: I32) -> int:
-    """Fills rows of `clusters`, which has the columns of `layout.CLUSTER`, in drawing order. Returns how many."""
+def _find_clusters(screens: Flat, batches: Flat, found: I32, clusters: I32) -> int:
+    """Fills rows of `clusters`, which has the columns of `CLUSTER`, in drawing order. Returns how many."""
     count = 0
     for index in range(len(batches)):
         batch = batches[index]
@@ -28,7 +43,7 @@ def find_clusters(screens: Flat, batches: Flat, found: I32, clusters: I32) -> in
                 lane = lowest_lane(seen)
                 seen &= seen - 1
                 clusters[count, 0] = index
-                for column in range(1, 8):
+                for column in range(1, _COLUMNS):
                     clusters[count, column] = found[(column - 1) * WIDTH + lane]
                 count += 1
     return count

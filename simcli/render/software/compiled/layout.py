@@ -6,9 +6,10 @@ import numpy as np
 
 from simcli.render.software.compiled.memory import reference
 from simcli.render.software.compiled.values import WIDTH
+from simcli.render.software.flat import BATCH_ARRAYS
 from simcli.render.software.rules.clipping import MOST_CORNERS
 from simcli.render.software.rules.surfaces import SURFACE_SIZE
-from simcli.render.software.stage import BATCH_ARRAYS, BATCH_FIELDS, SCREEN_FIELDS
+from simcli.render.software.tables import BATCH_FIELDS, SCREEN_FIELDS
 
 CLUSTER_TRIANGLES = 64
 """A cluster is a run of one instance's triangles, in the batch's `order` if it has one. It is culled as one."""

@@ -62,6 +62,11 @@ def list_opaque(
     return used
 
 
+@traced
+def give_slots_to_queue(band: Record) -> None:
+    band.slot_serials.store(0, band.queue.load(0))
+
+
 @traced_apart
 def describe(screen: Record, batch: Record, band: Record, first: Lanes, end: Lanes) -> None:
     """Fills a vector of slots from `first` on. Those from `end` on hold no triangle yet."""

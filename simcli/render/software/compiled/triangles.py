@@ -29,15 +29,12 @@ def enqueue(batch: Record, band: Record, queued: Lanes, place: Lanes) -> None:
     band.queue.store(queued, branch(batch.order.size > 0, reordered, lambda: (first + LANE,))[0])
 
 
-def queued_serials(band: Record, count: Lanes) -> Lanes:
-    """Spare lanes repeat the first, so that they too name a real triangle."""
-    return np.where(count.astype(np.int32) > LANE, band.queue.load(0), band.queue[0])
-
-
 @traced_apart
 def place_queue(batch: Record, band: Record, count: Lanes) -> Lanes:
     """Places the queued triangles' corners. Returns the lanes that need no clipping and, above those, all that do."""
-    instance, *vertices = identify(batch, queued_serials(band, count))
+    # Spare lanes repeat the first, so that they too name a real triangle.
+    serials = np.where(count.astype(np.int32) > LANE, band.queue.load(0), band.queue[0])
+    instance, *vertices = identify(batch, serials)
     corners = place_vertices(batch, instance, tuple(vertices))
     Table(band.whole.points).fill(tuple(value for corner in corners for value in corner))
     a, b, c = (clipping.is_inside(batch, corner) for corner in corners)

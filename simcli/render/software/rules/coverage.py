@@ -104,5 +104,10 @@ def along(start: Lanes, slope: Lanes, steps: Lanes) -> Lanes:
     return start + slope * steps
 
 
+def sortable(bits: Lanes) -> Lanes:
+    """Makes the int32 bits of floats sort as the floats do, or undoes that."""
+    return bits ^ ((bits >> 31) & 0x7FFFFFFF)
+
+
 def _from_first(a: Group, b: Group) -> Group:
     return (b[0] - a[0]).astype(np.float64), (b[1] - a[1]).astype(np.float64)

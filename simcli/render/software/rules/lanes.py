@@ -11,7 +11,7 @@ Lanes = Any
 Group = tuple[Lanes, ...]
 Side = Callable[[], Group | None]
 Record = Any
-"""A row of one of the tables in `stage`, with its fields and flat arrays as attributes."""
+"""A row of one of `tables.Tables`, with its fields and flat arrays as attributes."""
 
 
 @singledispatch

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from simcli.model.drawlist import DrawList, Frame
+from simcli.render.software.flat import BATCH_ARRAYS
 from simcli.render.software.rules.lanes import Record
 from simcli.render.software.rules.modes import BLEND
-from simcli.render.software.stage import BATCH_ARRAYS, blank_frame, set_stage
+from simcli.render.software.tables import blank_frame, tabulate
 from simcli.render.software.vectorized.canvas import Canvas
 from simcli.render.software.vectorized.triangles import lots_of
 from simcli.render.software.workers import Workers
@@ -25,11 +26,11 @@ class NumpyBackend:
         self._workers = Workers(jobs)
 
     def draw(self, draw_list: DrawList, *, depth: bool = False, ids: bool = False) -> Frame:
-        stage = set_stage(draw_list)
-        screen = _record(stage.screen[0], lights=stage.lights)
+        tables = tabulate(draw_list)
+        screen = _record(tables.screen[0], lights=tables.lights)
         batches = [
             _record(row, mesh=mesh, **dict(zip(BATCH_ARRAYS, arrays, strict=True)))
-            for row, mesh, arrays in zip(stage.batches, stage.meshes, stage.arrays, strict=True)
+            for row, mesh, arrays in zip(tables.batches, tables.meshes, tables.arrays, strict=True)
         ]
         frame = blank_frame(draw_list, depth=depth, ids=ids)
         step = _rows_holding(screen, _CANVAS_SAMPLES)

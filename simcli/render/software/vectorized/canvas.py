@@ -8,7 +8,7 @@ import numpy as np
 from simcli.base.arrays import F32, I32, I64
 from simcli.model.drawlist import Frame
 from simcli.render.software.rules import shading, surfaces
-from simcli.render.software.rules.coverage import NOTHING
+from simcli.render.software.rules.coverage import NOTHING, sortable
 from simcli.render.software.rules.lanes import Group, Lanes, Record, pick
 from simcli.render.software.rules.modes import ADD, MASK
 from simcli.render.software.vectorized.fragments import Fragments, fragments_of
@@ -150,16 +150,11 @@ def _run_starts(values: I32 | I64) -> I64:
 
 def _keys(nearness: F32, serials: I32) -> I64:
     """Larger for the nearer fragment and, at equal depth, for the earlier. Adding 0 turns −0 into 0."""
-    return (_reordered((nearness + 0).view(np.int32)).astype(np.int64) << 32) | (NOTHING - serials)
+    return (sortable((nearness + 0).view(np.int32)).astype(np.int64) << 32) | (NOTHING - serials)
 
 
 def _nearness(keys: I64) -> F32:
-    return _reordered((keys >> 32).astype(np.int32)).view(np.float32)
-
-
-def _reordered(bits: I32) -> I32:
-    """Makes the bits of floats sort as the floats do, or undoes that."""
-    return bits ^ ((bits >> 31) & 0x7FFFFFFF)
+    return sortable((keys >> 32).astype(np.int32)).view(np.float32)
 
 
 def _layers(samples: I64) -> list[I64]:

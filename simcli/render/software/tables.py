@@ -1,9 +1,10 @@
 """A draw list as the tables of plain numbers that the rules read."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import accumulate, repeat
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +13,10 @@ from simcli import maths
 from simcli.base.limits import Limit
 from simcli.model.drawlist import Batch, DrawList, Frame, Light, View
 from simcli.model.geometry import Mesh, Texture
+from simcli.render.software.flat import Flat, arrays_of
 from simcli.render.software.rules.modes import ADD, BLEND, CLAMP, MASK, MIRROR, OPAQUE, REPEAT
-from simcli.render.software.texels import texels_of
 
-Flat = NDArray[Any]
+Row = dict[str, Any]
 
 _MODES = {"opaque": OPAQUE, "mask": MASK, "blend": BLEND, "add": ADD}
 _WRAPS = {"repeat": REPEAT, "clamp": CLAMP, "mirror": MIRROR}
@@ -36,7 +37,6 @@ SCREEN_FIELDS = [
     *_fields((np.float32, 3), "ambient background"),
     *_fields(np.bool_, "perspective cull has_point_light"),
 ]
-SCREEN_ARRAYS = {"lights": np.float32}
 
 BATCH_FIELDS = [
     *_fields(np.int32, "first triangle_count instance_count object_id"),  # `first` is its first triangle's serial.
@@ -53,54 +53,33 @@ BATCH_FIELDS = [
     ("matrix", (np.float64, 12)),
     ("normal_matrix", (np.float32, 9)),
 ]
-BATCH_ARRAYS = {
-    "positions": np.float64,
-    "triangles": np.int32,
-    "normals": np.float32,
-    "uvs": np.float32,
-    "colors": np.float32,
-    "transforms": np.float64,
-    "tints": np.float32,
-    "texels": np.uint32,
-}
 _SCREEN, _BATCH = np.dtype(SCREEN_FIELDS), np.dtype(BATCH_FIELDS)
-_ABSENT: Flat = np.empty(0)
-_flat_meshes: WeakKeyDictionary[Mesh, tuple[Flat, ...]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
-class Stage:
+class Tables:
     screen: NDArray[np.void]
     """One row."""
     lights: Flat
     batches: NDArray[np.void]
     """A row for each batch that has a triangle."""
     arrays: list[tuple[Flat, ...]]
-    """For each row, in the order of `BATCH_ARRAYS`."""
+    """For each row, in the order of `flat.BATCH_ARRAYS`."""
     meshes: list[Mesh]
 
 
-def set_stage(draw_list: DrawList) -> Stage:
-    view = draw_list.view
-    width, height = (side * draw_list.antialias for side in draw_list.size)
-    unit = _unit(view)
+def tabulate(draw_list: DrawList) -> Tables:
+    view, unit = draw_list.view, _unit(draw_list.view)
     batches = [batch for batch in draw_list.batches if len(batch.mesh.triangles) * _instance_count(batch)]
-    firsts = np.cumsum([0, *(len(batch.mesh.triangles) * _instance_count(batch) for batch in batches)]).tolist()
-    _DRAWN_TRIANGLES.check(firsts.pop())
+    *firsts, total = accumulate((len(batch.mesh.triangles) * _instance_count(batch) for batch in batches), initial=0)
+    _DRAWN_TRIANGLES.check(total)
     with np.errstate(all="ignore"):
-        sample_size = (
-            np.float64(2) / (view.focal * height) if view.half_height is None else 2 * view.half_height / height / unit
-        )
-        screen = (
-            *(width, height, draw_list.antialias, len(draw_list.lights), width / 2, height / 2, unit, sample_size),
-            *(draw_list.ambient, tuple(min(max(value, 0.0), 1.0) for value in draw_list.background)),
-            *(view.half_height is None, draw_list.cull, any(light.towards is None for light in draw_list.lights)),
-        )
-        rows = np.array([_row(view, batch, first) for batch, first in zip(batches, firsts, strict=True)], _BATCH)
+        screen = _table([_screen_row(draw_list, unit)], _SCREEN)
+        rows = _table((_batch_row(view, batch, first) for batch, first in zip(batches, firsts, strict=True)), _BATCH)
         if batches:
-            _set_matrices(rows, batches, view, height)
+            _set_matrices(rows, batches, view, int(screen["height"][0]))
         lights = np.array([_light(light, view, unit) for light in draw_list.lights], np.float32).reshape(-1)
-        return Stage(np.array([screen], _SCREEN), lights, rows, list(map(_arrays, batches)), [b.mesh for b in batches])
+    return Tables(screen, lights, rows, list(map(arrays_of, batches)), [batch.mesh for batch in batches])
 
 
 def blank_frame(draw_list: DrawList, *, depth: bool, ids: bool) -> Frame:
@@ -129,33 +108,76 @@ def _light(light: Light, view: View, unit: float) -> tuple[float, ...]:
     return *light.color, *position, shortness * shortness, 1
 
 
-def _row(view: View, batch: Batch, first: int) -> tuple[Any, ...]:
+def _table(rows: Iterable[Row], dtype: np.dtype[np.void]) -> NDArray[np.void]:
+    """A field that a row leaves out is 0."""
+    names = dtype.names or ()
+    return np.array([tuple(map(row.get, names, repeat(0))) for row in rows], dtype)
+
+
+def _screen_row(draw_list: DrawList, unit: float) -> Row:
+    view = draw_list.view
+    width, height = (side * draw_list.antialias for side in draw_list.size)
+    half_view = 1 / np.float64(view.focal) if view.half_height is None else view.half_height / unit
+    return {
+        "width": width,
+        "height": height,
+        "antialias": draw_list.antialias,
+        "light_count": len(draw_list.lights),
+        "half_width": width / 2,
+        "half_height": height / 2,
+        "unit": unit,
+        "sample_size": 2 * half_view / height,
+        "ambient": draw_list.ambient,
+        "background": tuple(min(max(value, 0.0), 1.0) for value in draw_list.background),
+        "perspective": view.half_height is None,
+        "cull": draw_list.cull,
+        "has_point_light": any(light.towards is None for light in draw_list.lights),
+    }
+
+
+def _batch_row(view: View, batch: Batch, first: int) -> Row:
     mesh, material, instances = batch.mesh, batch.material, batch.instances
     sky, mode = batch.space == "sky", _MODES[material.alpha_mode]
-    disc, textured = material.disc_rim is not None, material.texture is not None
-    return (
-        *(first, len(mesh.triangles), _instance_count(batch), 0 if sky else batch.object_id),
-        *((_SKY_NEAR, math.inf) if sky else (view.near, view.far)),
-        *(sky or view.half_height is None, sky, batch.depth_test or mode < BLEND),
-        *(instances is not None, instances is not None and instances.colors is not None),
-        *(mesh.colors is not None, mesh.uvs is not None),
-        batch.space == "world" and not material.unlit and mesh.normals is not None,
-        *(mode, material.color, material.emissive, material.alpha_cutoff if mode == MASK else _FAINTEST),
-        *(material.disc_rim or 0.0, material.double_sided, disc, textured, disc or textured),
-        *_sampler(material.texture),
-        *(0, 0, 0),
-    )
+    return {
+        "first": first,
+        "triangle_count": len(mesh.triangles),
+        "instance_count": _instance_count(batch),
+        "object_id": 0 if sky else batch.object_id,
+        "near": _SKY_NEAR if sky else view.near,
+        "far": math.inf if sky else view.far,
+        "perspective": sky or view.half_height is None,
+        "sky": sky,
+        "depth_test": batch.depth_test or mode < BLEND,
+        "instanced": instances is not None,
+        "tinted": instances is not None and instances.colors is not None,
+        "painted": mesh.colors is not None,
+        "has_uvs": mesh.uvs is not None,
+        "lit": batch.space == "world" and not material.unlit and mesh.normals is not None,
+        "mode": mode,
+        "color": material.color,
+        "emissive": material.emissive,
+        "cutoff": material.alpha_cutoff if mode == MASK else _FAINTEST,
+        "rim": material.disc_rim or 0.0,
+        "double_sided": material.double_sided,
+        "disc": material.disc_rim is not None,
+        "mapped": material.disc_rim is not None or material.texture is not None,
+        **(_sampler(material.texture) if material.texture else {}),
+    }
 
 
-def _sampler(texture: Texture | None) -> tuple[int, ...]:
-    if texture is None:
-        return (0,) * 8
+def _sampler(texture: Texture) -> Row:
     height, width = texture.image.pixels.shape[:2]
-    last_level = 0 if texture.mipmap is None else max(width, height).bit_length() - 1
-    return (
-        *(width, height, last_level, _WRAPS[texture.wrap_u], _WRAPS[texture.wrap_v]),
-        *(texture.magnify == "nearest", texture.minify == "nearest", texture.mipmap == "linear"),
-    )
+    return {
+        "textured": True,
+        "texture_width": width,
+        "texture_height": height,
+        "last_level": 0 if texture.mipmap is None else max(width, height).bit_length() - 1,
+        "wrap_u": _WRAPS[texture.wrap_u],
+        "wrap_v": _WRAPS[texture.wrap_v],
+        "magnify_nearest": texture.magnify == "nearest",
+        "minify_nearest": texture.minify == "nearest",
+        "mix_levels": texture.mipmap == "linear",
+    }
 
 
 def _set_matrices(rows: NDArray[np.void], batches: list[Batch], view: View, height: int) -> None:
@@ -176,44 +198,3 @@ def _set_matrices(rows: NDArray[np.void], batches: list[Batch], view: View, heig
     zoom = height / 2 * np.where(rows["perspective"], view.focal, 1 / (view.half_height or 1.0))
     matrices *= np.stack([zoom, -zoom, np.full_like(zoom, -1)], axis=1)[:, :, None]
     rows["matrix"] = matrices.reshape(-1, 12)
-
-
-def _arrays(batch: Batch) -> tuple[Flat, ...]:
-    mesh, instances, texture = batch.mesh, batch.instances, batch.material.texture
-    if (own := _flat_meshes.get(mesh)) is None:
-        own = _flat_meshes[mesh] = _flatten(mesh)
-    count = _instance_count(batch)
-    return (
-        *own,
-        _flat(instances.transforms if instances else None, "transforms", count * 12),
-        _flat(instances.colors if instances else None, "tints", count * 4),
-        texels_of(texture) if texture else _ABSENT,
-    )
-
-
-def _flatten(mesh: Mesh) -> tuple[Flat, ...]:
-    count = len(mesh.positions)
-    triangles = _flat(mesh.triangles, "triangles", len(mesh.triangles) * 3)
-    if triangles.view(np.uint32).max() >= count:
-        raise ValueError(f"a triangle names a vertex that is not among the mesh's {count}")
-    return (
-        _flat(mesh.positions, "positions", count * 3),
-        _padded(triangles),
-        _padded(_flat(mesh.normals, "normals", count * 3)),
-        _flat(mesh.uvs, "uvs", count * 2),
-        _flat(mesh.colors, "colors", count * 4),
-    )
-
-
-def _padded(triples: Flat) -> Flat:
-    """With one more value, since four load quicker than three."""
-    return np.concatenate([triples, triples[:1]])
-
-
-def _flat(array: Flat | None, name: str, size: int) -> Flat:
-    """Compiled code reads these unchecked, so their types and sizes are made sure of here."""
-    if array is None:
-        return _ABSENT
-    if array.size != size:
-        raise ValueError(f"{name} of shape {array.shape} where {size} values are needed")
-    return np.ascontiguousarray(array, BATCH_ARRAYS[name]).reshape(-1)
