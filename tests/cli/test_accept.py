@@ -5,15 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.goldens import YARD, contents, edit, write_scene
+from tests.support.goldens import SHORT_YARD, contents, edit, scene_with_golden, write_scene
 
 RESULT = Path("simcli-results/test/yard")
 
 
 @pytest.fixture(autouse=True)
 def _two_failures(simcli):
-    paths = [write_scene(YARD.replace("frames = 12", "frames = 4"), name) for name in ("lot", "yard")]
-    simcli("test", "--update")
+    paths = [scene_with_golden(simcli, SHORT_YARD, name) for name in ("lot", "yard")]
     for path in paths:
         edit(path, "#f0c020", "#2020f0")
     simcli("test", status=1)

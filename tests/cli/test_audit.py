@@ -1,6 +1,6 @@
 import json
 
-from tests.support.goldens import YARD, contents, edit, write_scene
+from tests.support.goldens import YARD, contents, edit, scene_with_golden, write_scene
 
 UNSEEN = '[[object]]\nname = "ghost"\nshape = "cube"\nposition = [0, 0, -50]\n'
 
@@ -11,8 +11,7 @@ def changes(simcli, *flags, status):
 
 
 def test_a_sound_golden_catches_every_change(simcli):
-    write_scene()
-    simcli("test", "--update")
+    scene_with_golden(simcli)
     before = contents(".")
     caught = {key: change["caught_by"] for key, change in changes(simcli, status=0).items()}
     assert caught == {
@@ -24,8 +23,7 @@ def test_a_sound_golden_catches_every_change(simcli):
 
 
 def test_an_unseen_object_and_an_idle_key_are_listed(simcli):
-    write_scene(YARD.replace("9 release W", "7..8 hold Q\n9 release W") + UNSEEN)
-    simcli("test", "--update")
+    scene_with_golden(simcli, YARD.replace("9 release W", "7..8 hold Q\n9 release W") + UNSEEN)
     assert simcli("audit", status=1).stdout.splitlines() == [
         "yard  10 of 13 changes caught",
         "    missed: hiding ghost",
@@ -41,8 +39,7 @@ def test_expectations_alone_catch_only_what_they_state(simcli):
 
 
 def test_the_gl_tolerance_misses_what_only_the_state_shows(simcli):
-    write_scene(YARD.replace("speed = 3", "speed = 0.0001"))
-    simcli("test", "--update")
+    scene_with_golden(simcli, YARD.replace("speed = 3", "speed = 0.0001"))
     found = changes(simcli, "--gl-tolerance", status=0)
     assert (found["drop", "2 press W"]["within_gl_tolerance"], found["hide", "coin"]["within_gl_tolerance"]) == (
         True,

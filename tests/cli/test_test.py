@@ -13,7 +13,7 @@ from simcli.harness.results import read_verdicts
 from simcli.harness.settings import Settings
 from simcli.harness.suite import find_suite
 from simcli.pipeline.rendering import Renderer
-from tests.support.goldens import YARD, contents, edit, sets, verdict_of, write_scene
+from tests.support.goldens import SHORT_YARD, YARD, contents, edit, scene_with_golden, sets, verdict_of, write_scene
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 SHORT = sets("time.frames=3", "render.size=[32, 24]")
@@ -44,8 +44,7 @@ def test_a_missing_golden_keeps_failing_until_it_is_made(simcli):
 
 def test_one_run_reports_every_failure_even_past_a_bad_file(simcli, file_regression):
     for name in ("bad", "good", "turned", "yard"):
-        write_scene(name=name)
-    simcli("test", "--update")
+        scene_with_golden(simcli, name=name)
     edit("scenes/bad.toml", "[camera]", "[camera]\nfvo = 3")
     edit("scenes/turned.toml", "mouse 40 0", "mouse 400 0")
     edit("scenes/yard.toml", 'name = "coin"', 'name = "coin"\nvisible = false')
@@ -76,8 +75,7 @@ def test_the_printed_commands_work_whatever_the_name(simcli):
 
 
 def test_a_pass_clears_the_last_failure_but_not_other_files(simcli):
-    write_scene()
-    simcli("test", "--update")
+    scene_with_golden(simcli)
     before = contents("golden", times=True)
     simcli("test", *sets("camera.fov=50"), status=1)
     assert Path("simcli-results/test/yard/images/00000-diff.png").is_file()
@@ -129,7 +127,7 @@ def test_no_scenes_is_a_failure(simcli):
 
 
 def test_a_blank_golden_must_be_asked_for(simcli):
-    write_scene(YARD.replace("pitch = -15", "pitch = 80"))
+    write_scene(SHORT_YARD.replace("pitch = -15", "pitch = 80"))
     assert "--allow-blank" in simcli("test", "--update", status=2).stderr
     simcli("test", status=1)
     assert "--allow-blank" in simcli("accept", status=2).stderr
@@ -139,7 +137,7 @@ def test_a_blank_golden_must_be_asked_for(simcli):
 
 
 def test_stale_goldens_are_listed_and_pruned_on_request(simcli):
-    gone = [write_scene(name=name) for name in ("old", "older", "yard")][:2]
+    gone = [write_scene(SHORT_YARD, name) for name in ("old", "older", "yard")][:2]
     simcli("test", "--update")
     Path("golden/other-tool").mkdir()
     for file in ("other-tool/manifest.json", "older/notes.txt"):

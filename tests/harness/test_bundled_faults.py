@@ -6,6 +6,8 @@ from simcli.harness.check import check_scene
 from simcli.harness.settings import Settings
 from simcli.pipeline.loading import bundled_folder, load_scene
 
+pytestmark = pytest.mark.slow
+
 
 def verdict_on(folder, name, fault, last_tick):
     path = bundled_folder() / f"{name}.toml"
@@ -24,8 +26,8 @@ def verdict_on(folder, name, fault, last_tick):
         ("cubes", "camera.controller.turn_rate=100", ("press", "Up"), "camera"),
         ("jump", "camera.controller.speed=4.4", ("press", "W"), "camera"),
         ("tank", "object.tank.controller.forward_speed=0.21", ("press", "W"), "tank"),
-        pytest.param("tank", "object.tank.controller.turn_left=5", ("press", "A"), "tank", marks=pytest.mark.slow),
-        pytest.param("space", "object.shot.spawn.speed=1", ("press", "Space"), "shot.1", marks=pytest.mark.slow),
+        ("tank", "object.tank.controller.turn_left=5", ("press", "A"), "tank"),
+        ("space", "object.shot.spawn.speed=1", ("press", "Space"), "shot.1"),
     ],
 )
 def test_a_changed_controller_shows_one_tick_after_the_input_that_uses_it(tmp_path, name, fault, trigger, entity):
@@ -42,7 +44,7 @@ def test_a_changed_controller_shows_one_tick_after_the_input_that_uses_it(tmp_pa
     [
         ("orbit", "object.outer.velocity=[0, -1.4, 0]", 0, {"outer"}),
         ("figure-eight", "object.amber.mass=1.000001", 1, {"amber", "rose", "azure"}),
-        pytest.param("galaxy", "gravity.integrator=symplectic-euler", 1, {"stars"}, marks=pytest.mark.slow),
+        ("galaxy", "gravity.integrator=symplectic-euler", 1, {"stars"}),
     ],
 )
 def test_changed_physics_shows_at_once(tmp_path, name, fault, tick, objects):

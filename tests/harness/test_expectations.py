@@ -2,7 +2,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.goldens import CLUSTER, SWARM, YARD, contents, sets, verdict_of, write_scene
+from tests.support.goldens import (
+    CLUSTER,
+    SWARM,
+    YARD,
+    contents,
+    scene_with_golden,
+    sets,
+    verdict_of,
+    write_scene,
+)
 
 ALONE = "[golden]\nenabled = false\n"
 
@@ -57,8 +66,7 @@ def test_neither_update_nor_accept_hides_an_unmet_expectation(simcli):
 
 
 def test_an_expectation_is_checked_although_the_golden_matches(simcli):
-    write_scene()
-    simcli("test", "--update")
+    scene_with_golden(simcli)
     expecting('object = "coin"\nvisible = false', scene=YARD)
     simcli("test", status=1)
     simcli("test", "--update", status=1)

@@ -7,7 +7,16 @@ import pytest
 from simcli.harness.check import check_file
 from simcli.harness.settings import Settings
 from simcli.pipeline.rendering import Renderer
-from tests.support.goldens import SHADED, contents, edit, edit_manifest, sets, verdict_of, write_scene
+from tests.support.goldens import (
+    SHADED,
+    contents,
+    edit,
+    edit_manifest,
+    scene_with_golden,
+    sets,
+    verdict_of,
+    write_scene,
+)
 
 GLOW = "uniform float u_time;\nout vec4 color;\nvoid main() { color = vec4(0.2 + 9.0 * u_time, 0.4, 0.1, 1.0); }\n"
 
@@ -40,8 +49,7 @@ def test_noise_passes_and_a_wrong_object_in_a_frame_without_a_picture_fails(simc
         color[(frame.ids == 2) & (tick == 4), :3] = 0
         return color
 
-    path = write_scene()
-    simcli("test", "--update")
+    path = scene_with_golden(simcli)
     assert check_file(path, Settings(backend="gl", open_renderer=driver_that(noisy))).status == "pass"
     verdict = check_file(path, Settings(backend="gl", open_renderer=driver_that(wrong)))
     assert (verdict.cause, verdict.differing_frames, verdict.objects) == ("rendering", ((4, 4),), ("crate",))

@@ -43,6 +43,8 @@ script = '''
 '''
 """
 
+SHORT_YARD = YARD.replace("frames = 12", "frames = 2")
+
 CLUSTER = """
 [time]
 frames = 5
@@ -81,6 +83,21 @@ def write_scene(text=YARD, name="yard", folder="scenes"):
     path = Path(folder) / f"{name}.toml"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
+    return path
+
+
+_made = {}
+
+
+def scene_with_golden(simcli, text=YARD, name="yard"):
+    """Each text is run once in a test session, and its golden copied after that."""
+    path, folder = write_scene(text, name), Path("golden", name)
+    if text not in _made:
+        simcli("test", path, "--update")
+        _made[text] = {file.name: file.read_bytes() for file in folder.iterdir()}
+    folder.mkdir(parents=True, exist_ok=True)
+    for file, data in _made[text].items():
+        (folder / file).write_bytes(data)
     return path
 
 

@@ -8,7 +8,16 @@ from PIL import Image
 
 from simcli.harness.golden.logs import measure_text
 from simcli.harness.golden.reading import open_golden
-from tests.support.goldens import YARD, edit, edit_manifest, sets, verdict_of, write_scene
+from tests.support.goldens import (
+    SHORT_YARD,
+    YARD,
+    edit,
+    edit_manifest,
+    scene_with_golden,
+    sets,
+    verdict_of,
+    write_scene,
+)
 
 WALL = '[[object]]\nname = "wall"\nshape = "cube"\nposition = [-1.2, 0.4, -2.5]\nscale = [2, 2, 0.1]\n'
 ONE_OBJECT = [
@@ -39,19 +48,19 @@ def hide_the_inputs(simcli, *overrides):
 @pytest.mark.parametrize("inputs_tell", [True, False])
 @pytest.mark.parametrize(("override", "name", "kind"), ONE_OBJECT)
 def test_only_the_changed_object_is_blamed(simcli, override, name, kind, inputs_tell, antialias):
-    write_scene(YARD.replace("[render]", f"[render]\nantialias = {antialias}").replace("frames = 12", "frames = 4"))
-    simcli("test", "--update", *sets("golden.key_frames=[0]"))
+    scene_with_golden(
+        simcli, f"golden.key_frames = [0]\n{SHORT_YARD}".replace("size =", f"antialias = {antialias}\nsize =")
+    )
     if not inputs_tell:
-        hide_the_inputs(simcli, override, "golden.key_frames=[0]")
-    verdict = verdict_of(simcli, *sets(override, "golden.key_frames=[0]"))
+        hide_the_inputs(simcli, override)
+    verdict = verdict_of(simcli, *sets(override))
     assert blamed(verdict) == {name: kind}
-    assert verdict["object_changes"][0]["frames"] == [[0, 3]]
+    assert verdict["object_changes"][0]["frames"] == [[0, 1]]
     assert bool(verdict["input_changes"]) == inputs_tell
 
 
 def test_a_vanished_object_is_counted_in_pixels_with_no_key_frames_at_all(simcli):
-    write_scene()
-    simcli("test", "--update")
+    scene_with_golden(simcli)
     pixels = np.count_nonzero(np.array(Image.open("golden/yard/ids_00000.png").convert("L")) == 3)
     simcli("test", "--update", *sets("golden.key_frames=[]"))
     assert not list(Path("golden/yard").glob("*.png"))
@@ -61,8 +70,7 @@ def test_a_vanished_object_is_counted_in_pixels_with_no_key_frames_at_all(simcli
 
 @pytest.mark.parametrize("inputs_tell", [True, False])
 def test_what_a_vanished_wall_uncovers_is_not_new(simcli, inputs_tell):
-    write_scene(YARD + WALL)
-    simcli("test", "--update")
+    scene_with_golden(simcli, SHORT_YARD + WALL)
     assert all("coin" not in seen for _, seen in open_golden(Path("golden/yard")).frames())
     if not inputs_tell:
         hide_the_inputs(simcli, "object.wall.visible=false")
@@ -72,16 +80,14 @@ def test_what_a_vanished_wall_uncovers_is_not_new(simcli, inputs_tell):
 @pytest.mark.parametrize("inputs_tell", [True, False])
 def test_an_uncovered_object_that_also_changed_is_blamed(simcli, inputs_tell):
     overrides = ("object.coin.visible=false", "object.ground.color=#409040")
-    write_scene()
-    simcli("test", "--update")
+    scene_with_golden(simcli, SHORT_YARD)
     if not inputs_tell:
         hide_the_inputs(simcli, *overrides)
     assert blamed(verdict_of(simcli, *sets(*overrides))) == {"coin": "gone", "ground": "recoloured"}
 
 
 def test_a_change_between_key_frames_is_found_and_traced(simcli):
-    write_scene()
-    simcli("test", "--update")
+    scene_with_golden(simcli)
     keys = ", ".join(f"{{time = {tick / 60}, value = {scale}}}" for tick, scale in ((0, 1), (2.5, 2), (4.5, 1)))
     verdict = verdict_of(
         simcli, *sets(f'object.crate.animate=[{{property = "scale", ease = "step", keys = [{keys}]}}]')
@@ -103,16 +109,16 @@ def test_a_change_between_key_frames_is_found_and_traced(simcli):
     ],
 )
 def test_a_setting_of_the_whole_picture_is_said_as_such(simcli, override, words, objects):
-    write_scene()
-    simcli("test", "--update")
+    scene_with_golden(simcli, SHORT_YARD)
     verdict = verdict_of(simcli, *sets(override))
-    assert verdict["summary"] == f"same state; {words} changed in frames 0-11"
+    assert verdict["summary"] == f"same state; {words} changed in frames 0-1"
     assert set(blamed(verdict)) == objects
 
 
 def test_a_trail_is_traced_to_its_object(simcli):
-    write_scene(YARD.replace('name = "coin"', 'name = "coin"\nvelocity = [12, 3, 0]\ntrail = { past = 20 }'))
-    simcli("test", "--update")
+    scene_with_golden(
+        simcli, YARD.replace('name = "coin"', 'name = "coin"\nvelocity = [12, 3, 0]\ntrail = { past = 20 }')
+    )
     assert set(blamed(verdict_of(simcli, *sets("object.coin.trail.color=#00ffff")))) == {"coin"}
 
 
@@ -130,8 +136,7 @@ def test_a_repainted_texture_is_an_asset_change_and_a_repacked_one_is_none(simcl
 
 
 def test_a_rendering_change_before_the_state_differs_is_reported_too(simcli):
-    write_scene()
-    simcli("test", "--update")
+    scene_with_golden(simcli)
     verdict = verdict_of(simcli, *sets("object.coin.visible=false", "camera.controller.speed=9"))
     assert (verdict["cause"], verdict["first_tick"], verdict["first_frame"]) == ("simulation", 3, 0)
     assert "coin is gone in frames 0-2" in verdict["details"][0]

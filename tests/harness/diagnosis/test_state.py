@@ -4,7 +4,17 @@ import pytest
 
 from simcli.harness.golden import manifest
 from simcli.harness.results import read_trajectory
-from tests.support.goldens import CLUSTER, SWARM, YARD, edit, edit_manifest, sets, verdict_of, write_scene
+from tests.support.goldens import (
+    CLUSTER,
+    SWARM,
+    YARD,
+    edit,
+    edit_manifest,
+    scene_with_golden,
+    sets,
+    verdict_of,
+    write_scene,
+)
 
 COUNTER = """
 from dataclasses import dataclass
@@ -22,9 +32,7 @@ class Counter(Controller):
 
 @pytest.fixture
 def yard(simcli):
-    path = write_scene()
-    simcli("test", "--update")
-    return path
+    return scene_with_golden(simcli)
 
 
 def test_an_edited_line_is_named_with_the_tick_field_and_both_values(simcli, yard):
@@ -58,8 +66,7 @@ def test_a_changed_option_names_the_input_that_brought_it_out(simcli, yard):
 
 
 def test_a_tick_between_frames_is_found(simcli):
-    path = write_scene(YARD.replace("frames = 12", "frames = 4\nticks_per_frame = 4"))
-    simcli("test", "--update")
+    path = scene_with_golden(simcli, YARD.replace("frames = 12", "frames = 4\nticks_per_frame = 4"))
     edit(path, "mouse 40 0", "mouse 400 0")
     verdict = verdict_of(simcli)
     assert (verdict["first_tick"], verdict["first_frame"], verdict["differing_frames"]) == (6, 2, [[2, 3]])

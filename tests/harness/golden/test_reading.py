@@ -13,7 +13,17 @@ from simcli.harness.golden.reading import Golden, UnusableGolden, open_golden
 from simcli.harness.verdict import Verdict
 from simcli.pipeline.loading import load_scene
 from tests.support.fuzz import mutations
-from tests.support.goldens import CLUSTER, SWARM, contents, edit, edit_manifest, verdict_of, write_scene
+from tests.support.goldens import (
+    CLUSTER,
+    SHORT_YARD,
+    SWARM,
+    contents,
+    edit,
+    edit_manifest,
+    scene_with_golden,
+    verdict_of,
+    write_scene,
+)
 
 GOLDEN = Path("golden/yard")
 POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"
@@ -21,8 +31,7 @@ POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12
 
 @pytest.fixture(autouse=True)
 def _golden(simcli):
-    write_scene()
-    simcli("test", "--update")
+    scene_with_golden(simcli, SHORT_YARD)
 
 
 def one_pixel_off(path):
@@ -38,9 +47,9 @@ def conflicted(path):
 @pytest.mark.parametrize(
     ("file", "damage", "message"),
     [
-        ("frame_00006.png", one_pixel_off, "no longer matches the manifest"),
+        ("frame_00001.png", one_pixel_off, "no longer matches the manifest"),
         ("ids_00000.png", one_pixel_off, "no longer matches the manifest"),
-        ("frame_00011.png", lambda path: path.write_bytes(POINTER), "Git LFS pointer"),
+        ("frame_00001.png", lambda path: path.write_bytes(POINTER), "Git LFS pointer"),
         ("frame_00000.png", lambda path: path.write_bytes(path.read_bytes()[:90]), "is damaged"),
         ("frame_00000.png", Path.unlink, "is missing"),
         ("manifest.json", conflicted, "merge conflict"),

@@ -11,7 +11,7 @@ import pytest
 
 from simcli.harness.golden import store, swapping
 from simcli.harness.golden.reading import open_golden
-from tests.support.goldens import contents, edit, edit_manifest, sets, write_scene
+from tests.support.goldens import contents, edit, edit_manifest, scene_with_golden, sets
 
 GOLDEN = Path("golden/yard")
 RED = sets("object.coin.color=#ff0000", "golden.key_frames=[0, 3]")
@@ -52,8 +52,7 @@ for step in itertools.count():
 
 @pytest.fixture(autouse=True)
 def _golden(simcli):
-    write_scene()
-    simcli("test", "--update")
+    scene_with_golden(simcli)
 
 
 def test_updating_an_unchanged_scene_touches_nothing_even_after_a_new_version(simcli):
