@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from simcli.base.errors import InputError, SimcliError, suggest
@@ -12,7 +12,8 @@ from simcli.harness.golden.inputs import input_changes, inputs_of
 from simcli.harness.golden.manifest import PHYSICS_REVISION, PIXEL_REVISION
 from simcli.harness.golden.reading import Golden, UnusableGolden, open_golden
 from simcli.harness.locking import locked
-from simcli.harness.results import ACTUAL, read_verdict
+from simcli.harness.pending import promote, read_pending
+from simcli.harness.results import ACTUAL, PENDING, read_verdict
 from simcli.harness.settings import Settings
 from simcli.harness.suite import find_suite
 from simcli.harness.text import describe_change
@@ -62,11 +63,23 @@ def _accept_one(folder: Path, word: str | None, settings: Settings) -> Acceptanc
         raise InputError(problem, place=name, remedy="Mend the scene or the expectation, and test again.")
     if not (folder / ACTUAL).exists():
         return Acceptance(name, "nothing to accept", int(verdict.status == "fail"))
+    if (folder / ACTUAL / PENDING).exists():
+        return Acceptance(name, "accepted" if _accept_pytest_result(folder, settings) else "unchanged")
     recorded = _recorded(folder)
     path = _scene_file(verdict, word, folder, settings.results)
     _refuse_other_inputs(recorded, load_scene(path, overrides=settings.overrides, allow_code=settings.allow_code))
     refuse_blank(recorded, settings, name)
     return Acceptance(name, "accepted" if store.install(recorded, settings.golden, name) else "unchanged")
+
+
+def _accept_pytest_result(folder: Path, settings: Settings) -> bool:
+    pending = read_pending(folder / ACTUAL)
+    if pending.kind != "scene":
+        return promote(folder / ACTUAL, pending.kind, pending.target)
+    recorded, root, name = _recorded(folder), pending.target.parent, pending.target.name
+    _refuse_other_revisions(recorded, folder.name)
+    refuse_blank(recorded, replace(settings, golden=root), name)
+    return store.install(recorded, root, name)
 
 
 def _recorded(folder: Path) -> Golden:
@@ -92,11 +105,15 @@ def _scene_file(verdict: Verdict, word: str | None, folder: Path, source: Path) 
     return find_scene(verdict.name)
 
 
-def _refuse_other_inputs(recorded: Golden, scene: Scene) -> None:
+def _refuse_other_revisions(recorded: Golden, name: str) -> None:
     manifest = recorded.manifest
     if (manifest.pixel_revision, manifest.physics_revision) != (PIXEL_REVISION, PHYSICS_REVISION):
         problem = f"the result was made by simcli {manifest.simcli}, which has other revisions"
-        raise InputError(problem, place=scene.name, remedy=_RERUN)
+        raise InputError(problem, place=name, remedy=_RERUN)
+
+
+def _refuse_other_inputs(recorded: Golden, scene: Scene) -> None:
+    _refuse_other_revisions(recorded, scene.name)
     if changes := input_changes(recorded.inputs(), inputs_of(scene)):
         problem = f"the result was made from other inputs ({some_of([*map(describe_change, changes)], 3, '; ')})"
         raise InputError(problem, place=scene.name, remedy=_RERUN)

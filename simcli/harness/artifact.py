@@ -10,9 +10,8 @@ from pathlib import Path
 
 from simcli.base import limits
 from simcli.base.errors import InputError
-from simcli.harness.golden.manifest import OWN_FILE
 from simcli.harness.golden.store import name_problem
-from simcli.harness.results import ACTUAL, SCENES, VERDICT
+from simcli.harness.results import ACTUAL, ACTUAL_FILE, SCENES, VERDICT
 
 
 @contextlib.contextmanager
@@ -59,6 +58,6 @@ def _extract(archive: Path, root: Path) -> None:
 
 def _wanted_path(name: str) -> list[str] | None:
     parts = name.replace("\\", "/").split("/")
-    recorded = parts[-2:-1] == [ACTUAL] and OWN_FILE.fullmatch(parts[-1])
+    recorded = parts[-2:-1] == [ACTUAL] and ACTUAL_FILE.fullmatch(parts[-1])
     tail = parts[-4:] if recorded else parts[-3:] if parts[-1] == VERDICT else []
     return tail if len(tail) == (4 if recorded else 3) and tail[0] == SCENES and not name_problem(tail[1]) else None

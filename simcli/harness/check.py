@@ -32,14 +32,14 @@ def check_file(path: Path, settings: Settings) -> Verdict:
         verdict = Verdict(
             name=path.stem, status="fail", summary=str(error), exit_status=error.exit_status, scene=shown_path(path)
         )
-    with contextlib.suppress(SimcliError), _workplace(settings.results, verdict.name) as folder:
+    with contextlib.suppress(SimcliError), workplace(settings.results, verdict.name) as folder:
         results.write_verdict(folder, verdict)
     return verdict
 
 
 def check_scene(scene: Scene, settings: Settings) -> Verdict:
     """Leaves the verdict, and for a failure all that explains it, in the scene's folder of `settings.results`."""
-    with _workplace(settings.results, scene.name) as folder, contextlib.ExitStack() as renderers:
+    with workplace(settings.results, scene.name) as folder, contextlib.ExitStack() as renderers:
         if settings.update:
             store.tidy(settings.golden)
         trial = _prepare(scene, settings, folder, renderers)
@@ -57,7 +57,7 @@ def check_scene(scene: Scene, settings: Settings) -> Verdict:
 
 
 @contextlib.contextmanager
-def _workplace(root: Path, name: str) -> Iterator[Path]:
+def workplace(root: Path, name: str) -> Iterator[Path]:
     """The scene's results folder, locked and empty. An error leaves it empty."""
     with contextlib.ExitStack() as stack:
         try:

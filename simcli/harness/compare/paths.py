@@ -42,7 +42,7 @@ def compare_paths(
         if folder is not None and folder.resolve() in (expected.resolve(), actual.resolve()):
             raise InputError("this folder is being compared", file=folder, remedy="Put the results somewhere else.")
         wanted, given = (dict(_walk(root, "", (), folder)) for root in (expected, actual))
-        names = sorted(wanted.keys() | given.keys(), key=_natural_order)
+        names = sorted(wanted.keys() | given.keys(), key=natural_order)
         skipped = {name: None for name in names if Path(name).suffix.lower() not in IMAGE_SUFFIXES | TABLE_SUFFIXES}
         names = [name for name in names if name not in skipped]
     else:
@@ -93,7 +93,7 @@ def _walk(folder: Path, prefix: str, parents: tuple[Path, ...], results: Path | 
             yield name, Path(entry)
 
 
-def _natural_order(name: str) -> tuple[str, str]:
+def natural_order(name: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
 
 

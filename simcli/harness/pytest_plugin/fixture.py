@@ -1,0 +1,134 @@
+"""The `golden` fixture."""
+
+import dataclasses
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from simcli.base.arrays import Bools
+from simcli.base.errors import InputError
+from simcli.formats.text import FilePath
+from simcli.harness import results
+from simcli.harness.check import check_scene
+from simcli.harness.compare import ImageRule, TableRule
+from simcli.harness.compare.rules import Box
+from simcli.harness.pending import frames_in_folder, promote
+from simcli.harness.pytest_plugin import subjects
+from simcli.harness.pytest_plugin.judging import FrameJudge, judge_table
+from simcli.harness.pytest_plugin.recorder import Check, Recorder
+from simcli.harness.pytest_plugin.scenes import check_scene_file
+from simcli.harness.settings import Settings
+from simcli.harness.verdict import Verdict
+from simcli.model.scene import Scene
+from simcli.pipeline.loading import LOCAL_SCENES, find_scene, load_scene
+from simcli.pipeline.trajectory import record
+
+
+class GoldenFixture:
+    """Each check raises AssertionError if its golden is missing or differs."""
+
+    def __init__(self, item: pytest.Item) -> None:
+        self._recorder = Recorder(item)
+        self._recorder.forget_earlier_runs()
+
+    def check(
+        self,
+        images: Any,
+        *,
+        basename: str | None = None,
+        fullpath: FilePath | None = None,
+        exact: bool = False,
+        tolerance_levels: int = ImageRule.tolerance_levels,
+        allow_pixels: int = 0,
+        ignore_regions: Sequence[Box] = (),
+        ignore_mask: Bools | None = None,
+    ) -> None:
+        """Checks an array, a Pillow image, an image file's path or bytes, or a sequence of them."""
+        __tracebackhide__ = True
+        if subjects.is_table_file(images):
+            raise InputError("this is a table, not an image", file=images, remedy="Use golden.check_trajectory.")
+        rule = ImageRule(
+            exact=exact,
+            tolerance_levels=tolerance_levels,
+            allow_pixels=allow_pixels,
+            ignore_regions=ignore_regions,
+            ignore_mask=ignore_mask,
+        )
+        is_sequence, frames = subjects.frames_of(images)
+        with self._recorder.check("sequence" if is_sequence else "image", basename, fullpath) as check:
+            single = {0: check.stored} if check.stored.exists() else {}
+            judge = FrameJudge(
+                check.name, frames_in_folder(check.stored) if is_sequence else single, rule, check.folder
+            )
+            passed = judge.judge(frames)
+            if not passed or self._recorder.regen_all:
+                judge.complete()
+            verdict = judge.passing_verdict() if passed or self._recorder.regen_all else judge.explain(is_sequence)
+            verdict = self._settle_files(check, verdict)
+        self._assert(verdict)
+
+    def check_trajectory(self, trajectory: Any, *, basename: str | None = None, **rule: Any) -> None:
+        """Checks a scene's trajectory, a CSV file, or a table in memory. `rule` takes the keywords of `TableRule`."""
+        __tracebackhide__ = True
+        table_rule = TableRule(**rule)
+        if isinstance(trajectory, str | os.PathLike) and not subjects.is_table_file(trajectory):
+            trajectory = load_scene(self._find(trajectory))
+        csv = subjects.csv_of(record(trajectory) if isinstance(trajectory, Scene) else trajectory)
+        with self._recorder.check("table", basename) as check:
+            verdict = self._settle_files(check, judge_table(check.name, csv, check.stored, table_rule, check.folder))
+        self._assert(verdict)
+
+    def check_scene(
+        self,
+        scene: Scene | FilePath,
+        *,
+        basename: str | None = None,
+        backend: str | None = None,
+        allow_blank: bool = False,
+    ) -> None:
+        """Checks every tick and frame. A file, unless given a `basename`, shares the golden of `simcli test`."""
+        __tracebackhide__ = True
+        if not isinstance(scene, Scene) and basename is None:
+            verdict = check_scene_file(self._recorder, self._find(scene), backend, allow_blank)
+        else:
+            scene = scene if isinstance(scene, Scene) else load_scene(self._find(scene))
+            with self._recorder.check("scene", basename) as check:
+                verdict = self._check_own_scene(check, scene, self._recorder.settings(backend, allow_blank))
+        self._assert(verdict)
+
+    def _check_own_scene(self, check: Check, scene: Scene, settings: Settings) -> Verdict:
+        def run(golden: Path, update: bool) -> Verdict:
+            """The golden and the results folder have different names, so the results are made aside."""
+            with tempfile.TemporaryDirectory(prefix="simcli-") as aside:
+                there = dataclasses.replace(settings, golden=golden.parent, results=Path(aside), update=update)
+                verdict = check_scene(dataclasses.replace(scene, name=golden.name), there)
+                results.clear(check.folder)
+                shutil.copytree(results.scene_folder(Path(aside), golden.name), check.folder, dirs_exist_ok=True)
+            details = tuple(line for line in verdict.details if "--update" not in line)
+            return dataclasses.replace(verdict, name=check.name, scene="", reproduce=None, details=details)
+
+        verdict = self._recorder.run(lambda: run(check.stored, False), lambda: run(check.target, True), check.target)
+        return self._recorder.conclude(check, verdict)
+
+    def _settle_files(self, check: Check, verdict: Verdict) -> Verdict:
+        def update() -> Verdict:
+            changed = promote(check.folder / results.ACTUAL, check.kind, check.target)
+            return Verdict(name=check.name, status="pass", golden="updated" if changed else "unchanged")
+
+        return self._recorder.conclude(check, self._recorder.run(lambda: verdict, update, check.target))
+
+    def _find(self, word: FilePath) -> Path:
+        """As the command line does, but a test may run in any folder, so the project's root is searched too."""
+        root = self._recorder.item.config.rootpath
+        near = (Path(word), root / word, root / LOCAL_SCENES / word, root / LOCAL_SCENES / f"{os.fspath(word)}.toml")
+        return (next(filter(Path.is_file, near), None) or find_scene(word)).absolute()
+
+    def _assert(self, verdict: Verdict) -> None:
+        __tracebackhide__ = True
+        if message := self._recorder.record(verdict):
+            raise AssertionError(message)
