@@ -19,7 +19,7 @@ def describe(verdict: Verdict, results: Path | None = None, width: int = 0) -> l
     lines += [f"expectation: {text}" for text in verdict.failed_expectations if text != verdict.summary]
     if verdict.input_changes:
         lines.append(f"changed:   {some_of([describe_change(change) for change in verdict.input_changes], 6, '; ')}")
-    elif verdict.accept and verdict.cause != "missing":
+    elif verdict.accept and verdict.scene and verdict.cause != "missing":
         lines.append("changed:   none of the scene's inputs")
     if results and verdict.pictures:
         lines.append(f"images:    {shown_path(results / SCENES / verdict.name)}/images")
