@@ -110,7 +110,7 @@ def _share_of_numbers(rows: list[Row]) -> float:
             shares.append(sum(len(cell) for cell in filled if is_number(cell)) * 100 // sum(map(len, filled)))
     # The later rows, since a title is no guide.
     shares = shares[len(shares) // 2 :]
-    return sum(shares) / max(len(shares), 1)
+    return sum(shares) / max(len(shares), 1)  # whole numbers: percentages
 
 
 def _rows(lines: list[str], delimiter: str, file: FilePath) -> Iterator[Row]:

@@ -151,7 +151,7 @@ def _layout(header: bytes, palette: bytes, transparency: bytes, file: FilePath) 
 
 def _inflate(stream: bytes, layout: Layout, file: FilePath) -> list[U8]:
     shapes = [(len(rows), 1 + layout.row_bytes(len(columns))) for rows, columns in layout.passes()]
-    size = sum(height * length for height, length in shapes)
+    size = sum(height * length for height, length in shapes)  # whole numbers: bytes
     inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
     try:
         # One byte more than is needed, so that the inflater goes on to the checksum.

@@ -163,7 +163,7 @@ def read_table(path: FilePath, *, expect: Iterable[str] = (), row_limit: Limit |
 def read_grid(path: FilePath, *, limit: Limit = TABLE_CELLS) -> F64:
     """A rectangle of numbers. Lines of text above it are skipped."""
     sheet = read_sheet(path, cell_limit=limit)
-    rows = _from_first(sheet, lambda cells: 2 * sum(map(is_number, cells)) > sum(bool(c.strip()) for c in cells))
+    rows = _from_first(sheet, _is_mostly_numbers)
     usual = usual_width(sheet.rows[:_HEADER_SEARCH_ROWS])
     for line, cells in sheet.rows[: len(sheet.rows) - len(rows)]:
         if width(cells) == usual and (holds_number(cells) or is_error_value(cells[0])) and not is_comment(cells):
@@ -231,3 +231,7 @@ def _table(sheet: Sheet, names: list[str], rows: list[Row], model: str) -> Table
         if name or any(map(str.strip, column)):
             columns[name or f"column {position}"] = column
     return Table(sheet, columns, [line for line, _ in kept])
+
+
+def _is_mostly_numbers(cells: Sequence[str]) -> bool:
+    return 2 * sum(map(is_number, cells)) > sum(bool(cell.strip()) for cell in cells)  # whole numbers: cells

@@ -94,7 +94,7 @@ class Renderer:
             backend = idle.pop()
         except IndexError:
             backend = open_backend(name, threads)
-        clock = time.thread_time if threads == 1 else time.process_time
+        clock = time.thread_time if threads == 1 else time.process_time  # speed only: which engine draws
         start = clock()
         try:
             yield backend

@@ -8,7 +8,7 @@ import time
 from tests.portability import matrix
 from tests.portability.tools import Broken, Unavailable
 
-LINE = "{:<27} {:<7} {:<8} {:<7} {:<7} {:<7} {:>7}  {}"
+LINE = "{:<27} {:<7} {:<5} {:<8} {:<7} {:<7} {:<7} {:>7}  {}"
 
 
 def outcome(row, prepare_only):
@@ -26,6 +26,8 @@ def outcome(row, prepare_only):
     where = [report["machine"], report["python"], report["versions"]["numpy"], report["versions"]["numba"]]
     if differing := [verdict["name"] for verdict in report["verdicts"] if verdict["status"] != "pass"]:
         return where, f"DIFFERENT: {', '.join(differing)}", report["output"]
+    if report["assets"]:
+        return where, "DIFFERENT: decoded assets", "\n".join(report["assets"])
     return where, f"{len(report['verdicts'])} scenes exact", ""
 
 
@@ -40,12 +42,12 @@ def main():
     if not rows:
         parser.error("no row has those words")
 
-    print(LINE.format("Where", "Engine", "Machine", "Python", "numpy", "numba", "Seconds", "Result"))
+    print(LINE.format("Where", "Engine", "Jobs", "Machine", "Python", "numpy", "numba", "Seconds", "Result"))
     problems = []
     for row in rows:
         start = time.monotonic()
         where, result, problem = outcome(row, options.prepare)
-        print(LINE.format(row.name, row.engine, *where, round(time.monotonic() - start), result), flush=True)
+        print(LINE.format(row.name, row.engine, row.jobs, *where, round(time.monotonic() - start), result), flush=True)
         if problem:
             problems.append(f"\n{row.name}, {row.engine}:\n{problem}")
     return "\n".join(problems) or 0

@@ -15,6 +15,8 @@ import numpy as np
 
 import simcli
 from simcli.cli import cli
+from simcli.harness.golden.inputs import input_changes, inputs_of
+from simcli.harness.golden.store import find_golden
 from simcli.sim import gravity
 
 
@@ -62,16 +64,24 @@ def check(order):
     # `--backend` chooses only what draws. Left alone, small scenes would never reach the compiled gravity.
     assert callable(gravity.choose_engine)
     gravity.choose_engine = lambda *_: order["engine"]
-    verdicts = []
+    verdicts, assets = [], []
     for arguments in order["suites"]:
         report = Path(order["answer"]).with_name("verdicts.json")
         report.unlink(missing_ok=True)
         cli(["test", *arguments, "--backend", order["engine"], "--json", os.fspath(report)], standalone_mode=False)
-        verdicts += json.loads(report.read_bytes())["scenes"]
-    return verdicts
+        for verdict in json.loads(report.read_bytes())["scenes"]:
+            verdicts.append(verdict)
+            if verdict["status"] == "pass":
+                assets += changed_assets(verdict, Path(arguments[arguments.index("--golden") + 1]))
+    return {"verdicts": verdicts, "assets": assets}
+
+
+def changed_assets(verdict, goldens):
+    """The last bit of a vertex or a texel seldom reaches a pixel, so the decoded assets are compared as well."""
+    recorded, loaded = find_golden(goldens, verdict["name"]).inputs(), inputs_of(simcli.load_scene(verdict["scene"]))
+    return [f"{verdict['name']}: {change}" for change in input_changes(recorded, loaded) if change.kind == "asset"]
 
 
 if __name__ == "__main__":
     order = json.loads(Path(sys.argv[1]).read_bytes())
-    verdicts = check(order)
-    Path(order["answer"]).write_text(json.dumps({"verdicts": verdicts, **facts()}), encoding="utf-8")
+    Path(order["answer"]).write_text(json.dumps(check(order) | facts()), encoding="utf-8")

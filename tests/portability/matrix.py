@@ -8,14 +8,13 @@ import re
 import tempfile
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tests.portability import setups
 from tests.portability.setups import ROOT
 from tests.portability.tools import Broken, attempt
 
-ENGINES = ("numpy", "numba")
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 OLDEST_PYTHON = PROJECT["requires-python"].removeprefix(">=")
 NEWEST_PYTHON = "3.13"
@@ -49,18 +48,19 @@ def is_at_the_floors(facts):
 
 
 def full():
-    def both(name, setup, *holds):
-        return [Row(name, setup, engine, *holds) for engine in ENGINES]
+    def both(name, setup, *holds, jobs=2):
+        return [Row(name, setup, engine, *holds, jobs=jobs) for engine in ("numpy", "numba")]
 
     def python(version, resolution):
         return functools.partial(setups.other_python, version, resolution)
 
     return [
-        *(Row(f"native, --jobs {n}", setups.native, engine, jobs=n) for n in (1, 2, 7) for engine in ENGINES),
+        *both("native", setups.native),
+        *(Row("native", setups.native, "numba", jobs=jobs) for jobs in (1, 7)),
         *(both("old CPU", setups.old_cpu, is_old_cpu) if platform.machine() in ("x86_64", "AMD64") else ()),
         *both("ARM64, wheel, no GL", setups.emulated_arm64, is_bare_arm64),
-        *both("oldest dependencies, wheel", python(OLDEST_PYTHON, "lowest"), is_at_the_floors),
-        *both("newest dependencies, wheel", python(NEWEST_PYTHON, "highest")),
+        *both("oldest dependencies, wheel", python(OLDEST_PYTHON, "lowest"), is_at_the_floors, jobs=1),
+        *both("newest dependencies, wheel", python(NEWEST_PYTHON, "highest"), jobs=7),
         Row("CRLF checkout", setups.crlf_checkout, "numba"),
         Row("ASCII locale", setups.ascii_locale, "numba"),
     ]
@@ -71,14 +71,14 @@ def quick():
     chosen = {("old CPU", "numba"): BUNDLED, ("CRLF checkout", "numba"): BUNDLED}
     chosen["ARM64, wheel, no GL", "numpy"] = ("cubes",)
     rows = (row for row in full() if (row.name, row.engine) in chosen)
-    return [Row(**{**vars(row), "bundled": chosen[row.name, row.engine]}) for row in rows]
+    return [replace(row, bundled=chosen[row.name, row.engine]) for row in rows]
 
 
 def run(row, setup):
     """What `inside.py` reports, with all that was printed as `output`."""
     suites = [[*row.bundled, "--golden", str(setup.checkout / "golden")]] if row.bundled else []
     suites += [[str(setup.checkout / a), "--golden", str(setup.checkout / b)] for a, b in FURTHER_SUITES.items()]
-    results = setups.WORK / "results" / re.sub(r"\W+", "-", f"{row.name} {row.engine}")
+    results = setups.WORK / "results" / re.sub(r"\W+", "-", f"{row.name} {row.engine} {row.jobs}")
     suites = [[*suite, "--jobs", str(row.jobs), "--results", str(results)] for suite in suites]
     variables = {**os.environ, "PYTHONPATH": str(setup.packages), "OPENBLAS_NUM_THREADS": "1", **setup.variables}
     variables.pop("PYTHONDONTWRITEBYTECODE", None)

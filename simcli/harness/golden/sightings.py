@@ -29,7 +29,7 @@ def sightings(color: U8, ids: I32, names: Sequence[str]) -> Table:
 
     words = np.ascontiguousarray(color).reshape(-1).view("<u4")
     sums = np.zeros(len(names), np.uint64)
-    np.add.at(sums, owners, np.add.reduceat(words * _weights(len(flat)), starts))
+    np.add.at(sums, owners, np.add.reduceat(words * _weights(len(flat)), starts))  # whole numbers: wrapping uint64
     counts, right, bottom = np.zeros((3, len(names)), np.int64)
     left, top = np.full((2, len(names)), len(flat), np.int64)
     np.add.at(counts, owners, lengths)
