@@ -62,6 +62,8 @@ def load_scene(scene: str | os.PathLike[str], *, overrides: Sequence[str] = (), 
     `overrides` are assignments such as `camera.fov=40`. Without `allow_code`, a scene with Python code is refused.
     """
     path = find_scene(scene)
+    if not path.stem.strip(". "):
+        raise InputError("the file's name cannot name a folder for its results", file=path, remedy="Rename it.")
     if path.suffix.lower() in MODEL_SUFFIXES:
         source = Source(str(path), path.parent)
         document = _showroom(path)

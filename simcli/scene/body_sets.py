@@ -19,6 +19,7 @@ from simcli.scene.places import Place
 
 _NEEDED = ("mass", "x", "y", "z", "vx", "vy", "vz")
 _OPTIONAL = ("name", "radius")
+_TOTALS = ("total", "totals", "grandtotal", "sum", "summe", "gesamt", "somme", "totale", "suma")
 
 
 def load_body_sets(spec: SceneSpec, book: NameBook, place: Place) -> tuple[BodySet, ...]:
@@ -37,6 +38,7 @@ def _load(item: BodiesSpec, spec: SceneSpec, first_id: int, book: NameBook, plac
     table = _read(item.file) if item.file else None
     if table is not None:
         mass = _not_negative(table, "mass")
+        _refuse_totals(table, mass)
         position, velocity = (np.stack([table.numbers(c) for c in _NEEDED[i : i + 3]], axis=-1) for i in (1, 4))
     elif item.disc:
         mass, position, velocity = clusters.disc(item.disc, spec.gravity.G, spec.gravity.softening)
@@ -82,6 +84,14 @@ def _not_negative(table: Table, column: str) -> F64:
         place = f"line {table.lines[np.argmax(values < 0)]}, column {column}"
         raise InputError(f"the {column} is negative", file=table.file, place=place, remedy="Give 0 or more.")
     return values + 0.0
+
+
+def _refuse_totals(table: Table, mass: F64) -> None:
+    """A spreadsheet's last row of sums would otherwise double the mass of the system."""
+    name = table.texts("name")[-1] if table.find("name") else ""
+    if fold(name).rstrip(":") in _TOTALS and abs(maths.total(mass[:-1]) - mass[-1]) <= 0.01 * mass[-1]:
+        problem, remedy = f"{name!r} looks like a row of totals", "Remove the row or, if it is a body, rename it."
+        raise InputError(problem, file=table.file, place=f"line {table.lines[-1]}", remedy=remedy)
 
 
 def _given_names(table: Table, book: NameBook) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from simcli.base import limits
-from simcli.base.errors import suggest
+from simcli.base.errors import suggest, warn
 from simcli.model.spec.document import SceneSpec
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE, AnimationSpec, CameraSpec, EntitySpec, ObjectSpec
 from simcli.model.values import Color
@@ -33,12 +33,7 @@ def name_objects(spec: SceneSpec, root: Place) -> tuple[SceneSpec, NameBook]:
                 raise (root / table / index / "name").error(f"the name {name!r} {problem}", "Choose another.")
             given.add(name)
     book = NameBook(given)
-    objects = tuple(
-        item
-        if item.name
-        else dataclasses.replace(item, name=book.claim(item.model.stem if item.model else item.shape or ""))
-        for item in spec.object
-    )
+    objects = tuple(item if item.name else _with_a_name(item, book) for item in spec.object)
     return dataclasses.replace(spec, object=objects), book
 
 
@@ -71,6 +66,14 @@ def check_references(spec: SceneSpec, root: Place) -> None:
     for place, name in root.source.references:
         if name not in names:
             raise place.error(f"there is no object named {name!r}", suggest(name, sorted(names)))
+
+
+def _with_a_name(item: ObjectSpec, book: NameBook) -> ObjectSpec:
+    wish = item.model.stem if item.model else item.shape or ""
+    name = book.claim(wish)
+    if item.model and (problem := name_problem(wish)):
+        warn(f"{item.model}: the name {wish!r} {problem}, so the object is called {name!r}")
+    return dataclasses.replace(item, name=name)
 
 
 def _at_most_one(table: Any, place: Place, *keys: str) -> None:

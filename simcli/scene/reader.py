@@ -6,7 +6,7 @@ from typing import Any
 
 from simcli.base import limits
 from simcli.base.arrays import quietly
-from simcli.base.errors import suggest
+from simcli.base.errors import suggest, warn
 from simcli.formats.text import read_text
 from simcli.model.scene import BodySet, Event, Plugin, Scene
 from simcli.model.spec.document import SCENE_FORMAT, SceneSpec
@@ -112,7 +112,9 @@ def _load_script(spec: SceneSpec, body_sets: tuple[BodySet, ...], place: Place) 
 
     cast = Cast(spec, mass_of)
     if spec.input.file is not None:
-        return parse_script(read_text(spec.input.file), cast, str(spec.input.file))
+        if not (text := read_text(spec.input.file)).strip():
+            warn(f"{spec.input.file}: the script is empty")
+        return parse_script(text, cast, str(spec.input.file))
     source = place.source
     if place.is_overridden or (line := source.line_of(place.path)) is None:
         return parse_script(spec.input.script or "", cast, f"{source.file}: {place}")

@@ -129,6 +129,10 @@ def test_names_from_a_csv_are_mended(tmp_path):
         ("mas,x,y,z,vx,vy,vz\n1,0,0,0,0,0,0", "no column 'mass'. Did you mean 'mas'"),
         ("mass,x,y,z,vx,vy,vz\n1,0,0,0,0,0,0\n-1,0,0,0,0,0,0", "line 3, column mass: the mass is negative"),
         ("mass,x,y,z,vx,vy,vz\n", "no bodies"),
+        (
+            "name,mass,x,y,z,vx,vy,vz\na,1,0,0,0,0,0,0\nb,2,1,0,0,0,0,0\nTotal,3,1,0,0,0,0,0",
+            "line 4: 'Total' looks like",
+        ),
     ],
 )
 def test_bad_bodies(tmp_path, text, message):

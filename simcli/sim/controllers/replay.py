@@ -8,8 +8,8 @@ import numpy as np
 
 from simcli import maths
 from simcli.base.arrays import F64, I64
-from simcli.base.errors import InputError, suggest
-from simcli.formats.table import Table, read_table
+from simcli.base.errors import InputError, suggest, warn
+from simcli.formats.table import Table, fold, read_table
 from simcli.model.options import REQUIRED, option
 from simcli.sim.input import Input
 from simcli.sim.plugins import Actor, Controller
@@ -143,8 +143,13 @@ def _find(table: Table, role: str, mapping: dict[str, str]) -> str | None:
 
 def _rows_of(table: Table, column: str | None, entity: str) -> I64:
     names = table.texts(column) if column else [entity] * len(table)
-    if entity not in names:
-        remedy = f"{suggest(entity, dict.fromkeys(names))} The option `entity` chooses the rows."
+    spellings = [name for name in dict.fromkeys(names) if fold(name).strip(".") == fold(entity).strip(".")]
+    if len(spellings) == 1:
+        entity = spellings[0]
+    elif entity in spellings:
+        warn(f"{table.file}: of the names {', '.join(map(repr, spellings))}, only the rows of {entity!r} are followed")
+    else:
+        remedy = f"{suggest(entity, filter(None, dict.fromkeys(names)))} The option `entity` chooses the rows."
         raise InputError(f"no row is named {entity!r}", file=table.file, remedy=remedy)
     return np.flatnonzero([name == entity for name in names])
 

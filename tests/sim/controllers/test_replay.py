@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from simcli.base.errors import InputError
+from simcli.base.errors import InputError, SimcliWarning
 from tests.support.worlds import path_of, run
 
 
@@ -25,6 +25,12 @@ def test_mapped_columns_are_interpolated_in_time_and_across_the_wrap(tmp_path):
     states = replay(tmp_path, "seconds;Pos X;yaw\n0;0;170\n0,1;6;-178\n", options, 8)
     assert path_of(states, "car")[:, 0] == pytest.approx([0, 1, 2, 3, 4, 5, 6, 6, 6])
     assert states[3]["car"].angles[0] == pytest.approx(176)
+
+
+def test_a_name_in_another_case_is_followed_unless_both_spellings_are_there(tmp_path):
+    assert replay(tmp_path, "tick,name,x\n0,Car,7\n0,bus,1\n")[0]["car"].position[0] == 7
+    with pytest.warns(SimcliWarning, match="'Car', 'car', only the rows of 'car'"):
+        assert replay(tmp_path, "tick,name,x\n0,Car,7\n0,car,1\n")[0]["car"].position[0] == 1
 
 
 HALF = math.sqrt(0.5)
