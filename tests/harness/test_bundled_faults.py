@@ -61,7 +61,7 @@ def test_changed_physics_shows_at_once(tmp_path, name, fault, tick, objects):
         ("cubes", "object.second.color=#f0ffff", ("second", "recoloured")),
         ("tank", "object.tank.scale=1.1", ("tank", "moved")),
         ("orbit", "object.companion.color=#00ff00", ("companion", "recoloured")),
-        ("space", "object.jove.visible=false", ("jove", "gone")),
+        ("space", "object.moon.visible=false", ("moon", "gone")),
     ],
 )
 def test_a_changed_look_is_traced_to_its_object_alone(tmp_path, name, fault, change):

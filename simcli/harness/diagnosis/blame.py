@@ -47,7 +47,7 @@ def blame(changed: list[Changed], suspects: Suspects, repainted: Collection[str]
     boxes = np.array([_EVERYWHERE if c.name in suspects.far_reaching else c.box for c in ranked]).reshape(-1, 4)
     unexplained = np.array([abs(change.actual_pixels - change.expected_pixels) for change in ranked], np.int64)
     same_outline = np.array([change.kind == "recoloured" for change in ranked], np.bool_)
-    excused = same_outline & bool(suspects.far_reaching or (suspects.backdrop and suspects.soft_edges))
+    excused = same_outline & bool(suspects.overlaid or (suspects.backdrop and suspects.soft_edges))
     blamed = []
     for index, change in enumerate(ranked):
         suspected = change.name in suspects.objects

@@ -91,7 +91,7 @@ def _noticed(expected: Golden, actual: Golden, frame: int, differing: Bools) -> 
 
 def _repainted(expected: Golden, actual: Golden, suspects: Suspects, same_state: int) -> set[str]:
     """The objects with other colours away from any edge, and away from all that the inputs explain."""
-    if suspects.whole_picture or suspects.far_reaching or expected.manifest.size != actual.manifest.size:
+    if suspects.whole_picture or suspects.overlaid or expected.manifest.size != actual.manifest.size:
         return set()
     found: set[str] = set()
     for frame in expected.manifest.key_frames:
@@ -115,11 +115,13 @@ def _sentence(frames: list[Span], changes: tuple[ObjectChange, ...], suspects: S
     settings = (*suspects.whole_picture, *suspects.backdrop)
     clauses = [f"{' and '.join(settings)} changed in {frames_phrase(frames)}"] if settings else []
     told = [change for change in changes if not settings or change.name in suspects.objects]
-    clauses += [_clause(change) for change in told]
+    clauses += [_clause(change, suspects) for change in told]
     return some_of(clauses, 3, "; ") or f"the background differs in {frames_phrase(frames)}"
 
 
-def _clause(change: ObjectChange) -> str:
+def _clause(change: ObjectChange, suspects: Suspects) -> str:
+    if part := suspects.adornments.get(change.name):
+        return f"the {part} of {change.name} changed in {frames_phrase(change.frames)}"
     verb = "moved or changed shape" if change.kind == "moved" else f"is {change.kind}"
     pixels = f"{max(change.actual_pixels, change.expected_pixels):,} px"
     if change.kind == "moved" and change.actual_pixels != change.expected_pixels:

@@ -27,6 +27,10 @@ class Suspects:
     """Those among them of which only colours changed."""
     far_reaching: frozenset[str]
     """Those among them that also draw outside their own pixels."""
+    adornments: dict[str, str]
+    """`trail` or `flare`, for those among them of which nothing else changed."""
+    overlaid: bool
+    """Whether a trail or a flare may have changed with them, and so the colours of any other object."""
     whole_picture: tuple[str, ...]
     """Changed settings that can touch every object, in words."""
     backdrop: tuple[str, ...]
@@ -55,6 +59,13 @@ def find_suspects(scene: Scene, expected: Inputs, actual: Inputs) -> Suspects:
         objects=frozenset(heirs.union(edits)),
         painted=frozenset(painted - heirs),
         far_reaching=frozenset(far_reaching),
+        adornments={
+            name: part
+            for name in far_reaching
+            for part in _FAR_REACHING
+            if all(key.startswith(part) for key in edits[name])
+        },
+        overlaid=bool(far_reaching or (edits.keys() - painted and any(item.flare for item in scene.spec.object))),
         whole_picture=whole_picture,
         backdrop=backdrop,
         soft_edges=scene.spec.render.antialias > 1,

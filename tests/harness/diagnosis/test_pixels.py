@@ -119,7 +119,13 @@ def test_a_trail_is_traced_to_its_object(simcli):
     scene_with_golden(
         simcli, YARD.replace('name = "coin"', 'name = "coin"\nvelocity = [12, 3, 0]\ntrail = { past = 20 }')
     )
-    assert set(blamed(verdict_of(simcli, *sets("object.coin.trail.color=#00ffff")))) == {"coin"}
+    verdict = verdict_of(simcli, *sets("object.coin.trail.color=#00ffff"))
+    assert (set(blamed(verdict)), "the trail of coin changed in frames" in verdict["summary"]) == ({"coin"}, True)
+
+
+def test_what_an_uncovered_flare_lights_up_is_not_blamed(simcli):
+    scene_with_golden(simcli, SHORT_YARD.replace('name = "coin"', 'name = "coin"\nflare = { size = 2 }') + WALL)
+    assert blamed(verdict_of(simcli, *sets("object.wall.visible=false"))) == {"wall": "gone"}
 
 
 def test_a_repainted_texture_is_an_asset_change_and_a_repacked_one_is_none(simcli):
