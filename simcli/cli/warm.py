@@ -17,7 +17,7 @@ def command() -> None:
 
     rendering.warm()
     gravity.warm()
-    if not (cache.is_warm("render") and cache.is_warm("gravity")):
+    if not (cache.is_warm("render", "draw_bands") and cache.is_warm("gravity")):
         remedy = "Set SIMCLI_CACHE_DIR to a writable folder."
         raise SetupError("the compiled kernels could not be saved", file=cache.cache_root(), remedy=remedy)
     click.echo(f"compiled kernels are in {cache.cache_root()}")

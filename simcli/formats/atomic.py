@@ -73,7 +73,7 @@ def _replacing(target: Path, partial: Path, permissions: int | None) -> Iterator
     except FileExistsError:
         raise OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(target.parent)) from None
     try:
-        with partial.open("xb") as file:
+        with _creating(partial) as file:
             yield file
         if permissions is not None:
             with contextlib.suppress(OSError):  # some file systems have none
@@ -83,6 +83,24 @@ def _replacing(target: Path, partial: Path, permissions: int | None) -> Iterator
         with contextlib.suppress(OSError):
             partial.unlink()
         raise
+
+
+@contextlib.contextmanager
+def _creating(partial: Path) -> Iterator[BinaryIO]:
+    """On Linux the file has no name until it is whole, so even a killed process leaves nothing behind."""
+    try:
+        descriptor = os.open(partial.parent, os.O_TMPFILE | os.O_RDWR, 0o666)
+    except (AttributeError, OSError):
+        descriptor = None
+    with partial.open("xb") if descriptor is None else os.fdopen(descriptor, "w+b") as file:
+        yield file
+        if descriptor is not None:
+            file.seek(0)
+            try:  # a folder's descriptor, though unused, is what makes Python follow the link in /proc
+                os.link(f"/proc/self/fd/{descriptor}", partial, src_dir_fd=descriptor)
+            except OSError:
+                with partial.open("xb") as copy:
+                    copy.writelines(iter(lambda: file.read(1 << 20), b""))
 
 
 def _rename(partial: Path, target: Path) -> None:

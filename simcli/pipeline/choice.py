@@ -17,7 +17,8 @@ from simcli.model.scene import Scene
 from simcli.pipeline.backends import numba_problem
 
 # Seconds on one core of a machine on which `_pace` is 1.
-_NUMPY_PER_FRAME = 8e-3
+_NUMPY_PER_FRAME = 4e-3
+_NUMPY_PER_BATCH = 1.2e-3
 _NUMPY_PER_SAMPLE = 1.8e-7
 _NUMPY_PER_TRIANGLE = 1.6e-7
 _NUMBA_TO_IMPORT = 0.25
@@ -35,7 +36,7 @@ class Choice:
 
     def __init__(self, scene: Scene, size: tuple[int, int], frames: int, jobs: int, later: float = 0.0) -> None:
         """`later` is the `guess_seconds` of all that the process will draw after this scene."""
-        self._guess = guess_seconds(size, scene.spec.render.antialias, _triangles(scene))
+        self._guess = guess_seconds(size, scene.spec.render.antialias) + _geometry_seconds(scene)
         self._frames, self._later = frames, later
         self._gain = _NUMPY_GAIN_FROM_THREADS if jobs > 1 else 1.0
         self._costs: deque[float] = deque(maxlen=7)
@@ -79,20 +80,20 @@ class Choice:
         return numpy_seconds / self._gain * _SHARE_SAVED >= _numba_delay()
 
 
-def guess_seconds(size: tuple[int, int], antialias: int, triangles: int = 0) -> float:
-    """What a frame may cost numpy on one core."""
+def guess_seconds(size: tuple[int, int], antialias: int) -> float:
+    """What a frame of that size may cost numpy on one core, leaving aside its geometry."""
     samples = size[0] * size[1] * antialias * antialias
-    return _NUMPY_PER_FRAME + _NUMPY_PER_SAMPLE * samples + _NUMPY_PER_TRIANGLE * triangles
+    return _NUMPY_PER_FRAME + _NUMPY_PER_SAMPLE * samples
 
 
-def _triangles(scene: Scene) -> int:
+def _geometry_seconds(scene: Scene) -> float:
     count = 0
     for shape in scene.shapes.values():
         for part in shape.model.parts:
             count += len(part.mesh.triangles) * (len(part.instances.transforms) if part.instances else 1)
     for spec, bodies in zip(scene.spec.bodies, scene.body_sets, strict=True):
         count += len(bodies.names) * spec.visible * (150 if spec.shape == "sphere" else 20)  # blended ones cost more
-    return count
+    return _NUMPY_PER_TRIANGLE * count + _NUMPY_PER_BATCH * sum(len(each.model.parts) for each in scene.shapes.values())
 
 
 def _numba_delay() -> float:

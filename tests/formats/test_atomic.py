@@ -42,6 +42,18 @@ def test_a_killed_write_keeps_the_old_file(tmp_path):
     assert (tmp_path / "f").read_bytes() == b"old"
 
 
+@pytest.mark.parametrize("lacking", ["O_TMPFILE", "link"])
+def test_a_system_without_unnamed_files(tmp_path, monkeypatch, lacking):
+    def refuse(*_, **__):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    monkeypatch.setattr(os, "link", refuse)
+    if lacking == "O_TMPFILE":
+        monkeypatch.delattr(os, lacking, raising=False)
+    write_atomically(tmp_path / "f", b"new" * 500_000)
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"new" * 500_000]
+
+
 def test_writers_at_once_leave_one_whole_file(tmp_path):
     contents = [bytes([byte]) * 100_000 for byte in range(16)]
     with ThreadPoolExecutor(8) as pool:
