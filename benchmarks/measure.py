@@ -1,5 +1,7 @@
 """Timing and peak memory, of whole processes and of calls."""
 
+import compileall
+import functools
 import os
 import statistics
 import subprocess
@@ -8,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 SIMCLI = (sys.executable, "-m", "simcli")
 
@@ -28,14 +31,43 @@ class Row:
     """The least ratio of the peer's time to ours that counts as met."""
     agreement: str = ""
     """How the two results were found to be the same. A benchmark raises if they are not."""
+    most_seconds: float | None = None
+    most_megabytes: float | None = None
+
+    @property
+    def ratio(self) -> float | None:
+        return self.theirs and self.theirs.seconds / self.ours.seconds
+
+    @property
+    def met(self) -> bool | None:
+        """None for a row with no target and no bound."""
+        bounds = (
+            (self.target, lambda: self.ratio >= self.target),
+            (self.most_seconds, lambda: self.ours.seconds <= self.most_seconds),
+            (self.most_megabytes, lambda: self.ours.megabytes <= self.most_megabytes),
+        )
+        held = [holds() for bound, holds in bounds if bound is not None]
+        return all(held) if held else None
 
 
 def run_process(
     command: Sequence[object], *, repeats: int = 1, env: Mapping[str, str] | None = None, cwd: object = None
 ) -> Cost:
     """The median wall time and the peak memory of a command, which must succeed."""
-    costs = [_run_once([str(word) for word in command], {**os.environ, **(env or {})}, cwd) for _ in range(repeats)]
-    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+    return run_processes(command, repeats=repeats, env=env, cwd=cwd)[0]
+
+
+def run_processes(
+    *commands: Sequence[object], repeats: int = 1, env: Mapping[str, str] | None = None, cwd: object = None
+) -> list[Cost]:
+    """`run_process` for several commands. They take turns, so that a busy spell hits all alike."""
+    _compile_bytecode()
+    env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", **(env or {})}
+    rounds = [[_run_once(list(map(str, command)), env, cwd) for command in commands] for _ in range(repeats)]
+    return [
+        Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+        for costs in zip(*rounds, strict=True)
+    ]
 
 
 def time_calls(*calls: Callable[[], object], repeats: int = 9) -> list[Cost]:
@@ -47,6 +79,18 @@ def time_calls(*calls: Callable[[], object], repeats: int = 9) -> list[Cost]:
             call()
             taken.append(time.perf_counter() - start)
     return [Cost(statistics.median(taken[1:])) for taken in seconds]
+
+
+@functools.cache
+def _compile_bytecode():
+    """Some installers leave this out, and then a process would be timed compiling its libraries."""
+    modules = "simcli.cli.render, simcli.pipeline.pictures, simcli.pipeline.loading, simcli.render.software.compiled"
+    code = f"import {modules}, benchmarks.peers.plain_gl, PIL.PngImagePlugin"
+    root = Path(__file__).parents[1]
+    subprocess.run(
+        [sys.executable, "-c", code], env={**os.environ, "PYTHONDONTWRITEBYTECODE": ""}, cwd=root, check=True
+    )
+    compileall.compile_dir(root / "simcli", quiet=1)
 
 
 # A child inherits its parent's peak memory, so a small process stands between the benchmark and the command.

@@ -29,14 +29,14 @@ def wall() -> DrawList:
     corners = np.array([[-20.0, 20, 0], [20, 20, 0], [-20, -20, 0], [20, -20, 0]])
     uvs = np.array([[0, 0], [12, 0], [0, 12], [12, 12]], np.float32)
     mesh = Mesh(corners, _grid_triangles(2, 2), normals=np.tile(np.float32([0, 0, 1]), (4, 1)), uvs=uvs)
-    return _lit(_view((1.5, 0.3, 5.0), (0, 0, 0)), Batch(mesh, Material(texture=Texture(_mottled(1024))), object_id=1))
+    return _lit(_view((1.5, 0.3, 5.0), (0, 0, 0)), Batch(mesh, Material(texture=Texture(mottled(1024))), object_id=1))
 
 
 def landscape(triangles: int = 200_000) -> DrawList:
     """Lit hills with a repeating trilinear texture, from a low flight."""
     side = round(math.sqrt(triangles / 2)) + 1
     z, x = np.meshgrid(np.linspace(-100, 100, side), np.linspace(-100, 100, side), indexing="ij")
-    y = 30 * _noise(side, seed=2)
+    y = 30 * tiling_noise(side, seed=2)
     slope_z, slope_x = np.gradient(y, 200 / (side - 1))
     normals = np.stack([-slope_x, np.ones_like(y), -slope_z], -1).reshape(-1, 3)
     mesh = Mesh(
@@ -45,9 +45,7 @@ def landscape(triangles: int = 200_000) -> DrawList:
         normals=(normals / np.linalg.norm(normals, axis=1, keepdims=True)).astype(np.float32),
         uvs=(np.stack([x, z], -1).reshape(-1, 2) / 16).astype(np.float32),
     )
-    return _lit(
-        _view((5.0, 42.0, 85.0), (0, 8, 10)), Batch(mesh, Material(texture=Texture(_mottled(512))), object_id=1)
-    )
+    return _lit(_view((5.0, 42.0, 85.0), (0, 8, 10)), Batch(mesh, Material(texture=Texture(mottled(512))), object_id=1))
 
 
 def blocks() -> DrawList:
@@ -73,7 +71,7 @@ def _grid_triangles(rows, columns):
     return (corner + np.array([0, columns, columns + 1, 0, columns + 1, 1])).reshape(-1, 3).astype(np.int32)
 
 
-def _noise(side, *, seed, falloff=2.2):
+def tiling_noise(side, *, seed, falloff=2.2):
     """A tiling fractal in 0..1."""
     frequency = np.hypot(*np.meshgrid(*[np.fft.fftfreq(side, 1 / side)] * 2))
     spectrum = np.fft.fft2(np.random.default_rng(seed).normal(size=(side, side))) / (2 + frequency) ** falloff
@@ -81,6 +79,6 @@ def _noise(side, *, seed, falloff=2.2):
     return (field - field.min()) / np.ptp(field)
 
 
-def _mottled(side):
-    shade = _noise(side, seed=1, falloff=1.0)[..., None]
+def mottled(side):
+    shade = tiling_noise(side, seed=1, falloff=1.0)[..., None]
     return Image(np.rint(shade * [170, 150, 110, 0] + [40, 80, 20, 255]).astype(np.uint8))
