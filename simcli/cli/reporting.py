@@ -1,5 +1,7 @@
 """The options and the output that `test`, `merge` and `compare` share."""
 
+import contextlib
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,6 +44,10 @@ class Reporter:
     def say(self, text: str) -> None:
         """Steps aside when standard output is for JSON."""
         click.echo(text, err=self.json == "-")
+
+    def guarding_json(self) -> contextlib.AbstractContextManager[object]:
+        """Keeps what a scene's own code prints out of the JSON."""
+        return contextlib.redirect_stdout(sys.stderr if self.json == "-" else sys.stdout)
 
     def write_json(self, text: str) -> None:
         from simcli.formats.atomic import write_atomically

@@ -1,5 +1,6 @@
 """`simcli test`"""
 
+import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,8 +49,6 @@ def command(scenes: tuple[str, ...], prune: bool, shard: "Shard | None", schedul
 
     SCENE may also be a model file, or a folder of scenes and models. The default is all in ./scenes.
     """
-    import contextlib
-
     from simcli.harness import suite
     from simcli.harness.check import check_file
     from simcli.harness.results import RUN, write_run
@@ -66,7 +65,7 @@ def command(scenes: tuple[str, ...], prune: bool, shard: "Shard | None", schedul
     paths = shard.pick(whole) if shard else whole
     with contextlib.suppress(OSError):  # if this run is cut short, a merge must not take the last one for it
         (results / RUN).unlink()
-    with open_renderers(scheduler, paths) as open_renderer:
+    with reporter.guarding_json(), open_renderers(scheduler, paths) as open_renderer:
         settings = Settings(progress=progress, open_renderer=open_renderer, **options)
         width = max((len(path.stem) for path in paths), default=0)
         verdicts = tuple(reporter.tell(check_file(path, settings), results, width) for path in paths)

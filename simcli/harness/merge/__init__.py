@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from simcli.base import limits
 from simcli.base.errors import InputError
 from simcli.formats.atomic import atomic_write
 from simcli.harness import results
@@ -75,6 +76,8 @@ def _checked(verdict: Verdict, run: SavedRun, target: Path) -> Verdict:
         if verdict.exit_status < 2:
             raise InputError(problem, file=run.place, remedy=remedy)
         return Verdict(name=verdict.name, status="fail", summary=verdict.summary, exit_status=verdict.exit_status)
+    if not all(0 <= picture.frame < limits.FRAMES.most for picture in verdict.pictures):
+        raise InputError("a picture's frame is out of range", file=run.place, place=verdict.name, remedy=remedy)
     folder = results.scene_folder(run.folder, verdict.name)
     results.write_verdict(folder, verdict)
     try:

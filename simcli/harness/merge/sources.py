@@ -1,6 +1,7 @@
 """Copies the runs in a folder or a zip file, which may come from anywhere, to a place of our own."""
 
 import functools
+import io
 import re
 import shutil
 import zipfile
@@ -14,7 +15,7 @@ from simcli.base import limits
 from simcli.base.errors import InputError
 from simcli.harness.golden.manifest import OWN_FILE
 from simcli.harness.golden.store import name_problem
-from simcli.harness.records import from_plain, parse_json
+from simcli.harness.records import from_plain, parse_json, to_json
 from simcli.harness.results import ACTUAL, EXPECTED, IMAGE_FILE, IMAGES, RUN, SCENES
 from simcli.harness.shards import ShardRun
 
@@ -60,7 +61,7 @@ def _walk(folder: Path, above: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...
         if path.is_symlink() or (path.name.startswith(".") and above[-1:] != (SCENES,)):
             continue
         if path.is_file():
-            yield parts, functools.partial(path.open, "rb")
+            yield parts, functools.partial(io.FileIO, path)
         elif path.is_dir() and len(parts) <= _DEEPEST_RUN + 3 and (len(parts) <= _DEEPEST_RUN or SCENES in parts):
             yield from _walk(path, parts)
 
@@ -80,7 +81,7 @@ def _members(zipped: zipfile.ZipFile, source: Path) -> _Files:
 def _copy_runs(source: Path, files: _Files, scratch: Path) -> list[SavedRun]:
     roots = [parts[:-1] for parts in files if parts[-1:] == (RUN,) and len(parts) <= _DEEPEST_RUN + 1]
     found = {root: _read_run(files[(*root, RUN)], source.joinpath(*root, RUN)) for root in roots}
-    runs = []
+    runs: list[SavedRun] = []
     for root, run in found.items():
         if any(inner != root == inner[: len(root)] and found[inner] == run for inner in found):
             continue  # a copy from `--json test.json`, beside the results folder
@@ -98,9 +99,11 @@ def _copy_runs(source: Path, files: _Files, scratch: Path) -> list[SavedRun]:
 def _read_run(open_file: Callable[[], IO[bytes]], place: Path) -> ShardRun:
     try:
         with open_file() as file:
-            return from_plain(ShardRun, parse_json(file.read()))
+            run = from_plain(ShardRun, parse_json(file.read()))
+        to_json(run)  # refuses NaN, which Python's parser lets through
     except ValueError as error:
         raise InputError(f"not the record of a run: {error}", file=place, remedy="Run that shard again.") from None
+    return run
 
 
 def _is_result(parts: tuple[str, ...]) -> bool:

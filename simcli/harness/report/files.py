@@ -27,14 +27,16 @@ def comparison_entries(comparison: Comparison) -> list[Entry]:
     for file in comparison.files:
         pattern, numbers = _NUMBER.subn("*", file.name) if _is_image(file) else (file.name, 0)
         groups.setdefault((pattern, bool(numbers)), []).append(file)
-    flags = shlex.join(comparison.passing_flags)
+    flags = comparison.passing_flags
+    # The one flag for images comes first.
+    split = 0 if comparison.passing_tolerance is None else 2
     label = "Would pass, in place of --exact" if comparison.exact else "Would pass with"
     entries = []
     for (pattern, _), group in groups.items():
         for files in [group] if len(group) >= _SHORTEST_SEQUENCE else [[file] for file in group]:
             entry = _sequence(pattern, files, comparison) if len(files) > 1 else _single(files[0])
             if entry.case.status == "fail" and all(file.could_pass for file in files):
-                entry.commands = {label: flags}
+                entry.commands = {label: shlex.join(flags[split:] if files[0].table else flags[:split])}
             entries.append(entry)
     return entries or [Entry(NO_FILES, _places(comparison))]
 

@@ -39,7 +39,8 @@ class Shot:
 
 def spread(items: Sequence[T], most: int = MOST_SHOTS) -> list[T]:
     """At most that many, evenly spaced, in an order of which every start covers the whole: first, last, middle..."""
-    last, chosen = len(items) - 1, {}
+    last = len(items) - 1
+    chosen: dict[int, None] = {}
     for level in range(most.bit_length() + 1) if items else ():
         chosen |= {last * step >> level: None for step in range((1 << level) + 1)}
     return [items[index] for index in list(chosen)[:most]]

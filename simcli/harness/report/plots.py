@@ -12,8 +12,9 @@ from simcli.base.errors import InputError
 from simcli.formats.table import read_table
 from simcli.harness.compare import TableDifference
 from simcli.harness.compare.rows import match_rows
+from simcli.harness.golden.digests import Table
 from simcli.harness.results import read_trajectory
-from simcli.harness.verdict import Divergence, Verdict
+from simcli.harness.verdict import Divergence, ScriptLine, Verdict
 
 Plot = dict[str, Any]
 
@@ -28,7 +29,7 @@ def scene_plot(verdict: Verdict, divergence: Divergence, folder: Path) -> Plot |
     watched = dict.fromkeys((divergence.entity, *verdict.objects[:_MOST_ENTITIES]))
     ticks, rows = [], []
     sides = read_trajectory(folder, "expected"), read_trajectory(folder, "actual")
-    for tick, tables in enumerate(itertools.zip_longest(*sides, fillvalue={})):
+    for tick, tables in enumerate(itertools.zip_longest(*sides, fillvalue=Table())):
         is_last = tick == (verdict.frames - 1) * verdict.ticks_per_frame
         if tick % stride == 0 or abs(tick - divergence.tick) <= _CLOSE_UP or is_last:
             if len(watched) < _MOST_WATCHED:
@@ -44,9 +45,17 @@ def scene_plot(verdict: Verdict, divergence: Divergence, folder: Path) -> Plot |
         names = {key: None for side in values for each in side for key in each if isinstance(each[key], float)}
         fields = {key: [[each.get(key) for each in side] for side in values] for key in names}
         entities.append(_entity(name, ticks, fields, divergence.field))
-    events = sorted(verdict.script, key=lambda line: abs(line.tick - divergence.tick))[:_MOST_EVENTS]
-    marks = [{"x": line.tick, "text": line.text} for line in sorted(events, key=lambda line: line.tick)]
-    return _plot("tick", entities, divergence.tick, divergence.entity, divergence.field, marks)
+    events = _events(verdict.script, divergence.tick)
+    return _plot("tick", entities, divergence.tick, divergence.entity, divergence.field, events)
+
+
+def _events(script: Sequence[ScriptLine], near: int) -> list[dict[str, Any]]:
+    """A line that holds a key, or repeats over a range, is one event that lasts."""
+    events: dict[str, dict[str, Any]] = {}
+    for line in script:
+        events.setdefault(line.text, {"x": line.tick, "text": line.text})["until"] = line.tick
+    nearest = sorted(events.values(), key=lambda event: max(event["x"] - near, near - event["until"]))
+    return sorted(nearest[:_MOST_EVENTS], key=lambda event: event["x"])
 
 
 def table_plot(expected_file: Path, actual_file: Path, difference: TableDifference) -> Plot | None:

@@ -4,7 +4,7 @@ const STATUS = { pass: "Passed", fail: "Failed", error: "Could not run" };
 const KEYS = [
   ["J K", "Next and previous in the list"],
   ["← →", "Previous and next picture"],
-  ["1 2 3 4 5", "Side by side, wipe, flicker, heat map, verdict"],
+  ["1 2 3 4 5", "Side by side, wipe, flicker, heat map, diff"],
   ["[ ]", "Move the wipe"],
   ["F", "Flicker by hand"],
   ["+ − 0", "Zoom in, zoom out, fit"],
@@ -128,7 +128,7 @@ const links = report.entries.map((entry, i) =>
 const help = el("dialog", { onclick: () => help.close() }, el("h3", {}, "Keys"), el("table", {}, KEYS.map(([keys, does]) =>
   el("tr", {}, el("td", {}, keys.split(" ").map((key) => el("kbd", {}, key))), el("td", {}, does)))));
 const side = el("aside", {},
-  el("header", {}, el("h1", {}, report.title), el("p", {}, report.tally)),
+  el("header", {}, el("h1", {}, report.title), el("p", {}, report.tally.split(", ").map((part) => el("span", {}, part)))),
   el("nav", { "aria-label": "Results" }, links, report.more && el("p", {}, `and ${count(report.more)} more`)),
   el("footer", {}, el("small", {}, `simcli ${report.version}`), el("span", { class: "spring" }),
     button("Theme", "Light or dark (T)", toggleTheme), button("Keys", "Keys (?)", () => help.showModal())));
@@ -139,7 +139,8 @@ const followAddress = () => show(clamp((parseInt(location.hash.slice(1)) || 1) -
 dark.addEventListener("change", followSystem);
 addEventListener("hashchange", followAddress);
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target.matches("select") && event.key.length > 1) return;
   const action = actionFor(event);
   if (!action) return;
   event.preventDefault();

@@ -80,7 +80,7 @@ class Pictures {
       const stop = Math.min(Math.floor(along), HEAT.length - 2);
       const green = expected.values[(Math.floor(i / width) * expected.width + (i % width)) * 4 + 1];
       for (let c = 0; c < 3; c++) {
-        bytes[i * 4 + c] = distance ? HEAT[stop][c] + (HEAT[stop + 1][c] - HEAT[stop][c]) * (along - stop) : 12 + green / 1300;
+        bytes[i * 4 + c] = distance ? HEAT[stop][c] + (HEAT[stop + 1][c] - HEAT[stop][c]) * (along - stop) : 22 + green / 1400;
       }
       bytes[i * 4 + 3] = 255;
     }));

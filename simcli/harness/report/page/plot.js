@@ -1,6 +1,6 @@
 // One field of one entity over time. The difference has a chart of its own, since it is often too small to see.
 
-const PLOT = { left: 76, right: 20, top: 34, values: 170, gap: 28, difference: 64, bottom: 28 };
+const PLOT = { left: 76, right: 20, top: 34, values: 170, gap: 36, difference: 64, bottom: 28 };
 
 // A linear map onto pixels from the range of the values, with round marks along it.
 function axis(values, from, to, marks) {
@@ -78,7 +78,7 @@ class Plot {
     const [middle, right] = [PLOT.top + PLOT.values, width - PLOT.right];
     const bottom = middle + PLOT.gap + PLOT.difference;
     const x = (this.x = axis(entity.x, PLOT.left, right, Math.ceil(width / 130)));
-    const upper = axis([...expected, ...actual].filter(Number.isFinite), middle, PLOT.top + 6, 4);
+    const upper = axis([...expected, ...actual].filter(Number.isFinite), middle, PLOT.top + 12, 4);
     const lower = axis([0, ...difference].filter(Number.isFinite), bottom, middle + PLOT.gap, 2);
     const within = (value) => value != null && value >= x.low && value <= x.high;
     const upright = (kind, value, top = PLOT.top) => svg("line", { class: kind, x1: x(value), x2: x(value), y1: top, y2: bottom });
@@ -91,10 +91,11 @@ class Plot {
       const point = (value, i) => `${Number.isFinite(values[i - 1]) ? "L" : "M"}${x(entity.x[i]).toFixed(1)} ${y(value).toFixed(1)}h0`;
       return svg("path", { class: `curve ${kind}`, d: values.map((value, i) => (Number.isFinite(value) ? point(value, i) : "")).join("") });
     };
-    const events = plot.events.filter((event) => within(event.x)).map((event) => [
-      upright("input", event.x),
-      svg("path", { class: "event", d: `M${x(event.x)} ${PLOT.top}l-4.5 -8h9z` }, svg("title", {}, event.text)),
-    ]);
+    const events = plot.events.filter((event) => within(event.x)).map((event) => {
+      const length = x(Math.min(event.until, x.high)) - x(event.x);
+      const flag = `M${x(event.x)} ${PLOT.top}l-4.5 -8h9z m0 -8h${length}v2.5h${-length}z`;
+      return [upright("input", event.x), svg("path", { class: "event", d: flag }, svg("title", {}, event.text))];
+    });
     const side = x(plot.mark.x) > width * 0.7 ? -1 : 1;
     const divergence = within(plot.mark.x) && [
       upright("divergence", plot.mark.x, 8),
@@ -119,7 +120,8 @@ class Plot {
     fill(this.hair, { x1: this.x(at), x2: this.x(at), visibility: pointed == null ? "hidden" : "visible" }, []);
     const item = (label, text) => el("span", { "data-value": label }, el("em", {}, label), el("code", {}, text));
     const earlier = plot.events.filter((event) => event.x <= at - (pointed == null));
-    const inputs = earlier.filter((event) => event.x === earlier.at(-1).x).map((event) => event.text.replace(/\s+/g, " "));
+    const latest = Math.min(Math.max(...earlier.map((event) => event.until)), at - (pointed == null));
+    const inputs = earlier.filter((event) => event.until >= latest).map((event) => event.text.replace(/\s+/g, " "));
     refill(this.readout, item(plot.axis, shown(at)),
       ["expected", "actual"].map((side) => item(side, shown(series[side][index], 17))),
       item("difference", shown(series.difference[index], 3)), inputs.length && item("last input", inputs.join("; ")));

@@ -1,7 +1,7 @@
 // Shows one frame's pictures in a choice of views, which share one zoom and pan.
 
-const VIEWS = { side: "Side by side", wipe: "Wipe", flicker: "Flicker", heat: "Heat map", diff: "Verdict" };
-const CAPTIONS = { expected: "Expected", actual: "Actual", heat: "Largest difference in a channel", diff: "What the rule found" };
+const VIEWS = { side: "Side by side", wipe: "Wipe", flicker: "Flicker", heat: "Heat map", diff: "Diff" };
+const CAPTIONS = { expected: "Expected", actual: "Actual", heat: "Largest difference in a channel", diff: "Pixels by verdict" };
 const FLICKER_MS = 450;
 const MOST_SCALE = 128;
 const preferred = { view: "side", boxes: true };
