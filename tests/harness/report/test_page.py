@@ -14,6 +14,8 @@ from simcli.harness.verdict import InputChange, ObjectChange, Verdict
 from tests.support import missing
 from tests.support.reports import ODD_NAMES, broken_suite, flat, write_pair
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -145,7 +147,8 @@ def test_the_views_show_the_right_pixels(simcli, visit):
     page.mouse.down()
     page.mouse.move(x, y)
     page.mouse.up()
-    assert values(page)["pixel"] == "10, 0", "dragging by two pixels' width pans by two"
+    page.mouse.move(x + 56, y)
+    assert values(page)["pixel"] == "11, 0", "dragging by two pixels' width pans by two"
 
 
 def test_compare_shows_exact_values_and_what_is_absent(simcli, visit):

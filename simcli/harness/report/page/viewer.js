@@ -30,8 +30,10 @@ class Viewer {
   async show(shot) {
     this.wanted = shot;
     this.element.ariaBusy = true;
-    const pictures = await Pictures.load(shot);
-    if (this.wanted !== shot || this.signal.aborted) return;
+    const pictures = await Pictures.load(shot).catch((error) => {
+      refill(this.readout, el("em", {}, `This browser cannot show the pictures: ${error.message}`));
+    });
+    if (!pictures || this.wanted !== shot || this.signal.aborted) return;
     this.pictures = pictures;
     this.arrange();
     this.element.ariaBusy = false;
@@ -84,6 +86,7 @@ class Viewer {
       };
     });
     canvas.addEventListener("pointermove", (event) => {
+      if (event.buttons) return; // a drag keeps hold of its pixel
       this.pixel = pane.painter.pixelAt(event.offsetX, event.offsetY);
       this.paint();
     });
@@ -136,13 +139,14 @@ class Viewer {
 
   // Keeps the point that lies this far from the pane's centre where it is.
   zoom(factor, dx = 0, dy = 0) {
+    if (!this.pictures) return;
     const { x, y, scale } = this.lens;
     const next = Math.min(scale * factor, MOST_SCALE);
     this.look(x + dx / scale - dx / next, y + dy / scale - dy / next, next);
   }
 
   zoomToWorst() {
-    if (!this.pictures.paired || !this.pictures.heat.worst) return;
+    if (!this.pictures?.paired || !this.pictures.heat.worst) return;
     this.pixel = this.pictures.heat.worst;
     this.look(this.pixel[0] + 0.5, this.pixel[1] + 0.5, VALUES_SCALE);
   }
