@@ -15,7 +15,7 @@ from simcli.render.software.vectorized.triangles import lots_of
 from simcli.render.software.workers import Workers
 
 _CANVAS_SAMPLES = 10_000_000
-_SAMPLES_AT_ONCE = 1 << 15
+_SAMPLES_AT_ONCE = 50_000  # Fewer make threads queue for the GIL; more make the allocator give pages back each time.
 
 
 class NumpyBackend:
