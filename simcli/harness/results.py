@@ -28,6 +28,7 @@ ACTUAL_FILE = re.compile(rf"{OWN_FILE.pattern}|pending\.json|table\.csv")
 """The files of a result that can be accepted: a golden's, and those two of a pytest check."""
 
 IMAGE_FILE = re.compile(r"[0-9]{5,7}-(expected|actual|diff)\.png")
+_PARTIAL = ".simcli-*.partial"
 
 
 def scene_folder(results: Path, name: str) -> Path:
@@ -61,13 +62,15 @@ def clear(folder: Path) -> None:
     """Deletes what an earlier run left in a scene's folder, and nothing else."""
     (folder / VERDICT).unlink(missing_ok=True)
     remove_scratch(folder / STAGING)
+    for partial in folder.glob(_PARTIAL):
+        partial.unlink()
     for name, own in ((ACTUAL, ACTUAL_FILE), (EXPECTED, OWN_FILE), (IMAGES, IMAGE_FILE)):
         part = folder / name
         if part.is_symlink():
             part.unlink()
         elif part.is_dir():
             for file in part.iterdir():
-                if own.fullmatch(file.name):
+                if own.fullmatch(file.name) or file.match(_PARTIAL):
                     file.unlink()
             with contextlib.suppress(OSError):
                 part.rmdir()

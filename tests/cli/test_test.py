@@ -1,3 +1,4 @@
+import errno
 import json
 import pickle
 import shlex
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from simcli.base.errors import SimcliWarning
 from simcli.harness.check import check_file
 from simcli.harness.results import read_verdicts
 from simcli.harness.settings import Settings
@@ -79,10 +81,22 @@ def test_a_pass_clears_the_last_failure_but_not_other_files(simcli):
     before = contents("golden", times=True)
     simcli("test", *sets("camera.fov=50"), status=1)
     assert Path("simcli-results/test/yard/images/00000-diff.png").is_file()
-    Path("simcli-results/test/yard/images/mine.png").write_text("mine")
+    for name in ("images/mine.png", "images/.simcli-00ff.partial", ".simcli-00ff.partial"):
+        Path("simcli-results/test/yard", name).touch()
     simcli("test")
     assert list(contents("simcli-results/test/yard")) == ["images", "images/mine.png", "verdict.json"]
     assert contents("golden", times=True) == before
+
+
+def test_a_results_folder_that_cannot_be_written_changes_no_verdict(simcli, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    path = scene_with_golden(simcli, SHORT_YARD)
+    monkeypatch.setattr("simcli.harness.results.make_scene_folder", refuse)
+    with pytest.warns(SimcliWarning, match="no results are kept"):
+        verdict = check_file(path, Settings(overrides=("object.coin.visible=false",)))
+    assert (verdict.objects, verdict.pictures, verdict.accept) == (("coin",), (), None)
 
 
 def test_a_folder_of_models_is_a_suite(simcli):
