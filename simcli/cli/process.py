@@ -18,7 +18,7 @@ def run(command: Callable[[], object]) -> None:
     received = _interrupt_on_signals()
     try:
         command()
-    except (SystemExit, KeyboardInterrupt):
+    except BaseException:
         if received:
             # Partial files are gone by now. An orderly exit would wait for threads, and for a stalled pipe.
             os._exit(128 + received[0])

@@ -79,12 +79,12 @@ def render(scene: Scene, order: Order, progress: Progress) -> Receipt:
             if order.ids:
                 _write_id_legend(output, scene)
         elif form == "picture":
-            write_png(output, *renderer.map(snapshots, _color_of), small=True)
+            write_png(output, *renderer.map(snapshots, color_of), small=True)
         elif form == "sheet":
-            write_png(output, animation.contact_sheet(renderer.map(snapshots, _color_of), list(map(str, frames))))
+            write_png(output, animation.contact_sheet(renderer.map(snapshots, color_of), list(map(str, frames))))
         else:
             fps = order.fps or _natural_fps(scene, frames)
-            animation.write_animation(output, renderer.map(snapshots, _color_of), fps=fps)
+            animation.write_animation(output, renderer.map(snapshots, color_of), fps=fps)
     drawn_by = f"{renderer.name} ({renderer.driver})" if renderer.driver else renderer.name
     return Receipt(output, len(frames), kept, drawn_by)
 
@@ -125,7 +125,7 @@ def _write_id_legend(folder: Path, scene: Scene) -> None:
     write_atomically(folder / "ids.json", json.dumps(legend, indent=2, ensure_ascii=False) + "\n", follow_links=False)
 
 
-def _color_of(_: Snapshot, frame: Frame) -> U8:
+def color_of(_: Snapshot, frame: Frame) -> U8:
     return frame.color
 
 

@@ -1,6 +1,7 @@
 """Draws a scene's frames, several at once."""
 
 import contextlib
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -17,6 +18,8 @@ from simcli.render.staging import Stage
 
 T = TypeVar("T")
 Item = TypeVar("Item")
+
+_SAMPLES_AT_ONCE = 100_000_000
 
 
 class Renderer:
@@ -36,7 +39,9 @@ class Renderer:
         check_backend(backend, scene)
         self._stage = Stage(scene, size)
         self._jobs = jobs or core_count()
-        self._frames = max(1, frames)
+        samples = math.prod(self._stage.size) * scene.spec.render.antialias * scene.spec.render.antialias
+        # Whole frames side by side keep the cores busier than one frame split among them, but take more memory.
+        self._abreast = max(1, min(self._jobs, frames, _SAMPLES_AT_ONCE // samples))
         self._name = backend
         self._choice = Choice(scene, self._stage.size, frames, self._jobs, later) if backend == "software" else None
         self._idle: dict[tuple[str, int], list[Backend]] = {}
@@ -74,11 +79,11 @@ class Renderer:
     ) -> Iterator[T]:
         """Draws each snapshot and has a worker thread `finish` it. Results come in order; few frames are held."""
         if self._gl:
-            return _in_order(lambda pair: finish(*pair), self._draw_on_gl(snapshots, depth, ids), self._jobs)
-        if self._jobs == 1 or self._frames < self._jobs:
+            return _in_order(lambda pair: finish(*pair), self._draw_on_gl(snapshots, depth, ids), self._abreast)
+        if self._abreast == 1:
             return (finish(snapshot, self.draw(snapshot, depth, ids)) for snapshot in snapshots)
-        # Whole frames side by side keep the cores busier than one frame split among them.
-        return _in_order(lambda each: finish(each, self._draw(each, depth, ids, 1)), snapshots, self._jobs)
+        threads = math.ceil(self._jobs / self._abreast)
+        return _in_order(lambda each: finish(each, self._draw(each, depth, ids, threads)), snapshots, self._abreast)
 
     def _draw(self, snapshot: Snapshot, depth: bool, ids: bool, threads: int) -> Frame:
         draw_list = self._stage.draw_list(snapshot)
@@ -94,7 +99,7 @@ class Renderer:
             backend = idle.pop()
         except IndexError:
             backend = open_backend(name, threads)
-        clock = time.thread_time if threads == 1 else time.process_time  # speed only: which engine draws
+        clock = time.process_time if 1 < threads == self._jobs else time.thread_time  # speed only: which engine draws
         start = clock()
         try:
             yield backend

@@ -9,7 +9,7 @@ import pytest
 
 from simcli.pipeline.cluster import connect, link
 from simcli.pipeline.loading import load_scene
-from simcli.pipeline.pictures import _color_of
+from simcli.pipeline.pictures import color_of
 from simcli.sim.simulation import Simulation
 from tests.support.clusters import Cluster
 from tests.support.goldens import SHADED, contents, edit, write_scene
@@ -108,7 +108,7 @@ def test_gl_on_workers_and_their_errors(simcli, yard, shared):
 def test_an_endless_run_holds_few_frames(yard, shared):
     scene, taken = load_scene(yard), itertools.count()
     with connect(shared[0]) as open_renderer, open_renderer(scene, "numpy", frames=10**6) as renderer:
-        assert next(renderer.map(Simulation(scene).snapshots(taken), _color_of)).shape == (64, 96, 4)
+        assert next(renderer.map(Simulation(scene).snapshots(taken), color_of)).shape == (64, 96, 4)
     assert next(taken) < 100
 
 
