@@ -39,7 +39,8 @@ class Renderer:
         check_backend(backend, scene)
         self._stage = Stage(scene, size)
         self._jobs = jobs or core_count()
-        samples = math.prod(self._stage.size) * scene.spec.render.antialias * scene.spec.render.antialias
+        (width, height), antialias = self._stage.size, scene.spec.render.antialias
+        samples = width * height * antialias * antialias
         # Whole frames side by side keep the cores busier than one frame split among them, but take more memory.
         self._abreast = max(1, min(self._jobs, frames, _SAMPLES_AT_ONCE // samples))
         self._name = backend
