@@ -13,11 +13,15 @@ from simcli.model.values import Color
 _ROWS_AT_ONCE = 64
 
 
+def pattern_size(spec: TextureSpec) -> tuple[int, int]:
+    return spec.size * (2 if spec.pattern == "planet" else 1), spec.size
+
+
 def generate_pattern(spec: TextureSpec) -> U8:
     if spec.pattern == "checker":
         squares = np.arange(spec.size) * spec.cells // spec.size
         return np.array(spec.colors, np.uint8)[(squares[:, None] + squares) % len(spec.colors)]
-    width = spec.size * (2 if spec.pattern == "planet" else 1)
+    width, _ = pattern_size(spec)
     across, down = (np.arange(width) + 0.5) / width, (np.arange(spec.size) + 0.5) / spec.size
     strips = [down[top : top + _ROWS_AT_ONCE] for top in range(0, spec.size, _ROWS_AT_ONCE)]
     values = np.concatenate([_noise(spec, np.stack(np.meshgrid(across, strip), axis=-1)) for strip in strips])

@@ -24,6 +24,7 @@ IMAGE_SIDE = Limit("pixels a side", 16_384, "Use a smaller image.")
 FRAME_SIDE = Limit("samples a side (size times antialias)", 16_384, "Lower the size or antialias.")
 FRAME_SAMPLES = Limit("samples a frame (size times antialias)", 140_000_000, "Lower the size or antialias.")
 TEXELS = Limit("texels", 8192 * 8192, "Scale the texture down.")
+TEXELS_IN_ALL = Limit("texels in all textures", 16 * 8192 * 8192, "Use fewer or smaller textures.")
 FRAMES = Limit("frames", 1_000_000, "Shorten the scene, or raise ticks_per_frame.")
 TICKS = Limit("ticks", 10_000_000_000, "Shorten the run, or use a larger step.")
 BODIES = Limit("bodies", 2_000_000, "Use fewer bodies.")
@@ -39,3 +40,15 @@ EVENTS = Limit("input events", 2_000_000, "Shorten the script or its ranges.")
 HEIGHTS = Limit("heights", 4097 * 4097, "Use a coarser grid.")
 CONCAVE_CORNERS = Limit("corners in a concave face", 10_000, "Export the model with its faces triangulated.")
 ARTIFACT_BYTES = Limit("bytes of results in a zip file", 4_000_000_000, "Unpack it, and name the folder.")
+WEBP_SIDE = Limit("pixels a side in a WebP file", 16_383, "Use a smaller size.")
+DRAWN_TRIANGLES = Limit("triangles a frame, counting every instance", 2_000_000_000, "Use fewer or simpler copies.")
+PREDICTED_POINTS = Limit("predicted points (trails times the longest `future`)", 5_000_000, "Predict less far ahead.")
+
+
+def depth_of(document: object) -> int:
+    """The levels of nesting in parsed TOML or JSON."""
+    level, depth = [document], 0
+    while holders := [node for node in level if isinstance(node, dict | list)]:
+        level = [child for node in holders for child in (node.values() if isinstance(node, dict) else node)]
+        depth += 1
+    return depth

@@ -13,13 +13,12 @@ from PIL import Image, ImageDraw, ImageFont, features
 
 from simcli.base.arrays import U8
 from simcli.base.errors import InputError, SetupError
-from simcli.base.limits import ANIMATION_PIXELS, IMAGE_PIXELS, Limit
+from simcli.base.limits import ANIMATION_PIXELS, IMAGE_PIXELS, WEBP_SIDE, Limit
 from simcli.formats import png
 from simcli.formats.atomic import atomic_write
 from simcli.formats.gif import write_gif
 from simcli.formats.text import FilePath
 
-_WEBP_SIDE = Limit("pixels a side in a WebP file", 16_383, "Use a smaller size.")
 _THUMBNAIL_SIDE, _SMALLEST_THUMBNAIL, _SHEET_WIDTH, _GAP, _LABEL_HEIGHT = 320, 96, 2560, 6, 16
 _SHEET_COLOR, _LABEL_COLOR = (24, 26, 30, 255), (220, 222, 226, 255)
 
@@ -32,7 +31,7 @@ def check_animation(path: FilePath, size: tuple[int, int], count: int) -> None:
     if suffix == ".webp" and not features.check("webp"):
         raise SetupError("this Pillow was built without WebP", remedy="Install Pillow from a wheel, or write a GIF.")
     if suffix == ".webp":
-        _WEBP_SIDE.check(max(size), file=path)
+        WEBP_SIDE.check(max(size), file=path)
     ANIMATION_PIXELS.check(size[0] * size[1] * count, file=path)
 
 

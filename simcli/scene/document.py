@@ -11,7 +11,7 @@ from simcli.scene.places import KeyPath, Source
 _ARRAYS_OF_TABLES = {"object", "light", "bodies", "force", "pass", "expect", "mode", "animate"}
 _ALTERNATIVES = {"dt": "tick_rate", "tick_rate": "dt", "script": "file", "file": "script"}
 # tomllib takes quadratic time over a key with very many dots.
-_ENDLESS_KEY = re.compile(rf"^[ \t\[]*+(?:[\w\"' \t-]++\.){{{limits.NESTING.most}}}", re.MULTILINE)
+_ENDLESS_KEY = re.compile(rf"(?:^|[{{,])[ \t\[]*+(?:[\w\"' \t-]++\.){{{limits.NESTING.most}}}", re.MULTILINE)
 
 
 def parse_document(source: Source) -> dict[str, Any]:
@@ -25,7 +25,7 @@ def parse_document(source: Source) -> dict[str, Any]:
         raise
     except ValueError as error:
         raise _syntax_error(source, str(error)) from None
-    limits.NESTING.check(_depth(document), file=source.file)
+    limits.NESTING.check(limits.depth_of(document), file=source.file)
     return document
 
 
@@ -80,16 +80,6 @@ def _parse_value(text: str) -> Any:
         return tomllib.loads(f"value = {text}")["value"]
     except (ValueError, RecursionError):
         return text
-
-
-def _depth(document: dict[str, Any]) -> int:
-    level: list[Any] = [document]
-    depth = 0
-    while level:
-        children = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
-        level = [child for child in children if isinstance(child, dict | list)]
-        depth += 1
-    return depth
 
 
 def _syntax_error(source: Source, message: str) -> InputError:

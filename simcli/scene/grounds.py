@@ -29,9 +29,6 @@ def _heights(spec: ObjectSpec, place: Place) -> F64:
                 raise (place / "heights" / index).error(problem, "Give every row the same number.")
         return np.array(spec.heights)
     columns, rows = (cells + (spec.shape == "terrain") for cells in spec.cells)
-    (place / "cells").within(limits.HEIGHTS, rows * columns)
-    if spec.shape == "blocks":
-        (place / "cells").within(limits.TRIANGLES, 12 * rows * columns)
     return noise_heights(spec.noise, rows, columns) if spec.noise else np.zeros((rows, columns))
 
 

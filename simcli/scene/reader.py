@@ -18,6 +18,7 @@ from simcli.scene.places import Place, Source
 from simcli.scene.plugins import PluginKind, PluginLoader
 from simcli.scene.script import Cast, parse_script
 from simcli.scene.shapes import AssetLoader
+from simcli.scene.totals import check_totals
 from simcli.scene.validation import read_table, read_value
 
 
@@ -37,6 +38,7 @@ def read_scene(
     spec, book = name_objects(read_table(SceneSpec, document, root), root)
     check_references(spec, root)
     check_scene(spec, document, root)
+    check_totals(spec, root)
 
     plugins = PluginLoader(allow_code, spec.input.bindings)
     controllers = _load_controllers(spec, plugins, controller_kind, root)

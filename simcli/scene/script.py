@@ -45,7 +45,8 @@ class Cast:
 
 def parse_script(text: str, cast_: Cast, file: str, first_line: int | None = None) -> tuple[Event, ...]:
     """`first_line` is where an inline script starts in its scene file."""
-    events: list[Event] = []
+    spans: list[tuple[range, tuple[Verb, str, tuple[float, ...], int, str]]] = []
+    count = 0
     for number, line in enumerate(text.replace("\r\n", "\n").split("\n"), 1):
         matches = [match for match in _WORD.finditer(line) if match[2] is None]
         if not matches:
@@ -54,18 +55,22 @@ def parse_script(text: str, cast_: Cast, file: str, first_line: int | None = Non
         file_line = number + (first_line or 1) - 1
         place = f"line {number}" if first_line is None else f"line {file_line} (line {number} of the script)"
         try:
-            for tick, verb, subject, values in _read_line([m[1] or m[3] for m in matches], cast_, len(events)):
-                events.append(Event(tick, cast(Verb, verb), subject, values, file_line, shown))
+            for start, end, verb, subject, values in _read_line([m[1] or m[3] for m in matches], cast_):
+                count += end - start
+                limits.EVENTS.check(count)
+                spans.append((range(start, end), (cast(Verb, verb), subject, values, file_line, shown)))
         except _LineError as error:
             raise InputError(
                 f"{error.args[0]} in {shown[:120]!r}", file=file, place=place, remedy=error.args[1]
             ) from None
         except InputError as error:
             raise InputError(error.problem, file=file, place=place, remedy=error.remedy) from None
+    events = (Event(tick, *rest) for ticks, rest in spans for tick in ticks)
     return tuple(sorted(events, key=lambda event: event.tick))
 
 
-def _read_line(words: list[str], cast_: Cast, so_far: int) -> Iterator[tuple[int, str, str, tuple[float, ...]]]:
+def _read_line(words: list[str], cast_: Cast) -> Iterator[tuple[int, int, str, str, tuple[float, ...]]]:
+    """Events, each with its first tick and the one after its last."""
     first, dots, last = words[0].partition("..")
     start = _tick(first, cast_.spec.time)
     end = _tick(last, cast_.spec.time) if dots else start + 1
@@ -78,19 +83,16 @@ def _read_line(words: list[str], cast_: Cast, so_far: int) -> Iterator[tuple[int
         if bool(dots) != (verb == "hold"):
             raise _LineError("`hold` takes a range, and the other key events one time", "Write `100..130 hold D`.")
         for key in _keys(arguments, verb):
-            yield start, "release" if verb == "release" else "press", key, ()
+            yield start, start + 1, "release" if verb == "release" else "press", key, ()
             if verb in ("tap", "hold"):
-                yield end, "release", key, ()
+                yield end, end + 1, "release", key, ()
         return
     subject = ""
     if "NAME" in _FORMS[verb] or verb == "camera":
         subject, arguments = _subject(arguments[0] if arguments else "", verb, cast_), arguments[1:]
     if len(arguments) not in _NUMBER_COUNTS.get(verb, (0,)):
         raise _LineError(f"wrong number of values after `{verb}`", f"Write `{_FORMS[verb]}`.")
-    values = tuple(_number(word) for word in arguments)
-    limits.EVENTS.check(so_far + end - start)
-    for tick in range(start, end):
-        yield tick, verb, subject, values
+    yield start, end, verb, subject, tuple(_number(word) for word in arguments)
 
 
 def _tick(word: str, time: TimeSpec) -> int:

@@ -40,12 +40,15 @@ class AssetLoader:
 
     def __init__(self) -> None:
         self._made: dict[Hashable, Any] = {}
-        self._triangles = 0
+        self._images: set[Image] = set()
+        self._triangles = self._texels = 0
 
     def shape(self, spec: ObjectSpec, place: Place) -> Shape:
         model, ground = self._geometry(spec, place)
         for part in model.parts:
             self._triangles += len(part.mesh.triangles) * (len(part.instances.transforms) if part.instances else 1)
+            if part.material.texture:
+                self._count_texels(part.material.texture.image, place)
         place.within(limits.TRIANGLES, self._triangles)
         if spec.texture:
             texture = self.texture(spec.texture, place / "texture")
@@ -58,8 +61,8 @@ class AssetLoader:
             raise place.error("a texture needs either `file` or `pattern`", "Give one of them.")
         if not spec.colors:
             raise (place / "colors").error("there are no colours", "Give at least one.")
-        picture = dataclasses.replace(spec, filter="trilinear", wrap="repeat", repeat=1.0)
-        image = self._once(picture, lambda: Image(_pixels(spec)))
+        image = self._once(spec.picture, lambda: Image(_pixels(spec)))
+        self._count_texels(image, place)
         return Texture(image, *_FILTERS[spec.filter], spec.wrap, spec.wrap)
 
     def sky(self, spec: SkySpec, place: Place) -> Model:
@@ -105,6 +108,12 @@ class AssetLoader:
             mesh = self._once((mesh, spec.repeat), lambda: dataclasses.replace(part.mesh, uvs=uvs * repeat))
         return Part(mesh, dataclasses.replace(part.material, texture=texture), part.instances)
 
+    def _count_texels(self, image: Image, place: Place) -> None:
+        if image not in self._images:
+            self._images.add(image)
+            self._texels += image.pixels.shape[0] * image.pixels.shape[1]
+            place.within(limits.TEXELS_IN_ALL, self._texels)
+
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._made:
             self._made[key] = make()
@@ -117,7 +126,6 @@ def _pixels(spec: TextureSpec) -> Any:
 
 def _primitive(spec: ObjectSpec, place: Place) -> Mesh:
     if spec.shape == "sphere":
-        (place / "segments").within(limits.TRIANGLES, spec.segments * spec.segments)
         return primitives.sphere(spec.segments)
     if spec.shape == "disc":
         return primitives.disc()

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from simcli.base import limits
 from simcli.base.arrays import F64
 from simcli.base.errors import SimulationError
 from simcli.model.gravity import Bodies
@@ -80,6 +81,7 @@ class Physics:
         }
         if not reach:
             return {}
+        limits.PREDICTED_POINTS.check(len(reach) * self._horizon, file=self._scene.path, place=f"tick {state.tick}")
         ids = [entity.id for entity in reach]
         now = _foresee(state.bodies, state.memory, ids)
         while self._foreseen and (self._forces or self._foreseen[0].fingerprint != now.fingerprint):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from simcli.base.arrays import U8
 from simcli.base.errors import InputError
+from simcli.base.limits import TEXELS, TEXELS_IN_ALL
 from simcli.formats.images import decode_rgba8
 from simcli.formats.text import read_bytes
 from simcli.model.geometry import Image
@@ -27,6 +28,7 @@ class Source:
         self.not_drawn: set[str] = set()
         self._decoded: dict[bytes, Image] = {}
         self._images: dict[tuple[int, bytes], Image] = {}
+        self._texels = 0
 
     def fault(self, place: str, problem: str, remedy: str = EXPORT_AGAIN) -> InputError:
         return InputError(problem, file=self.path, place=place, remedy=remedy)
@@ -62,13 +64,17 @@ class Source:
     def decode(self, data: bytes, file: Path) -> Image:
         digest = hashlib.sha256(data).digest()
         if digest not in self._decoded:
-            self._decoded[digest] = self.share(decode_rgba8(data, file))
+            self._decoded[digest] = self.share(decode_rgba8(data, file, limit=TEXELS))
         return self._decoded[digest]
 
     def share(self, pixels: U8) -> Image:
         """One Image for all equal pixels, so that back ends prepare it once."""
         image = Image(pixels if pixels.flags.c_contiguous else pixels.copy())
-        return self._images.setdefault((len(pixels), hashlib.sha256(image.pixels.data).digest()), image)
+        shared = self._images.setdefault((len(pixels), hashlib.sha256(image.pixels.data).digest()), image)
+        if shared is image:
+            self._texels += pixels.shape[0] * pixels.shape[1]
+            TEXELS_IN_ALL.check(self._texels, file=self.path)
+        return shared
 
 
 def _candidates(name: str, *folders: Path) -> Iterator[tuple[Path, str]]:

@@ -1,6 +1,6 @@
 """The tables that say how things look."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -55,6 +55,11 @@ class TextureSpec:
     )
     wrap: Wrap = option("repeat", "What lies beyond the texture's edge.")
     repeat: float | Vec2 = option(1.0, "How many times it spans the shape.", minimum=-1e6, maximum=1e6)
+
+    @property
+    def picture(self) -> "TextureSpec":
+        """Equal for textures that have the same texels."""
+        return replace(self, filter="trilinear", wrap="repeat", repeat=1.0)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcli import maths
-from simcli.base.limits import Limit
+from simcli.base.limits import DRAWN_TRIANGLES
 from simcli.model.drawlist import Batch, DrawList, Frame, Light, View
 from simcli.model.geometry import Mesh, Texture
 from simcli.render.software.flat import Flat, arrays_of
@@ -22,7 +22,6 @@ _MODES = {"opaque": OPAQUE, "mask": MASK, "blend": BLEND, "add": ADD}
 _WRAPS = {"repeat": REPEAT, "clamp": CLAMP, "mirror": MIRROR}
 _FAINTEST = 1 / 512
 _SKY_NEAR = 1e-30
-_DRAWN_TRIANGLES = Limit("triangles a frame, counting every instance", 2_000_000_000, "Use fewer or simpler copies.")
 
 
 def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
@@ -72,7 +71,7 @@ def tabulate(draw_list: DrawList) -> Tables:
     view, unit = draw_list.view, _unit(draw_list.view)
     batches = [batch for batch in draw_list.batches if len(batch.mesh.triangles) * _instance_count(batch)]
     *firsts, total = accumulate((len(batch.mesh.triangles) * _instance_count(batch) for batch in batches), initial=0)
-    _DRAWN_TRIANGLES.check(total)
+    DRAWN_TRIANGLES.check(total)
     with np.errstate(all="ignore"):
         screen = _table([_screen_row(draw_list, unit)], _SCREEN)
         rows = _table((_batch_row(view, batch, first) for batch, first in zip(batches, firsts, strict=True)), _BATCH)

@@ -8,7 +8,7 @@ from urllib.parse import unquote, unquote_to_bytes
 from simcli.assets.models.gltf.item import Item
 from simcli.assets.models.source import Source
 from simcli.base.errors import InputError
-from simcli.base.limits import NESTING
+from simcli.base.limits import NESTING, depth_of
 from simcli.formats.text import decode_text
 from simcli.model.geometry import Image
 
@@ -119,10 +119,13 @@ def _split_glb(source: Source, data: bytes) -> tuple[bytes, memoryview | None]:
 def _parse_json(source: Source, data: bytes) -> object:
     text = decode_text(data, source.path)
     try:
-        return json.loads(text, strict=False)
+        document = json.loads(text, strict=False)
     except json.JSONDecodeError as error:
         raise source.fault(f"line {error.lineno}, column {error.colno}", f"this is not JSON ({error.msg})") from None
     except RecursionError:
-        raise source.fault("JSON", f"there are more than {NESTING.most} {NESTING.what}", NESTING.remedy) from None
+        NESTING.check(NESTING.most + 1, file=source.path, place="JSON")
+        raise
     except ValueError:
         raise source.fault("JSON", "a number has thousands of digits") from None
+    NESTING.check(depth_of(document), file=source.path, place="JSON")
+    return document
