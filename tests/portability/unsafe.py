@@ -9,7 +9,7 @@ import ast
 import re
 
 SAFE_MATH = "ceil comb copysign e factorial floor fmod frexp fsum gcd inf isfinite isinf isnan isqrt lcm ldexp nan pi"
-SAFE_MATH += " sqrt tau trunc"
+SAFE_MATH += " prod sqrt tau trunc"
 SAFE_NUMPY = """
     True_ False_ bool_ bytes_ float32 float64 generic int8 int16 int32 int64 integer floating intp uint8 uint16 uint32
     uint64 uintp void dtype finfo iinfo inf nan pi ndarray ndim shape size result_type ufunc errstate s_ newaxis
