@@ -33,7 +33,7 @@ jobs:
           for backend in numpy numba; do
             simcli test --backend "$backend"
             simcli test tests/portability/scenes --golden tests/portability/golden --backend "$backend"
-            simcli test tests/frozen/format-1/scene.toml --golden tests/frozen/format-1/golden --backend "$backend"
+            simcli test tests/frozen/format-1/scenes --golden tests/frozen/format-1/golden --backend "$backend"
           done
       - name: Keep what differed
         if: failure()

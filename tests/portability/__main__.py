@@ -28,7 +28,7 @@ def outcome(row, prepare_only):
         return where, f"DIFFERENT: {', '.join(differing)}", report["output"]
     if report["assets"]:
         return where, "DIFFERENT: decoded assets", "\n".join(report["assets"])
-    return where, f"{len(report['verdicts'])} scenes exact", ""
+    return where, f"{len(report['verdicts'])} scenes {'within tolerance' if row.engine == 'gl' else 'exact'}", ""
 
 
 def main():

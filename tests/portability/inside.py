@@ -63,7 +63,7 @@ def facts():
 def check(order):
     # `--backend` chooses only what draws. Left alone, small scenes would never reach the compiled gravity.
     assert callable(gravity.choose_engine)
-    gravity.choose_engine = lambda *_: order["engine"]
+    gravity.choose_engine = lambda *_: "numpy" if order["engine"] == "numpy" else "numba"
     verdicts, assets = [], []
     for arguments in order["suites"]:
         report = Path(order["answer"]).with_name("verdicts.json")

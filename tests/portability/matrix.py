@@ -18,8 +18,12 @@ from tests.portability.tools import Broken, attempt
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 OLDEST_PYTHON = PROJECT["requires-python"].removeprefix(">=")
 NEWEST_PYTHON = "3.13"
+IS_X86 = platform.machine() in ("x86_64", "AMD64")
 BUNDLED = tuple(sorted(path.stem for path in (ROOT / "scenes").glob("*.toml")))
-FURTHER_SUITES = {"tests/portability/scenes": "tests/portability/golden"}
+FURTHER_SUITES = {
+    "tests/portability/scenes": "tests/portability/golden",
+    "tests/frozen/format-1/scenes": "tests/frozen/format-1/golden",
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,10 @@ def is_bare_arm64(facts):
     return facts["machine"] == "aarch64" and not facts["opengl"] and "moderngl" not in facts["versions"]
 
 
+def is_narrow_llvmpipe(facts):
+    return all("128 bits" in verdict["driver"] for verdict in facts["verdicts"] if verdict["driver"])
+
+
 def is_at_the_floors(facts):
     """Each dependency is of the series that pyproject.toml names as its oldest, or that floor is not true."""
     floors = (re.match(r"([\w-]+)>=([\d.]+)", text).groups() for text in PROJECT["dependencies"])
@@ -57,12 +65,14 @@ def full():
     return [
         *both("native", setups.native),
         *(Row("native", setups.native, "numba", jobs=jobs) for jobs in (1, 7)),
-        *(both("old CPU", setups.old_cpu, is_old_cpu) if platform.machine() in ("x86_64", "AMD64") else ()),
+        *(both("old CPU", setups.old_cpu, is_old_cpu) if IS_X86 else ()),
         *both("ARM64, wheel, no GL", setups.emulated_arm64, is_bare_arm64),
         *both("oldest dependencies, wheel", python(OLDEST_PYTHON, "lowest"), is_at_the_floors, jobs=1),
         *both("newest dependencies, wheel", python(NEWEST_PYTHON, "highest"), jobs=7),
         Row("CRLF checkout", setups.crlf_checkout, "numba"),
         Row("ASCII locale", setups.ascii_locale, "numba"),
+        Row("native", setups.opengl, "gl"),
+        *([Row("Mesa held to SSE2", setups.opengl_on_sse2, "gl", is_narrow_llvmpipe)] if IS_X86 else ()),
     ]
 
 
@@ -89,7 +99,7 @@ def run(row, setup):
         if done.returncode:
             raise Broken(done.stdout + done.stderr)
         report = json.loads(answer.read_bytes())
-    as_claimed = Path(report["simcli"]).parent == setup.packages and bool(report["numba"]) == (row.engine == "numba")
+    as_claimed = Path(report["simcli"]).parent == setup.packages and bool(report["numba"]) == (row.engine != "numpy")
     if not (as_claimed and row.holds(report)):
         raise Broken(f"this is not what the row claims to test: {report | {'verdicts': '...'}}")
     return report | {"output": done.stdout + done.stderr}

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tests.portability import arm64
@@ -43,6 +43,19 @@ def old_cpu():
         "NUMBA_CPU_NAME": "generic",
     }
     return Setup([sys.executable], ROOT, variables=variables)
+
+
+def opengl():
+    from simcli.render.gl import gl_problem
+
+    if problem := gl_problem():
+        raise Unavailable(problem)
+    return native()
+
+
+def opengl_on_sse2():
+    """Another driver, in effect: llvmpipe then rounds and filters differently."""
+    return replace(opengl(), variables={"LIBGL_ALWAYS_SOFTWARE": "1", "GALLIUM_OVERRIDE_CPU_CAPS": "sse2"})
 
 
 def ascii_locale():

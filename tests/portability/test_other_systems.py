@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.portability.matrix import FURTHER_SUITES
 from tests.portability.setups import ascii_locale
 from tests.support import ROOT
 
@@ -70,6 +69,6 @@ def test_every_file_of_the_project_can_be_checked_out_anywhere():
     assert len({name.casefold() for name in names}) == len(names)
 
 
-@pytest.mark.parametrize(("scenes", "goldens"), FURTHER_SUITES.items())
-def test_the_further_scenes_of_the_matrix_pass_here(simcli, scenes, goldens):
-    simcli("test", ROOT / scenes, "--golden", ROOT / goldens, "--backend", "numpy")
+def test_the_further_scenes_of_the_matrix_pass_here(simcli):
+    folder = Path(__file__).parent
+    simcli("test", folder / "scenes", "--golden", folder / "golden", "--backend", "numpy")

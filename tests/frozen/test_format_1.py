@@ -1,3 +1,5 @@
+"""The files in format-1/ are never regenerated. If these tests fail, users' goldens would fail too."""
+
 import shutil
 from pathlib import Path
 
@@ -8,7 +10,7 @@ from tests.support.goldens import contents, sets, verdict_of
 
 @pytest.fixture(autouse=True)
 def _frozen(tmp_path):
-    shutil.copytree(Path(__file__).with_name("format1"), tmp_path, dirs_exist_ok=True)
+    shutil.copytree(Path(__file__).with_name("format-1"), tmp_path, dirs_exist_ok=True)
 
 
 def test_a_golden_of_format_1_passes_and_is_not_rewritten(simcli):
@@ -20,7 +22,7 @@ def test_a_golden_of_format_1_passes_and_is_not_rewritten(simcli):
 
 @pytest.mark.parametrize(
     ("override", "cause", "objects"),
-    [("gravity.G=2", "simulation", ["wedge", "pair"]), ("object.crate.color=#00ff00", "rendering", ["crate"])],
+    [("gravity.G=2", "simulation", ["planet", "pair", "ring"]), ("object.crate.color=#00ff00", "rendering", ["crate"])],
 )
 def test_a_golden_of_format_1_still_explains_a_failure(simcli, override, cause, objects):
     verdict = verdict_of(simcli, *sets(override))
