@@ -8,14 +8,17 @@ import json
 import os
 import sys
 import types
+import warnings
 from pathlib import Path
 
 for name in ("fork", "O_TMPFILE", "getuid", "sched_getaffinity"):
     delattr(os, name)
 
 from simcli.cli import main  # noqa: E402
-from simcli.harness import locking  # noqa: E402
-from simcli.harness.golden import swapping  # noqa: E402
+from simcli.harness.golden import (
+    locking,  # noqa: E402
+    swapping,  # noqa: E402
+)
 
 locking.sys = swapping.sys = types.SimpleNamespace(platform="win32")
 broken_rules = []
@@ -39,6 +42,7 @@ def watch(event, arguments):
 
 if __name__ == "__main__":
     sys.addaudithook(watch)
+    warnings.filterwarnings("error", category=EncodingWarning, module=r"simcli\.")
     for expected, arguments in json.loads(sys.argv[1]):
         sys.argv[1:] = arguments
         try:

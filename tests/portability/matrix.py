@@ -101,5 +101,5 @@ def run(row, setup):
         report = json.loads(answer.read_bytes())
     as_claimed = Path(report["simcli"]).parent == setup.packages and bool(report["numba"]) == (row.engine != "numpy")
     if not (as_claimed and row.holds(report)):
-        raise Broken(f"this is not what the row claims to test: {report | {'verdicts': '...'}}")
+        raise Broken(f"this is not what the row claims to test: {report | {'verdicts': '...'}}\n{done.stderr}")
     return report | {"output": done.stdout + done.stderr}

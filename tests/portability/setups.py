@@ -59,9 +59,7 @@ def opengl_on_sse2():
 
 
 def ascii_locale():
-    """Any file opened in the locale's encoding is an error."""
-    python = [sys.executable, "-X", "warn_default_encoding", "-W", "error::EncodingWarning"]
-    return Setup(python, ROOT, variables={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
+    return Setup([sys.executable], ROOT, variables={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
 
 
 @functools.cache

@@ -50,7 +50,7 @@ def test_the_commands_work_in_an_ascii_locale_under_the_file_rules_of_windows(tm
     (tmp_path / "scenes").mkdir()
     (tmp_path / "scenes/s.toml").write_text(SCENE, encoding="utf-8", newline="\r\n")
     setup = ascii_locale()
-    words = [*setup.python, Path(__file__).with_name("foreign.py"), json.dumps(COMMANDS)]
+    words = [*setup.python, "-X", "warn_default_encoding", Path(__file__).with_name("foreign.py"), json.dumps(COMMANDS)]
     done = subprocess.run(words, cwd=tmp_path, env=os.environ | setup.variables, capture_output=True, timeout=300)
     assert done.returncode == 0, done.stderr.decode(errors="replace")
     trajectory = (tmp_path / "s.csv").read_bytes()
