@@ -93,7 +93,7 @@ def check_scene(
     allow_blank: bool = False,
 ) -> Verdict:
     """What `simcli test` does for one scene. A difference is a verdict, not an exception."""
-    from simcli.harness import check
+    from simcli.harness.checking import check
     from simcli.harness.settings import Settings
 
     settings = Settings(

@@ -27,7 +27,7 @@ def command(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
     """
     from simcli.base.terminal import printable
     from simcli.harness.merge import merge
-    from simcli.harness.text import tally
+    from simcli.harness.report.text import tally
 
     reporter = Reporter.taking_from(options)
     run = merge(sources, output)

@@ -65,7 +65,7 @@ class Reporter:
 
     def tell(self, verdict: "Verdict", results: Path, width: int) -> "Verdict":
         from simcli.base.terminal import inert
-        from simcli.harness.text import describe
+        from simcli.harness.report.text import describe
 
         self.say("\n".join(describe(verdict, results, width)))
         if verdict.exit_status > 1:

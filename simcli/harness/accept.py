@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from simcli.base.errors import InputError, SimcliError, suggest
-from simcli.harness.artifact import saved_results
+from simcli.harness.checking.suite import find_suite
+from simcli.harness.checking.trial import refuse_blank
 from simcli.harness.golden import store
 from simcli.harness.golden.inputs import input_changes, inputs_of
+from simcli.harness.golden.locking import locked
 from simcli.harness.golden.manifest import PHYSICS_REVISION, PIXEL_REVISION
 from simcli.harness.golden.reading import Golden, UnusableGolden, open_golden
-from simcli.harness.locking import locked
-from simcli.harness.pending import promote, read_pending
+from simcli.harness.report.text import describe_change
 from simcli.harness.results import ACTUAL, PENDING, read_verdict
+from simcli.harness.results.artifact import saved_results
+from simcli.harness.results.pending import promote, read_pending
 from simcli.harness.settings import Settings
-from simcli.harness.suite import find_suite
-from simcli.harness.text import describe_change
-from simcli.harness.trial import refuse_blank
 from simcli.harness.verdict import Verdict
 from simcli.harness.wording import some_of
 from simcli.model.scene import Scene

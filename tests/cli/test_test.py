@@ -10,10 +10,10 @@ import pytest
 from PIL import Image
 
 from simcli.base.errors import SimcliWarning
-from simcli.harness.check import check_file
+from simcli.harness.checking.check import check_file
+from simcli.harness.checking.suite import find_suite
 from simcli.harness.results import read_verdicts
 from simcli.harness.settings import Settings
-from simcli.harness.suite import find_suite
 from simcli.pipeline.rendering import Renderer
 from tests.support.goldens import SHORT_YARD, YARD, contents, edit, scene_with_golden, sets, verdict_of, write_scene
 

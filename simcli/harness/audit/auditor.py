@@ -9,13 +9,13 @@ from typing import Literal
 from simcli.base.arrays import U8
 from simcli.base.errors import SimcliError, SimulationError
 from simcli.harness.audit.mutations import Mutation, mutations
+from simcli.harness.checking.matching import is_close, match
+from simcli.harness.checking.replay import Replay, read_state
 from simcli.harness.compare import compare_images
 from simcli.harness.golden.digests import StateDigester, digest_pixels
 from simcli.harness.golden.manifest import FRAMES, TRAJECTORY
 from simcli.harness.golden.reading import Golden
 from simcli.harness.golden.store import find_golden
-from simcli.harness.matching import is_close, match
-from simcli.harness.replay import Replay, read_state
 from simcli.harness.settings import Settings
 from simcli.model.drawlist import Frame
 from simcli.model.scene import Scene

@@ -9,10 +9,10 @@ import shutil
 from pathlib import Path
 
 from simcli.base.errors import InputError
+from simcli.harness.golden.locking import locked
 from simcli.harness.golden.manifest import MANIFEST, OWN_FILE, Manifest
 from simcli.harness.golden.reading import Golden, UnusableGolden, open_golden
 from simcli.harness.golden.swapping import PARKED, STAGING, carry, recover, remove_scratch, swap_in, whereabouts
-from simcli.harness.locking import locked
 from simcli.harness.records import to_json
 
 _CANNOT_STAGE_THERE = (errno.EXDEV, errno.EROFS, errno.EACCES, errno.EPERM)

@@ -12,11 +12,11 @@ from simcli.base import limits
 from simcli.base.errors import InputError
 from simcli.formats.atomic import atomic_write
 from simcli.harness import results
+from simcli.harness.golden.locking import locked
 from simcli.harness.golden.store import name_problem
-from simcli.harness.locking import locked
 from simcli.harness.merge.sources import SavedRun, find_runs
+from simcli.harness.results.shards import Part
 from simcli.harness.settings import DEFAULT_RESULTS
-from simcli.harness.shards import Part
 from simcli.harness.verdict import Run, Verdict
 from simcli.harness.wording import command_line, shown_path, some_of
 

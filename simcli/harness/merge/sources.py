@@ -17,7 +17,7 @@ from simcli.harness.golden.manifest import OWN_FILE
 from simcli.harness.golden.store import name_problem
 from simcli.harness.records import from_plain, parse_json, to_json
 from simcli.harness.results import ACTUAL, EXPECTED, IMAGE_FILE, IMAGES, RUN, SCENES
-from simcli.harness.shards import ShardRun
+from simcli.harness.results.shards import ShardRun
 
 _Files = Mapping[tuple[str, ...], Callable[[], IO[bytes]]]
 """What opens each file, by the parts of its path."""

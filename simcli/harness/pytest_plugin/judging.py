@@ -16,8 +16,8 @@ from simcli.formats.text import read_bytes
 from simcli.harness.compare import ImageDifference, ImageRule, TableRule, compare_images, compare_tables
 from simcli.harness.compare.pair import as_words
 from simcli.harness.golden.manifest import picture_file
-from simcli.harness.pictures import Album, frames_to_glimpse
 from simcli.harness.results import ACTUAL, TABLE
+from simcli.harness.results.pictures import Album, frames_to_glimpse
 from simcli.harness.verdict import Cause, Span, Verdict
 from simcli.harness.wording import add_frame, count_of, frames_phrase
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from simcli.harness.check import check_file
+from simcli.harness.checking.check import check_file
 from simcli.harness.pytest_plugin.recorder import Recorder
 from simcli.harness.pytest_plugin.session import where_pytest_started
 from simcli.harness.verdict import Verdict

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from simcli.harness.compare import Comparison, FileResult
-from simcli.harness.text import describe
+from simcli.harness.report.text import describe
 from simcli.harness.verdict import Verdict
 from simcli.harness.wording import shown_path
 

@@ -14,8 +14,8 @@ from simcli.harness.report.cases import scene_case
 from simcli.harness.report.entry import Entry, table, timeline
 from simcli.harness.report.gallery import MOST_SHOTS, Shot, spread
 from simcli.harness.report.plots import scene_plot
+from simcli.harness.report.text import describe_change
 from simcli.harness.results import ACTUAL, EXPECTED, SCENES, image_file
-from simcli.harness.text import describe_change
 from simcli.harness.verdict import Picture, Verdict
 from simcli.harness.wording import frames_phrase
 

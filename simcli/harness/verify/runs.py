@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from simcli.base.errors import SimcliError
+from simcli.harness.checking.replay import read_state
 from simcli.harness.golden.digests import Table
-from simcli.harness.replay import read_state
 from simcli.harness.verify.outcome import Difference
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import CAMERA

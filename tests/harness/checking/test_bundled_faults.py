@@ -2,7 +2,7 @@
 
 import pytest
 
-from simcli.harness.check import check_scene
+from simcli.harness.checking.check import check_scene
 from simcli.harness.settings import Settings
 from simcli.pipeline.loading import bundled_folder, load_scene
 

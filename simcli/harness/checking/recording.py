@@ -10,6 +10,7 @@ import numpy as np
 from simcli.base.errors import warn
 from simcli.base.version import __version__
 from simcli.formats.png import encode_png
+from simcli.harness.checking.replay import Replay, Sets
 from simcli.harness.golden import manifest as layout
 from simcli.harness.golden.digests import StateDigester, Table, digest_bytes, digest_pixels
 from simcli.harness.golden.inputs import inputs_of
@@ -18,7 +19,6 @@ from simcli.harness.golden.manifest import FieldList, Manifest
 from simcli.harness.golden.reading import Golden
 from simcli.harness.golden.sightings import sightings
 from simcli.harness.records import to_json
-from simcli.harness.replay import Replay, Sets
 from simcli.model.drawlist import Frame
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot

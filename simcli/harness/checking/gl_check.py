@@ -7,7 +7,7 @@ import numpy as np
 
 from simcli.base.arrays import U8
 from simcli.harness.compare import compare_images
-from simcli.harness.pictures import MOST_GLIMPSES, Album
+from simcli.harness.results.pictures import MOST_GLIMPSES, Album
 from simcli.harness.verdict import Span, Verdict
 from simcli.harness.wording import add_frame, frames_phrase, some_of
 from simcli.model.drawlist import Frame

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from simcli.base.errors import InputError
 from simcli.base.version import __version__
-from simcli.harness.expectations import Unmet
+from simcli.harness.checking.expectations import Unmet
+from simcli.harness.checking.matching import Match, SecondOpinion, match
+from simcli.harness.checking.recording import key_frames_of, record
+from simcli.harness.checking.replay import Replay
 from simcli.harness.golden import store
 from simcli.harness.golden.inputs import input_changes, inputs_of
 from simcli.harness.golden.reading import Golden, UnusableGolden
-from simcli.harness.matching import Match, SecondOpinion, match
-from simcli.harness.recording import key_frames_of, record
-from simcli.harness.replay import Replay
 from simcli.harness.results import ACTUAL, clear, keep_expected
 from simcli.harness.settings import Settings
 from simcli.harness.verdict import Verdict
@@ -61,8 +61,8 @@ class Trial:
         """The verdict holds only if the run is the same as the golden."""
         replay, verdict = self._replay(), self.passed
         if self.gl:
-            from simcli.harness.gl_check import GlCheck
-            from simcli.harness.pictures import Album
+            from simcli.harness.checking.gl_check import GlCheck
+            from simcli.harness.results.pictures import Album
 
             check = GlCheck(self.scene.names, Album(self.folder))
             outcome = match(replay, self.renderer, golden, SecondOpinion(self.gl, check.judge))
@@ -79,7 +79,7 @@ class Trial:
 
     def _explain(self, golden: Golden | None, first_frame: int | None, trouble: str = "") -> Verdict:
         from simcli.harness.diagnosis import diagnose
-        from simcli.harness.pictures import Album, frames_to_glimpse
+        from simcli.harness.results.pictures import Album, frames_to_glimpse
 
         clear(self.folder)
         replay, album = self._replay(), Album(self.folder)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from simcli.harness.check import check_file
+from simcli.harness.checking.check import check_file
 from simcli.harness.settings import Settings
 from simcli.pipeline.rendering import Renderer
 from tests.support.goldens import (

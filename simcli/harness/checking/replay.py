@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from simcli.base.arrays import F64
 from simcli.base.cores import core_count
-from simcli.harness.expectations import Watch
+from simcli.harness.checking.expectations import Watch
 from simcli.harness.golden.digests import Table, state_table
 from simcli.harness.settings import Progress
 from simcli.model.scene import Scene

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from simcli.base.arrays import U8
+from simcli.harness.checking.replay import Replay, Sets
 from simcli.harness.golden.digests import StateDigester, Table, digest_pixels
 from simcli.harness.golden.manifest import FRAMES, TRAJECTORY
 from simcli.harness.golden.reading import Golden
-from simcli.harness.replay import Replay, Sets
 from simcli.model.drawlist import Frame
 from simcli.model.state import Snapshot
 from simcli.pipeline.rendering import Renderer

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from simcli.base.errors import SimcliError, warn
 from simcli.harness import results
+from simcli.harness.checking.trial import Trial
 from simcli.harness.golden import store
 from simcli.harness.golden.inputs import spell_event
+from simcli.harness.golden.locking import locked
 from simcli.harness.golden.manifest import MANIFEST
 from simcli.harness.golden.reading import UnusableGolden, open_golden
-from simcli.harness.locking import locked
 from simcli.harness.settings import DEFAULT_GOLDEN, DEFAULT_RESULTS, Settings
-from simcli.harness.trial import Trial
 from simcli.harness.verdict import ScriptLine, Verdict
 from simcli.harness.wording import command_line, count_of, shown_path
 from simcli.model.scene import Scene

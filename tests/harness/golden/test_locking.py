@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from simcli.harness import locking
+from simcli.harness.golden import locking
 
 
 @pytest.mark.parametrize("folders_can_be_locked", [True, False])

@@ -1,0 +1,1 @@
+"""Runs scenes against their goldens and expectations. `check` is the way in."""
