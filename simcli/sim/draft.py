@@ -10,10 +10,11 @@ from simcli import maths
 from simcli.base import limits
 from simcli.base.arrays import I64, Vec3
 from simcli.model.scene import Event, Scene
-from simcli.model.state import Entity, Happening, Motion, State
+from simcli.model.state import Happening, Motion, State
 from simcli.sim import masses
+from simcli.sim.coasting import after_strides
 from simcli.sim.gravity import Progress
-from simcli.sim.placing import Seat, place_all, vec3
+from simcli.sim.placing import Placement, Seat, vec3
 
 
 class Draft:
@@ -101,15 +102,14 @@ class Draft:
             ):
                 self._remove(name, seat.id)
 
-    def drift(self, names: Iterable[str]) -> None:
+    def drift(self, names: Iterable[str], ticks: int) -> None:
         """Moves what has a velocity but no mass."""
         for name in names:
             seat = self.seats[name]
             if any(seat.motion.velocity) and masses.row_of(self.bodies, seat.id) is None:
-                (x, y, z), (vx, vy, vz), dt = seat.motion.position, seat.motion.velocity, self.scene.spec.time.step
-                self.seats[name] = seat._replace(
-                    motion=replace(seat.motion, position=(x + vx * dt, y + vy * dt, z + vz * dt))
-                )
+                stride = np.multiply(seat.motion.velocity, self.scene.spec.time.step)
+                position = vec3(after_strides(seat.motion.position, stride, ticks))
+                self.seats[name] = seat._replace(motion=replace(seat.motion, position=position))
 
     def take(self, progress: Progress) -> None:
         """Adopts what gravity did."""
@@ -128,24 +128,20 @@ class Draft:
     def names_of(self, ids: I64) -> tuple[str, ...]:
         return masses.names_of(self.scene, {seat.id: name for name, seat in self.seats.items()}, ids)
 
-    def place(self, tick: int, earlier_try: dict[str, Entity] | None = None) -> dict[str, Entity]:
-        entities = place_all(self.scene, self.seats, self.before.entities, tick, earlier_try or {})
-        for name, entity in entities.items():
-            if entity.motion is not self.seats[name].motion:
-                self.seats[name] = self.seats[name]._replace(motion=entity.motion)
-        return entities
+    def place(self, tick: int, earlier_try: Placement | None = None) -> Placement:
+        return Placement(self.scene, self.seats, self.before.entities, tick, earlier_try)
 
-    def finish(self, tick: int, entities: dict[str, Entity]) -> State:
-        return replace(
-            self.before,
+    def finish(self, tick: int, earlier_try: Placement) -> State:
+        return State(
             tick=tick,
-            entities=entities,
+            entities=dict(self.place(tick, earlier_try)),
             bodies=self.bodies,
             controls=self.controls,
             zoom=self.zoom,
             memory=self.memory,
             plugin_states=self.plugin_states,
             spawned=self._spawned,
+            trails=self.before.trails,
             happenings=tuple(self._happenings),
         )
 

@@ -2,13 +2,13 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from simcli import maths
-from simcli.base.arrays import F64, Vec3
+from simcli.base.arrays import F64, Vec3, Vec4
 from simcli.base.errors import SimulationError
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import CameraSpec, ObjectSpec
@@ -27,30 +27,52 @@ class Seat(NamedTuple):
     motion: Motion
 
 
+class _Look(NamedTuple):
+    angles: Vec3
+    rotation: F64
+    transform: F64
+    color: Vec4
+
+
 def vec3(values: F64) -> Vec3:
     return cast(Vec3, tuple((values + 0.0).tolist()))
 
 
-def place_all(
-    scene: Scene, seats: Mapping[str, Seat], before: Mapping[str, Entity], tick: int, earlier_try: Mapping[str, Entity]
-) -> dict[str, Entity]:
-    """`before` gives the massless their velocity. What has not moved since it, or since `earlier_try`, is reused."""
-    placed: dict[str, Entity] = {}
+class Placement(Mapping[str, Entity]):
+    """The entities at a tick. Each is worked out when it is first asked for, and only if it has moved."""
 
-    def place(name: str) -> Entity:
-        if name not in placed:
-            seat, old = seats[name], before.get(name)
-            spec = scene.entity_specs[seat.object_id]
-            parent = place(spec.parent) if spec.parent else None
-            if _still_holds(earlier_try, name, seat, parent):
-                placed[name] = earlier_try[name]
-            elif old and not spec.animate and old.velocity == _AT_REST and _still_holds(before, name, seat, parent):
-                placed[name] = old
+    def __init__(
+        self,
+        scene: Scene,
+        seats: Mapping[str, Seat],
+        before: Mapping[str, Entity],
+        tick: int,
+        earlier_try: "Placement | None" = None,
+    ) -> None:
+        """`before` gives the massless their velocity."""
+        self._scene, self._seats, self._before, self._tick = scene, dict(seats), before, tick
+        self._tried = earlier_try._placed if earlier_try else {}
+        self._placed: dict[str, Entity] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._seats)
+
+    def __len__(self) -> int:
+        return len(self._seats)
+
+    def __getitem__(self, name: str) -> Entity:
+        if name not in self._placed:
+            seat, old = self._seats[name], self._before.get(name)
+            spec = self._scene.entity_specs[seat.object_id]
+            parent = self[spec.parent] if spec.parent else None
+            is_at_rest = old is not None and not spec.animate and old.velocity == _AT_REST
+            if _still_holds(self._tried, name, seat, parent):
+                self._placed[name] = self._tried[name]
+            elif is_at_rest and _still_holds(self._before, name, seat, parent):
+                self._placed[name] = self._before[name]
             else:
-                placed[name] = _place(scene, name, seat, parent, old, tick)
-        return placed[name]
-
-    return {name: place(name) for name in seats}
+                self._placed[name] = _place(self._scene, name, seat, parent, old, self._tick)
+        return self._placed[name]
 
 
 def _still_holds(known: Mapping[str, Entity], name: str, seat: Seat, parent: Entity | None) -> bool:
@@ -59,9 +81,38 @@ def _still_holds(known: Mapping[str, Entity], name: str, seat: Seat, parent: Ent
 
 def _place(scene: Scene, name: str, seat: Seat, parent: Entity | None, old: Entity | None, tick: int) -> Entity:
     spec, motion, time = scene.entity_specs[seat.object_id], seat.motion, scene.spec.time
+    if (
+        old
+        and not (parent or spec.animate)
+        and (old.motion.angles, old.motion.growth) == (motion.angles, motion.growth)
+    ):
+        look = _Look(old.angles, old.rotation, old.transform.copy(), old.color)
+        look.transform[:, 3] = motion.position
+    else:
+        look = _look(spec, motion, parent, time.seconds(tick))
+    look.transform.flags.writeable = False
+
+    position = vec3(look.transform[:, 3])
+    has_mass = isinstance(spec, ObjectSpec) and spec.mass is not None
+    velocity = motion.velocity if has_mass or old is None else _velocity(old.position, position, time.step)
+    if not all(map(math.isfinite, (*look.transform.ravel().tolist(), *velocity))):
+        remedy = "Look for a huge speed, scale or amplitude, or a division by zero in its controller."
+        raise SimulationError(f"{name!r} is no longer finite", file=scene.path, place=f"tick {tick}", remedy=remedy)
+    if isinstance(spec, ObjectSpec) and spec.face_velocity and parent is None and any(velocity):
+        facing = dataclasses.replace(motion, angles=(*maths.aim(velocity), motion.angles[2]))
+        if facing != motion:
+            return _place(scene, name, seat._replace(motion=facing), parent, old, tick)
+    return Entity(seat.id, name, seat.object_id, seat.born, motion, position, velocity, *look)
+
+
+def _velocity(start: Vec3, end: Vec3, dt: float) -> Vec3:
+    return (end[0] - start[0]) / dt + 0.0, (end[1] - start[1]) / dt + 0.0, (end[2] - start[2]) / dt + 0.0
+
+
+def _look(spec: CameraSpec | ObjectSpec, motion: Motion, parent: Entity | None, time: float) -> _Look:
     properties = _properties(spec, motion)
     if spec.animate:
-        animate(properties, spec.animate, time.seconds(tick))
+        animate(properties, spec.animate, time)
     heading, pitch, roll = properties[ANGLES].tolist()
     rotation = maths.orientation(heading, pitch, roll)
     turned = isinstance(spec, ObjectSpec) and properties[ROTATION].any()
@@ -70,26 +121,13 @@ def _place(scene: Scene, name: str, seat: Seat, parent: Entity | None, old: Enti
     transform = maths.affine(rotation * (properties[SCALE] * motion.growth), properties[POSITION])
     if parent is not None:
         rotation, transform = maths.matmul(parent.rotation, rotation), maths.compose(parent.transform, transform)
-
-    position = vec3(transform[:, 3])
-    has_mass = isinstance(spec, ObjectSpec) and spec.mass is not None
-    velocity = motion.velocity if has_mass or old is None else vec3((transform[:, 3] - old.position) / time.step)
-    if not (np.isfinite(transform).all() and all(map(math.isfinite, velocity))):
-        remedy = "Look for a huge speed, scale or amplitude, or a division by zero in its controller."
-        raise SimulationError(f"{name!r} is no longer finite", file=scene.path, place=f"tick {tick}", remedy=remedy)
-    if isinstance(spec, ObjectSpec) and spec.face_velocity and parent is None and any(velocity):
-        facing = dataclasses.replace(motion, angles=(*maths.aim(velocity), motion.angles[2]))
-        if facing != motion:
-            return _place(scene, name, seat._replace(motion=facing), parent, old, tick)
+    rotation.flags.writeable = False
 
     # Angles that were set directly are reported as they are, not as they come back out of a matrix.
     direct = (maths.wrap_degrees(heading), maths.wrap_degrees(pitch), maths.wrap_degrees(roll))
-    angles = maths.angles_of(rotation) if turned or parent is not None else direct
     red, green, blue, alpha = properties[COLOR].tolist()
-    color = (red, green, blue, alpha)
-    rotation.flags.writeable = transform.flags.writeable = False
-    return Entity(
-        seat.id, name, seat.object_id, seat.born, motion, position, velocity, angles, rotation, transform, color
+    return _Look(
+        maths.angles_of(rotation) if turned or parent else direct, rotation, transform, (red, green, blue, alpha)
     )
 
 

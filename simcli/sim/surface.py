@@ -30,7 +30,7 @@ class Surface:
     @cached_property
     def cell_size(self) -> float:
         """The shorter side of a cell, in the world."""
-        sides = maths.length(self.transform[:, ::2].T) * self.ground.extent / self._cells
+        sides = np.multiply(self._scale, self.ground.extent) / self._cells
         return float(sides.min())
 
     def sample(self, x: float, z: float) -> tuple[float, F64] | None:
@@ -55,13 +55,22 @@ class Surface:
 
     def hold_inside(self, x: float, z: float, margin: float = 0.0) -> Vec2:
         """The nearest point that is `margin` or more from the edge."""
-        local = np.array(self._to_local(x, z))
-        reach = np.maximum(np.array(self.ground.extent) / 2 - margin / maths.length(self.transform[:, ::2].T), 0.0)
-        if (np.abs(local) <= reach).all():
+        (local_x, local_z), (width, depth), (scale_x, scale_z) = self._to_local(x, z), self.ground.extent, self._scale
+        reach_x, reach_z = max(width / 2 - margin / scale_x, 0.0), max(depth / 2 - margin / scale_z, 0.0)
+        if abs(local_x) <= reach_x and abs(local_z) <= reach_z:
             return x, z
-        held = np.clip(local, -reach, reach)
-        world_x, _, world_z = maths.transform_points(self.transform, (held[0], 0.0, held[1])).tolist()
-        return world_x, world_z
+        local_x, local_z = min(max(local_x, -reach_x), reach_x), min(max(local_z, -reach_z), reach_z)
+        (a, _, b, origin_x), _, (c, _, d, origin_z) = self._rows
+        return a * local_x + b * local_z + origin_x, c * local_x + d * local_z + origin_z
+
+    @cached_property
+    def _rows(self) -> list[list[float]]:
+        return self.transform.tolist()
+
+    @cached_property
+    def _scale(self) -> list[float]:
+        """In X and Z."""
+        return maths.length(self.transform[:, ::2].T).tolist()
 
     @cached_property
     def _cells(self) -> tuple[int, int]:
@@ -73,6 +82,18 @@ class Surface:
         return maths.normal_matrix(self.transform)
 
     def _to_local(self, x: float, z: float) -> Vec2:
-        (a, _, b, origin_x), _, (c, _, d, origin_z) = self.transform.tolist()
+        (a, _, b, origin_x), _, (c, _, d, origin_z) = self._rows
         x, z, area = x - origin_x, z - origin_z, a * d - b * c
         return (d * x - b * z) / area, (a * z - c * x) / area
+
+
+class Surfaces:
+    """Keeps each ground's last surface, and so what has been worked out about it, for as long as it stays put."""
+
+    def __init__(self) -> None:
+        self._last: dict[Ground, Surface] = {}
+
+    def of(self, ground: Ground, transform: F64) -> Surface:
+        if (surface := self._last.get(ground)) is None or surface.transform is not transform:
+            surface = self._last[ground] = Surface(ground, transform)
+        return surface

@@ -12,7 +12,7 @@ from simcli.model.scene import Scene
 from simcli.model.state import Entity
 from simcli.sim import solids
 from simcli.sim.solids import Hit
-from simcli.sim.surface import Surface
+from simcli.sim.surface import Surface, Surfaces
 
 _SOLID_SHAPES = ("cube", "plane", "terrain", "blocks")
 
@@ -20,13 +20,16 @@ _SOLID_SHAPES = ("cube", "plane", "terrain", "blocks")
 class World:
     """Objects and forces see the world as it was at `tick`. The camera moves last, and sees the objects moved."""
 
-    def __init__(self, scene: Scene, entities: dict[str, Entity], tick: int, asker: str = "") -> None:
+    def __init__(
+        self, scene: Scene, entities: Mapping[str, Entity], tick: int, asker: str = "", surfaces: Surfaces | None = None
+    ) -> None:
         self.scene = scene
         self.tick = tick
         self.time = scene.spec.time.seconds(tick)
         self.dt = scene.spec.time.step
         self.entities: Mapping[str, Entity] = MappingProxyType(entities)
         self._asker = asker
+        self._surfaces = surfaces or Surfaces()
 
     def entity(self, name: str) -> Entity | None:
         """None once it is gone. A template's name gives its newest copy."""
@@ -63,14 +66,14 @@ class World:
             raise SimulationError(
                 f"{name!r} is not a terrain or a block field", remedy="Name one that is in the world."
             )
-        if not (surface := Surface(shape.ground, entity.transform)).is_upright:
+        if not (surface := self._surfaces.of(shape.ground, entity.transform)).is_upright:
             raise SimulationError(f"{name!r} is tilted or flattened", remedy="Ground may only be turned by `heading`.")
         return surface
 
     def surfaces(self) -> list[Surface]:
         """Every solid, upright terrain and block field."""
         shapes = ((self.scene.shapes[self.scene.names[entity.object_id]], entity) for entity in self._solids())
-        found = (Surface(shape.ground, entity.transform) for shape, entity in shapes if shape.ground)
+        found = (self._surfaces.of(shape.ground, entity.transform) for shape, entity in shapes if shape.ground)
         return [surface for surface in found if surface.is_upright]
 
     def _ground(self, x: float, z: float, name: str | None) -> tuple[float, F64] | None:

@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 
+from simcli.base.arrays import F64
 from simcli.model.options import option
+from simcli.sim.coasting import Strider
 from simcli.sim.controllers.looking import hold_pitch
 from simcli.sim.input import Input
-from simcli.sim.plugins import Actor, Controller
-from simcli.sim.world import World
+from simcli.sim.plugins import Actor
 
 
-class Arrows(Controller):
+class Arrows(Strider):
     """Up and Down walk, Left and Right turn. While the modifier is held, they tilt and strafe instead."""
 
     @dataclass(frozen=True, kw_only=True)
@@ -20,12 +21,15 @@ class Arrows(Controller):
     options: Options
     actions = {"forward": "Up", "back": "Down", "left": "Left", "right": "Right", "modifier": "Z"}
 
-    def step(self, me: Actor, input: Input, world: World) -> None:
-        stride, turn = self.options.speed * world.dt, self.options.turn_rate * world.dt
-        ahead, aside = input.axis("forward", "back"), input.axis("right", "left")
+    def turn(self, me: Actor, input: Input, dt: float) -> None:
+        angle = self.options.turn_rate * dt
+        if not input.held("modifier"):
+            me.heading -= input.axis("right", "left") * angle
+        elif tilt := input.axis("forward", "back"):
+            me.pitch = hold_pitch(me.pitch + tilt * angle)
+
+    def stride(self, me: Actor, input: Input, dt: float) -> F64:
+        distance = self.options.speed * dt
         if input.held("modifier"):
-            me.pitch = hold_pitch(me.pitch + ahead * turn) if ahead else me.pitch
-            me.position += me.right * (aside * stride)
-        else:
-            me.heading -= aside * turn
-            me.position += me.forward * (ahead * stride)
+            return me.right * (input.axis("right", "left") * distance)
+        return me.forward * (input.axis("forward", "back") * distance)

@@ -30,6 +30,7 @@ class Chase(Controller):
         clearance: float | None = option(None, "The least height over the ground. By default twice `near`.", minimum=0)
 
     options: Options
+    in_world_space = True
 
     def start(self, me: Actor, world: World) -> None:
         if world.tick == 0:

@@ -7,12 +7,14 @@ import numpy as np
 from simcli import maths
 from simcli.model.options import option
 from simcli.model.values import EntityName
+from simcli.sim.coasting import Coaster
 from simcli.sim.input import Input
-from simcli.sim.plugins import Actor, Controller
+from simcli.sim.plugins import Actor
+from simcli.sim.surface import Surface
 from simcli.sim.world import World
 
 
-class Drive(Controller):
+class Drive(Coaster):
     """Steers by heading, stands on the terrain, leans to its normal, and stays inside its edge."""
 
     @dataclass(frozen=True, kw_only=True)
@@ -25,28 +27,56 @@ class Drive(Controller):
         margin: float = option(0.0, "How far it keeps from the terrain's edge.", minimum=0)
 
     options: Options
+    in_world_space = True
     actions = {"forward": "W", "back": "S", "left": "A", "right": "D"}
 
     def start(self, me: Actor, world: World) -> None:
-        self._settle(me, world)
+        self.step(me, Input(bindings=dict.fromkeys(self.actions, ())), world)
 
     def step(self, me: Actor, input: Input, world: World) -> None:
-        options = self.options
-        me.heading += (options.turn_left * input.held("left") - options.turn_right * input.held("right")) * world.dt
-        speed = options.forward_speed * input.held("forward") - options.reverse_speed * input.held("back")
-        me.position += me.forward * (speed * world.dt)
-        self._settle(me, world)
+        self.coast(me, input, world, 1)
 
-    def _settle(self, me: Actor, world: World) -> None:
-        surfaces = [world.surface(self.options.terrain)] if self.options.terrain else world.surfaces()
-        if not surfaces:
+    def can_coast(self, world: World) -> bool:
+        """Over a hole in a block field it keeps its last height, so there every tick counts."""
+        return all(kind == "terrain" and _stands_still(name, world) for name, kind in _grounds(world).items())
+
+    def coast(self, me: Actor, input: Input, world: World, ticks: int) -> None:
+        options = self.options
+        turn = (options.turn_left * input.held("left") - options.turn_right * input.held("right")) * world.dt
+        stride = (options.forward_speed * input.held("forward") - options.reverse_speed * input.held("back")) * world.dt
+        ground = options.terrain or next((name for name in _grounds(world) if name in world.entities), None)
+        surface = world.surface(ground) if ground else None
+        x, y, z = me.position.tolist()
+        for tick in range(ticks):
+            before = x, z
+            if turn or not tick:
+                me.heading = (maths.wrap_degrees(me.heading) if tick else me.heading) + turn
+                sine, cosine = maths.sin_cos_degrees(me.heading)
+            x, z = x + sine * stride, z + cosine * stride
+            if surface:
+                x, z = surface.hold_inside(x, z, options.margin)
+            if not turn and (x, z) == before:
+                break
+        me.position = np.array([x, y, z])
+        if surface:
+            self._stand(me, surface)
+
+    def _stand(self, me: Actor, surface: Surface) -> None:
+        if (ground := surface.sample(*me.position[::2].tolist())) is None:
             return
-        x, _, z = me.position.tolist()
-        x, z = surfaces[0].hold_inside(x, z, self.options.margin)
-        if (ground := surfaces[0].sample(x, z)) is None:
-            return
-        height, normal = ground
-        me.position = np.array([x, height, z])
+        me.position[1], normal = ground
         ahead, aside = maths.dot(normal, me.forward), maths.dot(normal, me.right)
         me.pitch = maths.degrees(maths.atan2(-ahead, normal[1]))
         me.roll = maths.degrees(maths.atan2(aside, maths.length((ahead, normal[1]))))
+
+
+def _grounds(world: World) -> dict[str, str]:
+    return {name: shape.ground.kind for name, shape in world.scene.shapes.items() if shape.ground}
+
+
+def _stands_still(name: str, world: World) -> bool:
+    if (entity := world.entity(name)) is None:
+        return True
+    spec = world.scene.entity_specs[entity.object_id]
+    has_mass = getattr(spec, "mass", None) is not None
+    return not (spec.parent or spec.animate or spec.controller or has_mass or any(entity.motion.velocity))

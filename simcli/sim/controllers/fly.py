@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from simcli import maths
+from simcli.base.arrays import F64
 from simcli.model.options import option
+from simcli.sim.coasting import Strider
 from simcli.sim.controllers.looking import MouseOptions, look
 from simcli.sim.input import Input
-from simcli.sim.plugins import Actor, Controller
-from simcli.sim.surface import UP
-from simcli.sim.world import World
+from simcli.sim.plugins import Actor
 
 
-class Fly(Controller):
+class Fly(Strider):
     """Moves level with its heading, so looking up or down does not change the path. Opposite keys cancel."""
 
     @dataclass(frozen=True, kw_only=True)
@@ -22,11 +24,11 @@ class Fly(Controller):
     options: Options
     actions = {"forward": "W", "back": "S", "left": "A", "right": "D", "up": "Space", "down": "Ctrl"}
 
-    def step(self, me: Actor, input: Input, world: World) -> None:
+    def turn(self, me: Actor, input: Input, dt: float) -> None:
         look(me, input, self.options)
-        way = (
-            me.forward * input.axis("forward", "back")
-            + me.right * input.axis("right", "left")
-            + UP * input.axis("up", "down")
-        )
-        me.position += (maths.normalize(way) if self.options.normalize else way) * (self.options.speed * world.dt)
+
+    def stride(self, me: Actor, input: Input, dt: float) -> F64:
+        ahead, aside, rise = input.axis("forward", "back"), input.axis("right", "left"), input.axis("up", "down")
+        sine, cosine = maths.sin_cos_degrees(me.heading)
+        way = np.array([sine * ahead - cosine * aside, rise, cosine * ahead + sine * aside])
+        return (maths.normalize(way) if self.options.normalize else way) * (self.options.speed * dt)

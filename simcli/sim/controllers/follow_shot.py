@@ -22,6 +22,7 @@ class FollowShot(Controller):
         height: float = option(0.0, "Lifts the camera along +Y.")
 
     options: Options
+    in_world_space = True
 
     def start(self, me: Actor, world: World) -> None:
         self.step(me, Input(), world)

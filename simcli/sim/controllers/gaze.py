@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 
+from simcli.base.arrays import F64
 from simcli.model.options import option
+from simcli.sim.coasting import Strider
 from simcli.sim.controllers.looking import MouseOptions, look
 from simcli.sim.input import Input
-from simcli.sim.plugins import Actor, Controller
-from simcli.sim.world import World
+from simcli.sim.plugins import Actor
 
 
-class Gaze(Controller):
+class Gaze(Strider):
     """Up and Down fly where it looks; Left and Right strafe, level and at right angles. The mouse turns it."""
 
     @dataclass(frozen=True, kw_only=True)
@@ -19,7 +20,9 @@ class Gaze(Controller):
     options: Options
     actions = {"forward": "Up", "back": "Down", "left": "Left", "right": "Right"}
 
-    def step(self, me: Actor, input: Input, world: World) -> None:
+    def turn(self, me: Actor, input: Input, dt: float) -> None:
         look(me, input, self.options)
+
+    def stride(self, me: Actor, input: Input, dt: float) -> F64:
         way = me.gaze * input.axis("forward", "back") + me.right * input.axis("right", "left")
-        me.position += way * (self.options.speed * world.dt)
+        return way * (self.options.speed * dt)

@@ -54,9 +54,8 @@ class PanZoom(Controller):
     def step(self, me: Actor, input: Input, world: World) -> None:
         state, (width, height) = self.state, world.scene.spec.render.size
         # What one pixel to the right and one down are in the world, at zoom 1.
-        pixel = maths.orientation(me.heading, me.pitch, me.roll).T[:2] * (
-            -2 * world.scene.spec.camera.half_height / height
-        )
+        half_height = world.scene.spec.camera.half_height / world.scene.spec.camera.fit((width, height))
+        pixel = maths.orientation(me.heading, me.pitch, me.roll).T[:2] * (-2 * half_height / height)
         cursor = pixel[0] * (input.cursor[0] - width / 2) + pixel[1] * (input.cursor[1] - height / 2)
         if input.held("drag") and input.moves:
             me.position -= (pixel[0] * input.mouse[0] + pixel[1] * input.mouse[1]) / me.zoom

@@ -35,6 +35,7 @@ class Sweep(Controller):
         ticks: int = 0
 
     options: Options
+    in_world_space = True
     state: State
 
     def start(self, me: Actor, world: World) -> None:

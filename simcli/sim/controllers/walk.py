@@ -38,6 +38,7 @@ class Walk(Controller):
         grounded: bool = False
 
     options: Options
+    in_world_space = True
     state: State
     actions = {"forward": "W", "back": "S", "left": "A", "right": "D", "jump": "Space"}
 

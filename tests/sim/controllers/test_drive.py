@@ -90,3 +90,13 @@ def test_the_chase_camera_stays_above_the_ground_and_faces_its_target():
         assert state["camera"].rotation[:, 2] == pytest.approx((target - eye) / math.dist(target, eye))
         lifted += eye[1] > target[1] + 0.1
     assert lifted
+
+
+def test_the_mouse_stays_with_the_camera_unless_the_selected_object_can_use_it():
+    scene = '[camera]\ncontroller = { type = "fly", mouse_sensitivity = 1 }\n' + "".join(
+        f'[[object]]\nname = "{name}"\ncontroller = {controller}\nselect_key = {key}\n'
+        for name, controller, key in [("tank", '"drive"', 1), ("drone", '{ type = "fly", mouse_sensitivity = 1 }', 2)]
+    )
+    script = "0 tap 1; 1 mouse 1 0; 2 mouse 2 0; 2 tap 2; 2 mouse 4 0; 3 mouse 8 0; 3 tap Backquote; 3 mouse 16 0"
+    headings = [(state["camera"].angles[0], state["drone"].angles[0]) for state in run(scene, script, 4)[2:]]
+    assert headings == [(-1, 0), (-3, -4), (-19, -12)]

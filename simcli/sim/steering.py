@@ -1,0 +1,85 @@
+"""Runs a scene's controllers on a draft."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from simcli import maths
+from simcli.base.arrays import Vec3
+from simcli.base.errors import SimulationError
+from simcli.model.scene import Scene
+from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
+from simcli.model.state import Entity, Motion, State
+from simcli.sim import masses
+from simcli.sim.coasting import Coaster
+from simcli.sim.controllers.looking import MouseOptions
+from simcli.sim.draft import Draft
+from simcli.sim.hosting import Host, Saved
+from simcli.sim.input import Input
+from simcli.sim.placing import vec3
+from simcli.sim.plugins import Actor
+from simcli.sim.surface import Surfaces
+from simcli.sim.world import World
+
+
+class Steering:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._hosts = {slot: Host(plugin, slot[0], str(scene.path or "")) for slot, plugin in scene.controllers.items()}
+        self._surfaces = Surfaces()
+        self.objects = [spec for spec in scene.spec.object if (spec.name, DEFAULT_MODE) in self._hosts]
+        self.mouse_takers = {
+            name
+            for (name, _), plugin in scene.controllers.items()
+            if plugin.source is not None or isinstance(plugin.options, MouseOptions)
+        }
+
+    def first_states(self) -> dict[tuple[str, str], Saved]:
+        return {slot: host.first_state for slot, host in self._hosts.items()}
+
+    def can_coast(self, state: State) -> bool:
+        """Whether every controller at work can take many ticks at once. A user's never can, whatever it extends."""
+        world = World(self._scene, state.entities, state.tick)
+        for (name, mode), host in self._hosts.items():
+            entity = state.entities.get(name)
+            if entity is None or (name == CAMERA and mode != state.controls.camera_mode):
+                continue
+            moves_otherwise = any(entity.motion.velocity) or masses.row_of(state.bodies, entity.id) is not None
+            is_coaster = self._scene.controllers[name, mode].source is None and isinstance(host.instance, Coaster)
+            if moves_otherwise or not is_coaster or not host.instance.can_coast(world):
+                return False
+        return True
+
+    def steer(
+        self, draft: Draft, name: str, entities: Mapping[str, Entity], command: Input | None, ticks: int = 1
+    ) -> None:
+        """Runs the entity's controller for some ticks or, with no input, starts it."""
+        slot = name, draft.controls.camera_mode if name == CAMERA else DEFAULT_MODE
+        if (host := self._hosts.get(slot)) is None or name not in draft.seats:
+            return
+        tick, motion = draft.before.tick, draft.seats[name].motion
+        me = Actor(name, np.array(motion.position), np.array(motion.velocity), *motion.angles, draft.zoom)
+        world, saved = World(self._scene, entities, tick, name, self._surfaces), draft.plugin_states[slot]
+        if command is None:
+            saved = host.call("start", host.first_state, tick, me, world)
+        elif ticks == 1:
+            saved = host.call("step", saved, tick, me, host.bind(command), world)
+        else:
+            saved = host.call("coast", saved, tick, me, host.bind(command), world, ticks)
+        draft.plugin_states[slot] = saved
+        with host.guard(tick + ticks - 1):
+            angles = (maths.wrap_degrees(me.heading), float(me.pitch), float(me.roll))
+            position, velocity = _vector(me.position, "position"), _vector(me.velocity, "velocity")
+            draft.move(name, Motion(position, angles, velocity, motion.growth))
+            if name == CAMERA:
+                if not 1e-100 < me.zoom < 1e100:
+                    raise SimulationError(f"the zoom is {me.zoom}", remedy="Keep it above 0, and finite.")
+                draft.zoom = float(me.zoom)
+
+
+def _vector(value: object, field: str) -> Vec3:
+    array = np.asarray(value, np.float64)
+    if array.shape != (3,) or not all(map(math.isfinite, vector := vec3(array))):
+        raise SimulationError(f"the {field} is {array.tolist()}", remedy="It must be three finite numbers.")
+    return vector
