@@ -2,7 +2,8 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -10,37 +11,42 @@ from simcli import maths
 from simcli.base.arrays import F64, quietly
 from simcli.base.errors import InputError
 from simcli.model.scene import Scene
-from simcli.model.spec.entities import CAMERA, CameraSpec
+from simcli.model.spec.entities import CAMERA
 from simcli.sim.placing import vec3
 from simcli.sim.simulation import Simulation
 
 _MARGIN = 1.06
+_HEADING, _PITCH = -155.0, -20.0
 
 
 @quietly
-def framed(scene: Scene) -> Scene:
-    """Fits the sphere around everything, so the view holds whichever way things turn."""
-    camera, default = scene.spec.camera, CameraSpec()
+def framed(scene: Scene, given: Container[str]) -> Scene:
+    """Fits the sphere around everything, so the view holds whichever way things turn. `given` keys are kept."""
+    camera = scene.spec.camera
     clouds = [cloud for cloud in _point_clouds(scene) if len(cloud)]
     if not clouds:
-        return _with_camera(scene, dataclasses.replace(camera, frame=False))
+        return _with_camera(scene, frame=False)
     low, high = np.min([c.min(axis=0) for c in clouds], axis=0), np.max([c.max(axis=0) for c in clouds], axis=0)
-    centre = (low + high) / 2 + 0.0
+    centre = np.array(camera.look_at) if camera.look_at else (low + high) / 2 + 0.0
     radius = _MARGIN * max(float(maths.length(cloud - centre).max()) for cloud in clouds) or 1.0
     if not radius < 1e100:
         raise InputError("the scene is too large to frame", file=scene.path, remedy="Scale it down, or add a [camera].")
-    width, height = scene.spec.render.size
-    narrowing = min(1.0, width / height)
     sine, cosine = maths.sin_cos_degrees(camera.fov / 2)
-    distance = radius * float(maths.length((1.0, cosine / (sine * narrowing))))
-    gaze = maths.orientation(camera.heading, camera.pitch)[:, 2]
-    fitted = {"near": distance / 100, "far": distance * 100, "half_height": radius / narrowing}
-    fitted |= {"position": vec3(centre - gaze * distance), "look_at": vec3(centre)}  # type: ignore[dict-item]
-    unset = {key: value for key, value in fitted.items() if getattr(camera, key) == getattr(default, key)}
-    return _with_camera(scene, dataclasses.replace(camera, frame=False, **unset))  # type: ignore[arg-type]
+    distance = radius * float(maths.length((1.0, cosine / sine)))
+    is_aimed = "heading" in given or "pitch" in given
+    gaze = maths.orientation(*((camera.heading, camera.pitch) if is_aimed else (_HEADING, _PITCH)))[:, 2]
+    fitted: dict[str, Any] = {"half_height": radius, "position": vec3(centre - gaze * distance)}
+    if "position" in given:
+        distance = max(distance, float(maths.length(centre - camera.position)))
+    if not ("position" in given and is_aimed):
+        fitted["look_at"] = vec3(centre)
+    fitted["near"] = min(distance, camera.far if "far" in given else distance) / 100
+    fitted["far"] = max(distance, camera.near if "near" in given else distance) * 100
+    return _with_camera(scene, **{key: value for key, value in fitted.items() if key not in given})
 
 
-def _with_camera(scene: Scene, camera: CameraSpec) -> Scene:
+def _with_camera(scene: Scene, **changes: Any) -> Scene:
+    camera = dataclasses.replace(scene.spec.camera, **changes)
     return dataclasses.replace(scene, spec=dataclasses.replace(scene.spec, camera=camera))
 
 
@@ -48,6 +54,8 @@ def _point_clouds(scene: Scene) -> Iterator[F64]:
     controllers = {slot: plugin for slot, plugin in scene.controllers.items() if slot[0] != CAMERA}
     state = Simulation(dataclasses.replace(scene, controllers=controllers), ticks=0).start()
     yield state.bodies.position
+    for body_set in scene.body_sets:
+        yield from (body_set.position + body_set.radius[:, None] * side for side in (-1.0, 1.0))
     for entity in state.entities.values():
         if (shape := scene.shapes.get(scene.names[entity.object_id])) is None:
             continue

@@ -10,7 +10,8 @@ from simcli.base.errors import InputError, suggest
 from simcli.formats.text import read_text
 from simcli.model.scene import Scene
 from simcli.pipeline.framing import framed
-from simcli.scene.document import apply_override, parse_document
+from simcli.scene.document import parse_document
+from simcli.scene.overrides import apply_override
 from simcli.scene.places import Source
 from simcli.scene.plugins import PluginKind
 from simcli.scene.reader import read_scene
@@ -81,14 +82,13 @@ def build_scene(tables: Mapping[str, Any], *, name: str = "scene", folder: str |
 def _finish(
     document: dict[str, Any], source: Source, name: str, path: Path | None, overrides: Sequence[str], allow_code: bool
 ) -> Scene:
-    if "camera" not in document:
-        document["camera"] = {"frame": True, "heading": -155.0, "pitch": -20.0}
+    document.setdefault("camera", {"frame": True})
     for assignment in overrides:
         apply_override(document, assignment, source)
     scene = read_scene(
         document, source, name=name, path=path, controller_kind=CONTROLLERS, force_kind=FORCES, allow_code=allow_code
     )
-    return framed(scene) if scene.spec.camera.frame else scene
+    return framed(scene, document["camera"]) if scene.spec.camera.frame else scene
 
 
 def _showroom(model: Path) -> dict[str, Any]:

@@ -7,11 +7,31 @@ from typing import Any
 
 from simcli.base import limits
 from simcli.base.errors import suggest, warn
-from simcli.model.spec.document import SceneSpec
-from simcli.model.spec.entities import CAMERA, DEFAULT_MODE, AnimationSpec, CameraSpec, EntitySpec, ObjectSpec
+from simcli.model.spec.document import InputSpec, SceneSpec, TimeSpec
+from simcli.model.spec.entities import (
+    CAMERA,
+    DEFAULT_MODE,
+    AnimationSpec,
+    BodiesSpec,
+    CameraSpec,
+    EntitySpec,
+    ObjectSpec,
+)
+from simcli.model.spec.looks import LightSpec, TextureSpec
 from simcli.model.values import Color
 from simcli.scene.names import NameBook, name_problem
 from simcli.scene.places import Place
+
+EXCLUSIVE_KEYS: dict[type, tuple[tuple[str, ...], ...]] = {
+    TimeSpec: (("tick_rate", "dt"),),
+    InputSpec: (("script", "file"),),
+    LightSpec: (("direction", "position"),),
+    TextureSpec: (("file", "pattern"),),
+    BodiesSpec: (("file", "disc", "plummer"),),
+    CameraSpec: (("look_at", "heading"), ("look_at", "pitch")),
+    ObjectSpec: (("shape", "model"), ("heightmap", "heights", "noise"), ("heightmap", "heights", "cells")),
+}
+"""A table takes at most one key of each group."""
 
 _GROUNDS = ("terrain", "blocks")
 _ONLY_FOR_SHAPES = {
@@ -38,8 +58,8 @@ def name_objects(spec: SceneSpec, root: Place) -> tuple[SceneSpec, NameBook]:
 
 
 def check_scene(spec: SceneSpec, document: Mapping[str, Any], root: Place) -> None:
-    _at_most_one(document.get("time"), root / "time", "tick_rate", "dt")
-    _at_most_one(document.get("input"), root / "input", "script", "file")
+    _at_most_one(document.get("time"), root / "time", TimeSpec)
+    _at_most_one(document.get("input"), root / "input", InputSpec)
     (root / "time" / "frames").within(limits.FRAMES, spec.time.frames)
     (root / "time").within(limits.TICKS, spec.time.last_tick)
     (root / "light").within(limits.LIGHTS, len(spec.light))
@@ -48,13 +68,13 @@ def check_scene(spec: SceneSpec, document: Mapping[str, Any], root: Place) -> No
     (root / "render" / "size").within(limits.FRAME_SAMPLES, width * height)
     for index, light in enumerate(spec.light):
         place = root / "light" / index
-        _at_most_one(document["light"][index], place, "direction", "position")
+        _at_most_one(document["light"][index], place, LightSpec)
         if not any(light.direction):
             raise (place / "direction").error("the direction is zero", "Give the way that the light travels.")
         if light.range is not None and light.position is None:
             raise (place / "range").error("only a point light has a range", "Give the light a position.")
     for index in range(len(spec.bodies)):
-        _at_most_one(document["bodies"][index], root / "bodies" / index, "file", "disc", "plummer")
+        _at_most_one(document["bodies"][index], root / "bodies" / index, BodiesSpec)
     _check_camera(spec.camera, document.get("camera"), root / "camera")
     for index, item in enumerate(spec.object):
         _check_object(item, document["object"][index], root / "object" / index)
@@ -76,15 +96,15 @@ def _with_a_name(item: ObjectSpec, book: NameBook) -> ObjectSpec:
     return dataclasses.replace(item, name=name)
 
 
-def _at_most_one(table: Any, place: Place, *keys: str) -> None:
-    given = [key for key in keys if isinstance(table, Mapping) and table.get(key) is not None]
-    if len(given) > 1:
-        raise (place / given[1]).error(f"{given[0]!r} and {given[1]!r} exclude each other", "Keep one of them.")
+def _at_most_one(table: Any, place: Place, kind: type) -> None:
+    for keys in EXCLUSIVE_KEYS[kind]:
+        given = [key for key in keys if isinstance(table, Mapping) and table.get(key) is not None]
+        if len(given) > 1:
+            raise (place / given[1]).error(f"{given[0]!r} and {given[1]!r} exclude each other", "Keep one of them.")
 
 
 def _check_camera(camera: CameraSpec, table: Any, place: Place) -> None:
-    for key in ("heading", "pitch"):
-        _at_most_one(table, place, "look_at", key)
+    _at_most_one(table, place, CameraSpec)
     if camera.far <= camera.near:
         raise (place / "far").error(f"far ({camera.far:g}) is not beyond near ({camera.near:g})", "Raise it.")
     seen = {DEFAULT_MODE}
@@ -97,9 +117,7 @@ def _check_camera(camera: CameraSpec, table: Any, place: Place) -> None:
 
 def _check_object(item: ObjectSpec, table: Any, place: Place) -> None:
     table = table if isinstance(table, Mapping) else {}
-    _at_most_one(table, place, "shape", "model")
-    _at_most_one(table, place, "heightmap", "heights", "noise")
-    _at_most_one(table, place, "heightmap", "heights", "cells")
+    _at_most_one(table, place, ObjectSpec)
     for key, shapes in _ONLY_FOR_SHAPES.items():
         if key in table and item.shape not in shapes:
             remedy = "Use `scale` to size other shapes." if key == "size" else "Remove it, or change the shape."

@@ -79,11 +79,15 @@ def _load_controllers(
         ),
         *((item.name, DEFAULT_MODE, item.controller, root / "object" / i) for i, item in enumerate(spec.object)),
     ]
-    return {
-        (name, mode): plugins.load(kind, table, place / "controller")
-        for name, mode, table, place in holders
-        if table is not None
-    }
+    parents = {CAMERA: spec.camera.parent, **{item.name: item.parent for item in spec.object}}
+    controllers = {}
+    for name, mode, table, place in holders:
+        if table is not None:
+            controllers[name, mode] = plugin = plugins.load(kind, table, place / "controller")
+            if parents[name] and getattr(plugin.cls, "in_world_space", False):
+                problem = f"`{table['type']}` works in world space, so {name!r} cannot have a parent"
+                raise (place / "parent").error(problem, "Remove the parent.")
+    return controllers
 
 
 def _load_forces(
@@ -118,7 +122,9 @@ def _load_script(spec: SceneSpec, body_sets: tuple[BodySet, ...], place: Place) 
             warn(f"{spec.input.file}: the script is empty")
         return parse_script(text, cast, str(spec.input.file))
     source = place.source
-    if place.is_overridden or (line := source.line_of(place.path)) is None:
-        return parse_script(spec.input.script or "", cast, f"{source.file}: {place}")
-    opens_on_its_own_line = source.text.split("\n")[line - 1].endswith(('"""', "'''"))
-    return parse_script(spec.input.script or "", cast, source.file, line + opens_on_its_own_line)
+    script, line = spec.input.script or "", None if place.is_overridden else source.line_of(place.path)
+    opening = source.text.split("\n")[line - 1] if line else ""
+    # Lines that were joined with \n are not lines of the file.
+    if line is None or ("\n" in script and '"""' not in opening and "'''" not in opening):
+        return parse_script(script, cast, f"{source.file}: {place}")
+    return parse_script(script, cast, source.file, line + opening.endswith(('"""', "'''")))

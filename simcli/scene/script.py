@@ -71,6 +71,8 @@ def parse_script(text: str, cast_: Cast, file: str, first_line: int | None = Non
 
 def _read_line(words: list[str], cast_: Cast) -> Iterator[tuple[int, int, str, str, tuple[float, ...]]]:
     """Events, each with its first tick and the one after its last."""
+    if (words[1:] and words[1].startswith("..")) or words[0].endswith(".."):
+        raise _LineError("the range is split or has no end", "Write the range with no spaces, as in `100..130 hold D`.")
     first, dots, last = words[0].partition("..")
     start = _tick(first, cast_.spec.time)
     end = _tick(last, cast_.spec.time) if dots else start + 1

@@ -86,6 +86,10 @@ class CameraSpec(EntitySpec):
     far: float = option(1000.0, "Nothing farther is drawn.", above=0)
     mode: tuple[CameraMode, ...] = option((), "Further controllers to switch between.")
 
+    def fit(self, size: tuple[int, int]) -> float:
+        """The magnification that keeps what is framed inside a picture that is taller than it is wide."""
+        return min(1.0, size[0] / size[1]) if self.frame else 1.0
+
 
 @dataclass(frozen=True, kw_only=True)
 class NoiseSpec:

@@ -23,8 +23,9 @@ class Lens:
         sine, cosine = maths.sin_cos_degrees(camera.fov / 2)
         # An entity's axes are left, up and ahead; a view's are right, up and back.
         rotation = np.ascontiguousarray((eye.rotation * (-1.0, 1.0, -1.0)).T) + 0.0
-        half_height = camera.half_height / state.zoom if camera.projection == "orthographic" else None
-        focal = cosine / sine * (1.0 if half_height else state.zoom)
+        zoom = state.zoom * camera.fit(size)
+        half_height = camera.half_height / zoom if camera.projection == "orthographic" else None
+        focal = cosine / sine * (1.0 if half_height else zoom)
         return cls(View(eye.position, rotation, focal, camera.near, camera.far, half_height), size)
 
     def to_view(self, points: ArrayLike) -> F64:
