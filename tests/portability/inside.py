@@ -1,6 +1,7 @@
 """Runs inside a row's Python: checks suites of scenes with one engine, and writes down where it ran.
 
-Usage: python inside.py ORDER.json, with `engine`, `suites` (the arguments of each `simcli test`) and `answer` (a file).
+Usage: python inside.py ORDER.json, with `engine`, `suites` (the arguments of each `simcli test`), `sampled` (goldens of
+bundled scenes, to check at their key frames only) and `answer` (a file).
 """
 
 import ctypes
@@ -15,9 +16,11 @@ import numpy as np
 
 import simcli
 from simcli.cli import cli
+from simcli.harness.golden.digests import state_table
 from simcli.harness.golden.inputs import input_changes, inputs_of
 from simcli.harness.golden.store import find_golden
 from simcli.sim import gravity
+from simcli.sim.readout import entity_fields, set_fields
 
 
 def has_library(name):
@@ -64,7 +67,7 @@ def check(order):
     # `--backend` chooses only what draws. Left alone, small scenes would never reach the compiled gravity.
     assert callable(gravity.choose_engine)
     gravity.choose_engine = lambda *_: "numpy" if order["engine"] == "numpy" else "numba"
-    verdicts, assets = [], []
+    verdicts, assets = [check_key_frames(Path(folder), order["engine"]) for folder in order["sampled"]], []
     for arguments in order["suites"]:
         report = Path(order["answer"]).with_name("verdicts.json")
         report.unlink(missing_ok=True)
@@ -74,6 +77,23 @@ def check(order):
             if verdict["status"] == "pass":
                 assets += changed_assets(verdict, Path(arguments[arguments.index("--golden") + 1]))
     return {"verdicts": verdicts, "assets": assets}
+
+
+def check_key_frames(folder, engine):
+    """The whole simulation, but few pictures, since an emulator takes seconds over each."""
+    golden, scene = find_golden(folder.parent, folder.name), simcli.load_scene(folder.name)
+    tables = [table for _digest, table in golden.states()]
+    frames = golden.manifest.key_frames
+    states = simcli.Simulation(scene).states([frame * golden.manifest.ticks_per_frame for frame in frames])
+    with simcli.Renderer(scene, backend=engine) as renderer:
+        differing = [
+            frame
+            for frame, state in zip(frames, states, strict=True)
+            if state_table(entity_fields(scene, state), set_fields(scene, state)) != tables[state.tick]
+            or not np.array_equal(renderer.draw(state).color, golden.picture(frame))
+        ]
+    print(f"{folder.name}: of the key frames {list(frames)}, {differing or 'none'} differ")
+    return {"name": folder.name, "status": "fail" if differing else "pass"}
 
 
 def changed_assets(verdict, goldens):

@@ -35,6 +35,8 @@ class Row:
     """Whether the run really took place where the name says."""
     jobs: int = 2
     bundled: tuple[str, ...] = BUNDLED
+    sampled: bool = False
+    """Whether the bundled scenes are checked at their key frames only."""
 
 
 def is_old_cpu(facts):
@@ -66,27 +68,29 @@ def full():
         *both("native", setups.native),
         *(Row("native", setups.native, "numba", jobs=jobs) for jobs in (1, 7)),
         *(both("old CPU", setups.old_cpu, is_old_cpu) if IS_X86 else ()),
-        *both("ARM64, wheel, no GL", setups.emulated_arm64, is_bare_arm64),
+        *(replace(row, sampled=True) for row in both("ARM64, key frames", setups.emulated_arm64, is_bare_arm64)),
         *both("oldest dependencies, wheel", python(OLDEST_PYTHON, "lowest"), is_at_the_floors, jobs=1),
         *both("newest dependencies, wheel", python(NEWEST_PYTHON, "highest"), jobs=7),
         Row("CRLF checkout", setups.crlf_checkout, "numba"),
         Row("ASCII locale", setups.ascii_locale, "numba"),
         Row("native", setups.opengl, "gl"),
         *([Row("Mesa held to SSE2", setups.opengl_on_sse2, "gl", is_narrow_llvmpipe)] if IS_X86 else ()),
+        Row("ARM64, every frame", setups.emulated_arm64, "numba", is_bare_arm64),
     ]
 
 
 def quick():
     """The rows that differ most from the native one, which the tests cover. The slow ones run fewer scenes."""
     chosen = {("old CPU", "numba"): BUNDLED, ("CRLF checkout", "numba"): BUNDLED}
-    chosen["ARM64, wheel, no GL", "numpy"] = ("cubes",)
+    chosen["ARM64, key frames", "numpy"] = ("cubes", "tank", "walk")
     rows = (row for row in full() if (row.name, row.engine) in chosen)
     return [replace(row, bundled=chosen[row.name, row.engine]) for row in rows]
 
 
 def run(row, setup):
     """What `inside.py` reports, with all that was printed as `output`."""
-    suites = [[*row.bundled, "--golden", str(setup.checkout / "golden")]] if row.bundled else []
+    suites = [] if row.sampled else [[*row.bundled, "--golden", str(setup.checkout / "golden")]]
+    sampled = [str(setup.checkout / "golden" / name) for name in row.bundled if row.sampled]
     suites += [[str(setup.checkout / a), "--golden", str(setup.checkout / b)] for a, b in FURTHER_SUITES.items()]
     results = setups.WORK / "results" / re.sub(r"\W+", "-", f"{row.name} {row.engine} {row.jobs}")
     suites = [[*suite, "--jobs", str(row.jobs), "--results", str(results)] for suite in suites]
@@ -94,7 +98,8 @@ def run(row, setup):
     variables.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as empty:
         order, answer = Path(empty, "order.json"), Path(empty, "answer.json")
-        order.write_text(json.dumps({"engine": row.engine, "suites": suites, "answer": str(answer)}), encoding="utf-8")
+        wanted = {"engine": row.engine, "suites": suites, "sampled": sampled, "answer": str(answer)}
+        order.write_text(json.dumps(wanted), encoding="utf-8")
         done = attempt(*setup.python, "-P", Path(__file__).with_name("inside.py"), order, env=variables, cwd=empty)
         if done.returncode:
             raise Broken(done.stdout + done.stderr)
