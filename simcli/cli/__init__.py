@@ -24,7 +24,7 @@ _CLOSED_PIPE = 141
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return [*_COMMANDS]  # once that command is imported, `list` here is its module
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return importlib.import_module(f"simcli.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
@@ -38,18 +38,24 @@ class _Commands(click.Group):
                 finally:
                     if not isinstance(sys.exception(), KeyboardInterrupt):  # a stalled pipe must not hold that up
                         sys.stdout.flush()
-        except BrokenPipeError:
-            _abandon_standard_output()
-            ctx.exit(_CLOSED_PIPE)
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
             ctx.exit(process.INTERRUPTED)
         except (SimcliError, OSError, MemoryError) as error:
+            if _is_closed_pipe(error):
+                _abandon_standard_output()
+                ctx.exit(_CLOSED_PIPE)
             explained = _explain(error)
             click.echo(inert(f"error: {explained}"), err=True)
             if isinstance(error, OSError) and error.filename is None:
                 _abandon_standard_output()
             ctx.exit(explained.exit_status)
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    if sys.platform == "win32" and isinstance(error, OSError) and error.filename is None:
+        return error.errno in (errno.EPIPE, errno.EINVAL)
+    return isinstance(error, BrokenPipeError)
 
 
 def _explain(error: SimcliError | OSError | MemoryError) -> SimcliError:
