@@ -2,26 +2,18 @@
 
 import contextlib
 import dataclasses
-import hashlib
-import importlib
-import inspect
-import sys
-import types
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from simcli.base.errors import SimcliError, suggest
 from simcli.base.tracebacks import users_traceback
-from simcli.formats.text import read_text
 from simcli.model.scene import Plugin
 from simcli.model.values import Key
-from simcli.scene.files import locate_file
 from simcli.scene.places import Place
+from simcli.scene.user_code import FORMS, UserCode, source_of
 from simcli.scene.validation import read_table, read_value
 
-_FORMS = 'Your own is named as "file.py:Class" or "module:Class".'
 _BINDINGS = dict[str, Key | tuple[Key, ...]]
 
 
@@ -40,11 +32,11 @@ class PluginKind:
 class PluginLoader:
     allow_code: bool
     bindings: Mapping[str, Key | tuple[Key, ...]]
-    _modules: dict[Path, tuple[types.ModuleType, str]] = field(default_factory=dict)
+    _code: UserCode = field(default_factory=UserCode)
 
     def load(self, kind: PluginKind, table: Mapping[str, Any], place: Place, also: tuple[str, ...] = ()) -> Plugin:
         if "type" not in table:
-            raise place.error("'type' is missing", f"{suggest('', kind.built_in)} {_FORMS}")
+            raise place.error("'type' is missing", f"{suggest('', kind.built_in)} {FORMS}")
         cls, source = self._find(kind, table["type"], place / "type")
         with _explaining(place, f"the options of {cls.__name__}"):
             options: Any = read_table(options_class(cls), table, place, also=("type", "bindings", *also))
@@ -61,34 +53,14 @@ class PluginLoader:
             raise place.error(
                 f"{name!r} would run Python code, and --no-code forbids that", "Drop it if you trust the scene."
             )
-        cls, source = (reference, None) if isinstance(reference, type) else self._import(reference, place)
+        if isinstance(reference, type):
+            cls, source = reference, source_of(reference)
+        else:
+            with _explaining(place, repr(reference.rpartition(":")[0])):
+                cls, source = self._code.find(reference, place)
         if not (isinstance(cls, type) and issubclass(cls, kind.base)):
             raise place.error(f"{name!r} is not a {kind.noun}", f"Derive it from simcli.{kind.base.__name__}.")
-        return cls, _source_of(cls) if source is None else source
-
-    def _import(self, reference: str, place: Place) -> tuple[Any, str | None]:
-        where, _, name = reference.rpartition(":")
-        with _explaining(place, repr(where)), _importable(place.source.folder):
-            if where.endswith(".py"):
-                module, source = self._run_file(locate_file(where, place))
-            else:
-                module, source = _import_module(where, place), None
-        if not hasattr(module, name):
-            classes = [key for key, value in vars(module).items() if isinstance(value, type)]
-            raise place.error(f"{where} has no class {name!r}", suggest(name, classes))
-        return getattr(module, name), source
-
-    def _run_file(self, path: Path) -> tuple[types.ModuleType, str]:
-        """Runs the text afresh for each scene, since bytecode caches miss an edit made within the same second."""
-        if path not in self._modules:
-            source = read_text(path)
-            module = types.ModuleType(f"simcli_user_{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}")
-            module.__file__ = str(path)
-            sys.modules[module.__name__] = module
-            with _importable(path.parent):
-                exec(compile(source, path, "exec", dont_inherit=True), vars(module))
-            self._modules[path] = module, source
-        return self._modules[path]
+        return cls, source
 
     def _bind(self, cls: Any, own: Any, place: Place) -> dict[str, tuple[str, ...]]:
         actions = read_value(cls.actions, _BINDINGS, place)
@@ -119,35 +91,8 @@ def _entry_point(kind: PluginKind, name: str, place: Place) -> str:
 
     installed = {point.name: f"{point.module}:{point.attr}" for point in entry_points(group=kind.entry_point_group)}
     if name not in installed:
-        raise place.error(f"unknown {kind.noun} {name!r}", f"{suggest(name, [*kind.built_in, *installed])} {_FORMS}")
+        raise place.error(f"unknown {kind.noun} {name!r}", f"{suggest(name, [*kind.built_in, *installed])} {FORMS}")
     return installed[name]
-
-
-def _import_module(name: str, place: Place) -> types.ModuleType:
-    try:
-        return importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        if not f"{name}.".startswith(f"{error.name}."):
-            raise
-        raise place.error(f"there is no module {name!r}", f"Install it. {_FORMS}") from None
-
-
-def _source_of(cls: type) -> str:
-    try:
-        return inspect.getsource(sys.modules[cls.__module__])
-    except (OSError, TypeError, KeyError):
-        return ""
-
-
-@contextlib.contextmanager
-def _importable(folder: Path) -> Iterator[None]:
-    """Lets users' code import its neighbours."""
-    entry = str(folder.resolve())
-    sys.path.append(entry)
-    try:
-        yield
-    finally:
-        sys.path.remove(entry)
 
 
 @contextlib.contextmanager

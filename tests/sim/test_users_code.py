@@ -173,3 +173,21 @@ def test_a_spring_given_as_a_class_swings_as_the_formula_says():
     scene = api.build_scene({"time": {"dt": 0.005}, "force": [{"type": Spring, "stiffness": 8}], "object": [weight]})
     path = api.trajectory(scene)["weight"]
     assert path["x"] == pytest.approx([math.cos(2 * time) for time in path["time"]], abs=1e-5)
+
+
+@pytest.mark.parametrize("reference", ["turner.py:Turner", "turner:Turner"])
+def test_each_scene_gets_the_neighbours_that_lie_beside_it_now(tmp_path, reference):
+    turner = """
+        import simcli
+        from tuning.rates import RATE
+
+        class Turner(simcli.Controller):
+            def step(self, me, input, world):
+                me.heading += RATE
+    """
+    for folder, rate in (("a", 1), ("b", 2), ("a", 3)):
+        write(tmp_path / folder / "turner.py", turner)
+        write(tmp_path / folder / "tuning/rates.py", f"RATE = {rate}")
+        write(tmp_path / folder / "s.toml", f'[camera]\ncontroller = "{reference}"')
+        (state,) = api.Simulation(api.load_scene(tmp_path / folder / "s.toml")).states([1])
+        assert state["camera"].angles[0] == rate
