@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from pathlib import Path
 
 import click
 
@@ -44,7 +45,7 @@ def command(
     from simcli.pipeline.trajectory import Recorder
     from simcli.sim.simulation import Simulation
 
-    if events == output:
+    if events and Path(events).resolve() == Path(output).resolve():
         raise click.UsageError("--events and --output need different files.")
     scene = load_scene(name, overrides=overrides, allow_code=allow_code)
     last = scene.spec.time.last_tick if ticks is None else ticks

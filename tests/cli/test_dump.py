@@ -127,3 +127,7 @@ def test_list_shows_local_scenes_first_and_survives_a_broken_one(simcli, tmp_pat
     lines = simcli("list").stdout.splitlines()
     assert lines[0].split()[:5] == ["walk", "./scenes", "cannot", "be", "read:"]
     assert len(lines) == len(list((ROOT / "scenes").glob("*.toml")))
+
+
+def test_the_log_cannot_take_the_place_of_the_trajectory(simcli):
+    assert "different files" in simcli("dump", "walk", "-o", "a.csv", "--events", "./a.csv", status=2).stderr
