@@ -22,6 +22,18 @@ def swap_in(staging: Path, target: Path) -> None:
         beside.rename(target)
 
 
+def swap_plain(staging: Path, target: Path) -> None:
+    """For a folder with no manifest, which `recover` cannot tell whole. The old one ends up in `staging`."""
+    if not target.exists():
+        staging.rename(target)
+    elif not _exchange(staging, target):
+        aside = staging.with_name(f"{PARKED}-{target.name}")
+        remove_scratch(aside)
+        shutil.move(target, aside)
+        staging.rename(target)
+        aside.rename(staging)
+
+
 def whereabouts(target: Path) -> Path:
     """Where two folders cannot be exchanged in one step, the old one is parked for a moment."""
     parked = target.parent / PARKED / target.name

@@ -10,7 +10,9 @@ from simcli.base.errors import InputError
 from simcli.formats.atomic import write_atomically
 from simcli.formats.text import read_bytes, read_text
 from simcli.harness.golden.digests import digest_bytes, digest_text
+from simcli.harness.golden.locking import locked
 from simcli.harness.golden.manifest import picture_file
+from simcli.harness.golden.swapping import STAGING, carry, remove_scratch, swap_plain
 from simcli.harness.records import from_plain, parse_json, to_json
 from simcli.harness.results import PENDING, TABLE
 
@@ -77,17 +79,38 @@ def read_pending(actual: Path) -> Pending:
 def promote(actual: Path, kind: Kind, target: Path) -> bool:
     """Copies an image, a sequence or a table over its golden, and says whether any file changed."""
     sources = _files(actual, kind)
-    copies = {target / source.name: source for source in sources} if kind == "sequence" else {target: sources[0]}
-    surplus = [file for file in frames_in_folder(target).values() if file not in copies]
-    changed = bool(surplus)
-    for file, source in copies.items():
-        data = read_bytes(source)
-        if not file.is_file() or file.read_bytes() != data:
-            write_atomically(file, data, follow_links=False)
-            changed = True
-    for file in surplus:
-        file.unlink()
+    if kind == "sequence":
+        return _promote_frames(sources, target)
+    if changed := not _same_bytes(sources[0], target):
+        write_atomically(target, read_bytes(sources[0]), follow_links=False)
     return changed
+
+
+def _promote_frames(sources: list[Path], target: Path) -> bool:
+    """The folder is replaced as a whole, so that old and new frames never mix."""
+    staging = target.with_name(STAGING)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with locked(target.parent):
+        changed = [source for source in sources if not _same_bytes(source, target / source.name)]
+        surplus = {file.name for file in frames_in_folder(target).values()} - {source.name for source in sources}
+        if not (changed or surplus):
+            return False
+        remove_scratch(staging)
+        try:
+            staging.mkdir()
+            for source in changed:
+                write_atomically(staging / source.name, read_bytes(source), follow_links=False)
+            for entry in target.iterdir() if target.exists() else ():
+                if entry.name not in surplus:
+                    carry(entry, staging / entry.name)
+            swap_plain(staging, target)
+        finally:
+            remove_scratch(staging)
+    return True
+
+
+def _same_bytes(source: Path, file: Path) -> bool:
+    return file.is_file() and file.read_bytes() == read_bytes(source)
 
 
 def _files(actual: Path, kind: Kind) -> list[Path]:
