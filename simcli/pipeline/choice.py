@@ -23,10 +23,10 @@ _NUMPY_PER_SAMPLE = 1.8e-7
 _NUMPY_PER_TRIANGLE = 1.6e-7
 _NUMBA_TO_IMPORT = 0.25
 _NUMBA_TO_LOAD = 0.1
-_NUMBA_TO_COMPILE = 7.5
+_NUMBA_TO_COMPILE = 6.3
 _YARDSTICK = 6.5e-4
 
-_SHARE_SAVED = 0.85
+_SHARE_SAVED = 0.9
 _NUMPY_GAIN_FROM_THREADS = 1.5
 _WORST_GUESS = 2.5
 
@@ -39,7 +39,7 @@ class Choice:
         self._guess = guess_seconds(size, scene.spec.render.antialias) + _geometry_seconds(scene)
         self._frames, self._later = frames, later
         self._gain = _NUMPY_GAIN_FROM_THREADS if jobs > 1 else 1.0
-        self._costs: deque[float] = deque(maxlen=7)
+        self._costs: deque[float] = deque(maxlen=31)
         self._drawn = 0
         self._lock = threading.Lock()
         # The longer the job, the less a trial costs, and so the more a guess must promise to do without one.
