@@ -201,3 +201,34 @@ def test_bodies_that_never_touch_move_as_without_contact(integrator):
     start = cloud(5, radius=0.01)
     ends = [run(start, 1, 10, integrator=integrator, contact=contact).bodies for contact in ("pass", "bounce")]
     assert bits(ends[0]) == bits(ends[1])
+
+
+def falling_lattice(side):
+    lattice = np.array(list(itertools.product(range(side), repeat=3)), float)
+    random = cloud(len(lattice))
+    position = lattice + 0.05 * random.position.clip(-2, 2)
+    return bodies(random.mass * len(lattice), position, 0.2 * random.velocity, radius=0.3)
+
+
+def closest(position):
+    return np.linalg.norm(position[:, None] - position, axis=2)[np.triu_indices(len(position), 1)].min()
+
+
+@pytest.mark.parametrize(("side", "ticks"), [(3, 8), (5, 4)])
+def test_a_clump_does_not_sink_into_itself_under_long_steps(side, ticks):
+    start = falling_lattice(side)
+    end = run(start, 0.4 * ticks, ticks, contact="stop").bodies
+    assert closest(end.position) == pytest.approx(0.6, rel=0.01)
+    drift = momentum(start) / start.mass.sum()
+    assert end.velocity == pytest.approx(np.tile(drift, (side**3, 1)), abs=1e-12)
+    centres = [np.average(state.position, axis=0, weights=start.mass) for state in (start, end)]
+    assert centres[1] == pytest.approx(centres[0] + 0.4 * ticks * drift, abs=1e-12)
+
+
+def test_a_clump_that_meets_a_fixed_body_stops_whole():
+    position, velocity = [[0, 0, 0], [5, 0, 0], [6.5, 0, 0]], [[0, 0, 0], [-8, 0, 0], [-12, 0, 0]]
+    start = bodies([1] * 3, position, velocity, radius=0.5, fixed=[True, False, False])
+    end = run(start, 1, 1, contact="stop", G=0.0).bodies
+    assert end.position[:, 0] == pytest.approx([0, 1, 2])
+    assert end.fixed.all()
+    assert not end.velocity.any()

@@ -1,13 +1,13 @@
 """What bodies do when they touch. Free bodies keep their total momentum and their centre of mass."""
 
 import dataclasses
-import itertools
 
 import numpy as np
 
 from simcli import maths
 from simcli.base.arrays import F64, I64, Bools
 from simcli.model.gravity import Bodies, GravitySpec
+from simcli.sim.gravity.contact.clumps import Clumps
 from simcli.sim.gravity.contact.pairs import Neighbours
 from simcli.sim.gravity.contact.paths import Paths, Touches, relative, size
 from simcli.sim.gravity.system import dot
@@ -16,6 +16,7 @@ _ROUNDS_FOR_RESTING = 40
 _ROUNDS_FOR_IMPACTS = 500
 _SAME_MOMENT = 1e-3
 _FEW = 64  # bodies, whose touches are taken in strict order; a crowd's go side by side
+_FEW_THAT_STICK = 512  # sticking takes at most a round for each body, so more can afford strict order
 
 
 class Collisions:
@@ -29,25 +30,30 @@ class Collisions:
         self.events: dict[tuple[int, int], None] = {}
         """Pairs of ids, each once, in the order in which they met."""
         self._resting: list[I64] = []
+        self._clumps = Clumps(bodies.mass) if spec.contact == "stop" else None
 
     def resolve(self, touches: Touches) -> None:
         merging = self._spec.contact == "merge"
-        for done in itertools.count(1):
-            if done > _ROUNDS_FOR_IMPACTS and not merging:
-                self._halt(touches.only(touches.impact))
-                return
+        done = 0  # rounds, but for those in which clumps grow: there cannot be more of them than bodies
+        while merging or done < _ROUNDS_FOR_IMPACTS:
             bodies = self.bodies
-            involved = bodies.ids[touches.pairs[~bodies.fixed[touches.pairs] | merging]]
-            if len(bodies.ids) <= _FEW:
+            involved = touches.pairs[~bodies.fixed[touches.pairs] | merging]
+            if len(bodies.ids) <= (_FEW_THAT_STICK if self._clumps else _FEW):
                 touches = touches.only(touches.moment <= touches.moment[0] + _SAME_MOMENT)
-            (self._merge if merging else self._collide)(self._independent(touches))
-            touches = self.find(np.isin(self.bodies.ids, involved))
+            touches = self._independent(touches)
+            (self._merge if merging else self._collide)(touches)
+            clumped = self._stick(self._clumps, touches) if self._clumps else np.zeros(0, np.int64)
+            done += not (self._clumps and self._share_of_first(touches.pairs).any())
+            touches = self.find(np.isin(self.bodies.ids, bodies.ids[np.concatenate([involved, clumped])]))
             if not (len(touches.moment) if merging or done < _ROUNDS_FOR_RESTING else touches.impact.any()):
                 return
+        self._halt(touches.only(touches.impact))
 
     def find(self, among: Bools | None = None) -> Touches:
         paths, bodies = self.paths, self.bodies
         pairs = Neighbours(bodies).near(paths.at(slice(None), paths.since), paths.end, bodies.radius, among)
+        if self._clumps:
+            pairs = pairs[:, np.not_equal(*self._clumps.label[pairs])]
         touches = paths.touches(self._spec, bodies, pairs)
         if self._spec.contact == "stop" or self._spec.restitution == 0:  # a pair that has met stays together
             met = np.array([ids in self.events for ids in self._ids(touches.pairs)], np.bool_)
@@ -63,6 +69,8 @@ class Collisions:
         normal = relative(self.paths.end, pairs)
         normal /= size(normal)
         velocity = velocity.copy()
+        if self._clumps and len(rows := self._clumps.around(pairs[1])):
+            velocity[:, rows] = self._clumps.shared(velocity, rows)
         least = 0.0
         for _ in range(_ROUNDS_FOR_RESTING):
             closing = -dot(normal, relative(velocity, pairs))
@@ -75,18 +83,21 @@ class Collisions:
         return velocity
 
     def _independent(self, touches: Touches) -> Touches:
-        """The earliest touches that change no body twice, and pass over none of a body's earlier touches."""
+        """The earliest touches that change no body twice, and pass over no earlier touch of a body or its clump."""
         moves_first = (self._share_of_first(touches.pairs) > 0).tolist()
+        clumps = self._clumps.label[touches.pairs] if self._clumps else touches.pairs
+        changed: set[int] = set()
         busy_from: dict[int, float] = {}
         chosen = []
-        for index, (first, second, moment) in enumerate(
-            zip(*touches.pairs.tolist(), touches.moment.tolist(), strict=True)
+        for index, (rows, labels, moment) in enumerate(
+            zip(touches.pairs.T.tolist(), clumps.T.tolist(), touches.moment.tolist(), strict=True)
         ):
-            free = moment < busy_from.get(first, 2.0) and moment < busy_from.get(second, 2.0)
-            if free:
+            moved = slice(0 if moves_first[index] else 1, None)
+            if changed.isdisjoint(rows) and moment < min(busy_from.get(labels[0], 2.0), busy_from.get(labels[1], 2.0)):
                 chosen.append(index)
-            for row in (first, second) if moves_first[index] else (second,):
-                busy_from[row] = -1.0 if free else busy_from.get(row, moment + _SAME_MOMENT)
+                changed.update(rows[moved])
+            for label in labels[moved]:
+                busy_from.setdefault(label, moment + _SAME_MOMENT)
         return touches.only(np.array(chosen, np.int64))
 
     def _ids(self, pairs: I64) -> list[tuple[int, int]]:
@@ -124,9 +135,25 @@ class Collisions:
         pinned = self.bodies.fixed[touches.pairs[0]] & (self._spec.contact == "stop")
         self.events |= dict.fromkeys(self._ids(touches.pairs[:, touches.impact | pinned]))
         self._resting.append(touches.pairs[:, ~touches.impact | (self._spec.contact == "stop")])
-        if pinned.any():
+        self._pin(touches.pairs[1, pinned])
+
+    def _stick(self, clumps: Clumps, touches: Touches) -> I64:
+        """Passes what the pairs did on to their whole clumps, and returns the rows of those."""
+        paths = self.paths
+        clumps.join(touches.pairs[:, self._share_of_first(touches.pairs) > 0])
+        if len(rows := clumps.around(touches.pairs[1])):
+            free = clumps.most(self.bodies.fixed * 1.0, rows) == 0
+            change = clumps.shared(paths.travel, rows) * free - paths.travel[:, rows]
+            paths.bend(rows, clumps.most(paths.since, rows), change)
+            for vectors in (paths.velocity, paths.coasting):
+                vectors[:, rows] = clumps.shared(vectors, rows) * free + 0.0
+            self._pin(rows[~free])
+        return rows
+
+    def _pin(self, rows: I64) -> None:
+        if len(rows):
             fixed = self.bodies.fixed.copy()
-            fixed[touches.pairs[1, pinned]] = True
+            fixed[rows] = True
             self.bodies = dataclasses.replace(self.bodies, fixed=fixed)
 
     def _merge(self, touches: Touches) -> None:
