@@ -1,12 +1,11 @@
 """The rules that span several keys of a scene."""
 
-import dataclasses
 import itertools
 from collections.abc import Mapping
 from typing import Any
 
 from simcli.base import limits
-from simcli.base.errors import suggest, warn
+from simcli.base.errors import suggest
 from simcli.model.spec.document import InputSpec, SceneSpec, TimeSpec
 from simcli.model.spec.entities import (
     CAMERA,
@@ -19,7 +18,7 @@ from simcli.model.spec.entities import (
 )
 from simcli.model.spec.looks import LightSpec, TextureSpec
 from simcli.model.values import Color
-from simcli.scene.names import NameBook, name_problem
+from simcli.scene.names import name_problem
 from simcli.scene.places import Place
 
 EXCLUSIVE_KEYS: dict[type, tuple[tuple[str, ...], ...]] = {
@@ -42,19 +41,6 @@ _ONLY_FOR_SHAPES = {
 _NEEDS = {"import": "model", "select_key": "controller"}
 _VECTOR_PROPERTIES = ("position", "rotation")
 _MOVING_PROPERTIES = ("position", "x", "y", "z")
-
-
-def name_objects(spec: SceneSpec, root: Place) -> tuple[SceneSpec, NameBook]:
-    """Checks the names that were given, and makes up the rest."""
-    given: set[str] = set()
-    for table, names in (("object", [o.name for o in spec.object]), ("bodies", [b.name for b in spec.bodies])):
-        for index, name in enumerate(names):
-            if name and (problem := "is used twice" if name in given else name_problem(name)):
-                raise (root / table / index / "name").error(f"the name {name!r} {problem}", "Choose another.")
-            given.add(name)
-    book = NameBook(given)
-    objects = tuple(item if item.name else _with_a_name(item, book) for item in spec.object)
-    return dataclasses.replace(spec, object=objects), book
 
 
 def check_scene(spec: SceneSpec, document: Mapping[str, Any], root: Place) -> None:
@@ -86,14 +72,6 @@ def check_references(spec: SceneSpec, root: Place) -> None:
     for place, name in root.source.references:
         if name not in names:
             raise place.error(f"there is no object named {name!r}", suggest(name, sorted(names)))
-
-
-def _with_a_name(item: ObjectSpec, book: NameBook) -> ObjectSpec:
-    wish = item.model.stem if item.model else item.shape or ""
-    name = book.claim(wish)
-    if item.model and (problem := name_problem(wish)):
-        warn(f"{item.model}: the name {wish!r} {problem}, so the object is called {name!r}")
-    return dataclasses.replace(item, name=name)
 
 
 def _at_most_one(table: Any, place: Place, kind: type) -> None:

@@ -5,11 +5,12 @@ import unicodedata
 from pathlib import Path
 
 from simcli.base.errors import suggest, warn
+from simcli.scene.names import holds_control_character
 from simcli.scene.places import Place
 
 
 def locate_file(written: str, place: Place) -> Path:
-    if not written.isprintable():
+    if holds_control_character(written):
         raise place.error(f"the path {written!r} holds a control character", "Write paths with /, not \\.")
     path = place.source.folder / written.replace("\\", "/")
     if os.path.isfile(path):  # noqa: PTH113  # Path.is_file raises on a name that is too long

@@ -12,8 +12,8 @@ from simcli.model.scene import BodySet, Event, Plugin, Scene
 from simcli.model.spec.document import SCENE_FORMAT, SceneSpec
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
 from simcli.scene.body_sets import load_body_sets
-from simcli.scene.consistency import check_references, check_scene, name_objects
-from simcli.scene.names import NameBook
+from simcli.scene.consistency import check_references, check_scene
+from simcli.scene.names import NameBook, name_objects
 from simcli.scene.places import Place, Source
 from simcli.scene.plugins import PluginKind, PluginLoader
 from simcli.scene.script import Cast, parse_script

@@ -13,6 +13,7 @@ from simcli.assets.patterns import generate_pattern
 from simcli.assets.sky import sky_model
 from simcli.base import limits
 from simcli.base.arrays import F64
+from simcli.base.errors import warn
 from simcli.formats.images import read_rgba8
 from simcli.formats.text import read_text
 from simcli.model.geometry import Filter, Image, Material, Mesh, Model, Part, Shader, Texture
@@ -52,6 +53,8 @@ class AssetLoader:
         place.within(limits.TRIANGLES, self._triangles)
         if spec.texture:
             texture = self.texture(spec.texture, place / "texture")
+            if spec.model and all(part.mesh.uvs is None for part in model.parts):
+                warn(f"{place.source.file}: {place / 'texture'}: {spec.model.name} has no texture coordinates")
             model = Model(tuple(self._textured(part, texture, spec.texture) for part in model.parts), model.glow)
         bounds = _DISC_BOUNDS if spec.shape == "disc" else _bounds(model)
         return Shape(model, bounds, ground, self._shader(spec.shader, place / "shader") if spec.shader else None)

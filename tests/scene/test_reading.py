@@ -149,3 +149,18 @@ def test_the_schema_takes_the_bundled_scenes_and_refuses_mistakes(simcli):
     assert validator.is_valid({"camera": {"controller": {"type": "mine.py:Mine", "anything": 1}}})
     for camera in ({"fov": 180}, {"fvo": 1}, {"position": [1, 2]}, {"controller": {"type": "fly", "sped": 1}}):
         assert not validator.is_valid({"camera": camera})
+
+
+TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
+
+
+@pytest.mark.parametrize("space", ["\u202f", "\u3000", "\xa0"])
+def test_a_file_name_may_hold_any_kind_of_space(tmp_path, space):
+    (tmp_path / f"scan 9.41{space}AM.obj").write_text(TRIANGLE)
+    assert load_scene(tmp_path / f"scan 9.41{space}AM.obj").names[1] == f"scan 9.41{space}AM"
+
+
+def test_a_texture_that_cannot_show_is_warned_of(tmp_path):
+    (tmp_path / "bare.obj").write_text(TRIANGLE)
+    with pytest.warns(SimcliWarning, match="bare.obj has no texture coordinates"):
+        scene_of('[[object]]\nmodel = "bare.obj"\ntexture = { pattern = "checker" }', folder=tmp_path)

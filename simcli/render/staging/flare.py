@@ -62,7 +62,7 @@ def _blocks(scene: Scene, entity: Entity, start: F64, end: F64) -> bool:
     way = end - start
     if spec.shape in ("sphere", "disc"):
         share = min(max(-maths.dot(start, way) / maths.dot(way, way), 0.0), 1.0)
-        return bool(maths.length(start + way * share) < 1.0)
+        return bool(maths.length(start + way * share) < 1.0 <= maths.length([start, end]).max())
     for part in scene.shapes[spec.name].model.parts:
         if part.instances is not None:
             if _crosses_box(part.mesh.bounds[:, None] + part.instances.transforms[:, :, 3], start, way):

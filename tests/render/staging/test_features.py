@@ -139,3 +139,8 @@ def test_without_a_camera_everything_is_framed(size, scale):
     ids = draw(scene_of(f"[render]\nsize = {size}\n{things}")).ids
     assert set(np.unique(ids)) == {0, 1, 2}
     assert np.count_nonzero(ids) == np.count_nonzero(ids[1:-1, 1:-1]) > 150
+
+
+def test_a_dome_around_both_the_eye_and_the_sun_does_not_hide_the_flare():
+    dome = thing("sphere", scale=200, double_sided="true", color='"black"')
+    assert draw(scene_of(FRONT + SUN + dome)).color[40, 50, :3].any()
