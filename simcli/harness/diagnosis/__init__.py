@@ -3,7 +3,7 @@
 import dataclasses
 
 from simcli.harness.diagnosis.pixels import compare_frames
-from simcli.harness.diagnosis.state import compare_states
+from simcli.harness.diagnosis.state import changed_scenery, compare_states
 from simcli.harness.diagnosis.suspects import find_suspects
 from simcli.harness.golden.digests import StateDigester
 from simcli.harness.golden.inputs import input_changes
@@ -18,9 +18,14 @@ def diagnose(failed: Verdict, scene: Scene, expected: Golden, actual: Golden) ->
     """Fills in the verdict of a scene that did not match its golden."""
     old, new = expected.manifest, actual.manifest
     old_inputs, new_inputs = expected.inputs(), actual.inputs()
-    state = compare_states(scene, expected, actual)
-    same_state = -(-state.divergence.tick // new.ticks_per_frame) if state else new.frames
-    pixels = compare_frames(expected, actual, find_suspects(scene, old_inputs, new_inputs), same_state)
+    suspects, scenery = find_suspects(scene, old_inputs, new_inputs), changed_scenery(expected, actual)
+    # Scenery that came or went is a change of pixels. If no pixel tells of it, the state has to.
+    for left_out in (scenery, set()):
+        state = compare_states(scene, expected, actual, left_out)
+        same_state = -(-state.divergence.tick // new.ticks_per_frame) if state else new.frames
+        pixels = compare_frames(expected, actual, suspects, same_state)
+        if not left_out or any(change.name in left_out for change in pixels.changes):
+            break
     length = _length_note(old, new)
     verdict = dataclasses.replace(
         failed,

@@ -17,6 +17,7 @@ from simcli.model.spec.entities import CAMERA
 
 # Within a step an entity turns, then moves, then settles on the ground, so causes come before their effects.
 _TELLING_ORDER = ("heading", "x", "y", "z", "pitch", "roll", "vx", "vy", "vz")
+_SIMULATED = ("mass", "velocity", "controller", "animate", "spawn")
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,22 @@ class StateFinding:
     details: tuple[str, ...]
 
 
-def compare_states(scene: Scene, expected: Golden, actual: Golden) -> StateFinding | None:
+def changed_scenery(expected: Golden, actual: Golden) -> set[str]:
+    """The objects that only one run has, and that take no part in its simulation."""
+    found = set()
+    for golden, other in ((expected, actual), (actual, expected)):
+        for name, keys in golden.inputs().objects.items():
+            is_posed = "heading" in golden.manifest.listed.get(name, ())
+            if is_posed and name not in other.manifest.listed and not any(key.startswith(_SIMULATED) for key in keys):
+                found.add(name)
+    return found
+
+
+def compare_states(scene: Scene, expected: Golden, actual: Golden, left_out: Collection[str]) -> StateFinding | None:
     """Over the ticks that both have."""
     listed = expected.manifest.listed
     for tick, (before, after) in enumerate(zip(expected.states(), actual.states(), strict=False)):
-        if before[0] != after[0] and (differing := _differences(before[1], after[1], listed)):
+        if before[0] != after[0] and (differing := _differences(before[1], after[1], listed, left_out)):
             old_inputs, new_inputs = expected.inputs(), actual.inputs()
             name = min(differing, key=lambda name: (not _was_edited(name, old_inputs, new_inputs), name == CAMERA))
             field = differing[name]
@@ -49,13 +61,16 @@ def compare_states(scene: Scene, expected: Golden, actual: Golden) -> StateFindi
     return None
 
 
-def _differences(expected: Table, actual: Table, listed: Mapping[str, frozenset[str]]) -> dict[str, str | None]:
+def _differences(
+    expected: Table, actual: Table, listed: Mapping[str, frozenset[str]], left_out: Collection[str]
+) -> dict[str, str | None]:
     """The most telling field of each entity that differs; None if only one run has the entity."""
     differing: dict[str, str | None] = {}
     for name in expected | actual:
         before, after = expected.get(name), actual.get(name)
         if before is None or after is None:
-            differing[name] = None
+            if name not in left_out:
+                differing[name] = None
             continue
         compared = [field for field in before | after if field in before or field in listed.get(name, ())]
         fields = [field for field in compared if not _same(before.get(field), after.get(field))]
@@ -80,6 +95,8 @@ def _sentence(tick: int, name: str, field: str | None, expected: Table, actual: 
     before, after = expected[name].get(field), actual[name].get(field)
     if before is None or after is None:
         return f"{name}.{field} is {'new' if before is None else 'missing'} at tick {tick}"
+    if isinstance(before, str) and expected[name].get("index") != actual[name].get("index"):
+        return f"{name} has other members from tick {tick}"
     numbers = isinstance(before, float) and isinstance(after, float)
     values = " ({}, expected {})".format(*number_pair(after, before)) if numbers else ""
     return f"{name}.{field} differs from tick {tick}{values}"
@@ -119,7 +136,8 @@ def _set_details(scene: Scene, expected: Golden, actual: Golden, names: Collecti
 def _set_difference(before: dict[str, list[float]], after: dict[str, list[float]], names: tuple[str, ...]) -> str:
     count, expected_count = len(after["index"]), len(before.get("index", ()))
     if before.get("index") != after["index"]:
-        return f"it has {count:,} bodies, expected {expected_count:,}" if count != expected_count else "others are left"
+        bodies = "1 body" if count == 1 else f"{count:,} bodies"
+        return f"it has {bodies}, expected {expected_count:,}" if count != expected_count else "others are left"
     fields = [field for field in before if field in after]
     errors = np.abs(np.array([after[field] for field in fields]) - np.array([before[field] for field in fields]))
     if not errors.any():

@@ -16,6 +16,7 @@ from tests.support.goldens import (
     write_scene,
 )
 
+COIN = YARD[YARD.index('[[object]]\nname = "coin"') : YARD.index("[input]")]
 COUNTER = """
 from dataclasses import dataclass
 from simcli.sim.plugins import Controller
@@ -79,6 +80,30 @@ def test_entities_that_come_and_go_are_named(simcli, yard):
     assert verdict["summary"].startswith("coin is missing at tick 0")
 
 
+def test_scenery_that_is_deleted_or_added_is_a_change_of_pixels(simcli, yard):
+    write_scene(YARD.replace(COIN, ""))
+    verdict = verdict_of(simcli)
+    assert [verdict[key] for key in ("cause", "first_tick", "first_frame", "objects")] == [
+        "rendering",
+        None,
+        0,
+        ["coin"],
+    ]
+    assert verdict["summary"].startswith("same state; coin is gone in frames 0-11 (")
+    simcli("accept")
+    write_scene(YARD.replace("mouse 40 0", "mouse 400 0"))
+    verdict = verdict_of(simcli)
+    assert (verdict["cause"], verdict["first_tick"], verdict["objects"]) == ("simulation", 6, ["camera"])
+    assert "coin is new in frames 0-5" in verdict["details"][0]
+
+
+@pytest.mark.parametrize("keys", ["mass = 0", "velocity = [1, 0, 0]", "position = [0, 0, -50]"])
+def test_a_new_object_that_is_simulated_or_never_seen_is_a_change_of_state(simcli, yard, keys):
+    write_scene(f'{YARD}\n[[object]]\nname = "ball"\nshape = "sphere"\n{keys}\n')
+    verdict = verdict_of(simcli)
+    assert (verdict["cause"], verdict["first_tick"], verdict["objects"]) == ("simulation", 0, ["ball"])
+
+
 @pytest.mark.parametrize("frames", [1, 7, 20])
 def test_another_length_is_explained(simcli, yard, frames):
     verdict = verdict_of(simcli, *sets(f"time.frames={frames}"))
@@ -96,6 +121,11 @@ def test_a_set_is_one_entity_and_its_key_frames_name_the_body(simcli):
     assert (verdict["objects"], verdict["divergence"]["field"]) == (["swarm"], "vx")
     assert verdict["details"] == ["swarm at tick 0: 1 of 3 bodies differ, most of all cy.vx (0.750, expected 0.500)"]
     assert [(change["kind"], change["key"]) for change in verdict["input_changes"]] == [("asset", "swarm.bodies")]
+
+    Path("scenes/swarm.csv").write_text(SWARM[: SWARM.index("bob")])
+    verdict = verdict_of(simcli)
+    assert verdict["summary"].startswith("swarm has other members from tick 0")
+    assert verdict["details"] == ["swarm at tick 0: it has 1 body, expected 3"]
 
 
 @pytest.fixture
