@@ -96,7 +96,9 @@ def compare_tables(
     if not isinstance(actual, Table):
         actual = read_table(actual, expect=expected.columns)
     ignored = set(map(fold, rule.ignore_columns))
-    wanted, given = ([name for name in table.columns if fold(name) not in ignored] for table in (expected, actual))
+    wanted, given = (
+        [name for name in _data_columns(table) if fold(name) not in ignored] for table in (expected, actual)
+    )
     shared = [column for column in wanted if actual.find(column)]
     key = [str(column) for name in rule.key if (column := expected.find(name)) in shared]
     key = key or default_key(shared, expected)
@@ -122,6 +124,15 @@ def compare_tables(
         divergences=tuple(sorted(found, key=lambda each: each.expected_line)),
         passing_abs_tolerance={column: least for column, (_, least) in judged.items() if 0 < least < math.inf},
     )
+
+
+def _data_columns(table: Table) -> tuple[str, ...]:
+    """pandas and R number the rows in a first column with no name, from 0 and from 1."""
+    if table.columns[:1] == ("column 1",) and table.columns[1:2] not in ((), ("column 2",)):
+        offsets = set((table.numbers_or_nan("column 1") - np.arange(len(table))).tolist())
+        if offsets in ({0}, {1}):
+            return table.columns[1:]
+    return table.columns
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,12 @@ def test_order_and_spelling_do_not_matter(compare):
     assert compare(RUN, other, exact=True).summary == "4 rows of 4 columns agree"
 
 
+@pytest.mark.parametrize(("labels", "passes"), [((0, 1, 2, 3), True), ((1, 2, 3, 4), True), ((0, 1, 2, 7), False)])
+def test_the_row_numbers_that_pandas_and_r_write_are_no_column(compare, labels, passes):
+    numbered = "".join(f"{label},{line}\n" for label, line in zip(("", *labels), RUN.splitlines(), strict=True))
+    assert compare(RUN, numbered).passed == compare(numbered, RUN).passed == passes
+
+
 def test_the_first_row_and_column_are_reported(compare):
     difference = compare(RUN, RUN.replace("3.5", "3.6").replace(",10", ",11").replace(",20", ",22"))
     assert difference.summary == "heading differs from tick 0, name b (11, expected 10) in 2 rows; also x"
