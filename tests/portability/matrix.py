@@ -81,7 +81,7 @@ def full():
 
 def quick():
     """The rows that differ most from the native one, which the tests cover. The slow ones run fewer scenes."""
-    chosen = {("old CPU", "numba"): BUNDLED, ("CRLF checkout", "numba"): BUNDLED}
+    chosen = {("old CPU", "numba"): BUNDLED, ("CRLF checkout", "numba"): ("tank", "walk")}
     chosen["ARM64, key frames", "numpy"] = ("cubes", "tank", "walk")
     rows = (row for row in full() if (row.name, row.engine) in chosen)
     return [replace(row, bundled=chosen[row.name, row.engine]) for row in rows]
