@@ -9,7 +9,7 @@ from simcli.base import limits
 from simcli.base.errors import InputError, suggest
 from simcli.model.spec.document import SceneSpec
 from simcli.model.spec.entities import ObjectSpec
-from simcli.model.values import EntityName, PluginTable
+from simcli.model.values import Color, EntityName, PluginTable
 from simcli.scene import hints
 from simcli.scene.consistency import EXCLUSIVE_KEYS
 from simcli.scene.names import NameBook
@@ -40,7 +40,7 @@ def apply_override(document: dict[str, Any], assignment: str, source: Source) ->
         if not parts:
             node[step] = _parse_value(text.strip(), hint)
         elif isinstance(node, dict) and step not in node:
-            node[step] = list(default) if isinstance(default, tuple) else {}
+            node[step] = [str(v) if isinstance(v, Color) else v for v in default] if type(default) is tuple else {}
             source.overridden.append(path)
         else:
             node[step] = _written_out(node[step], hint)

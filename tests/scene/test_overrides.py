@@ -42,7 +42,8 @@ def test_a_shorthand_opens_into_its_table(changed):
 
 
 def test_one_number_of_a_default_can_be_set(changed):
-    spec = changed("object.box.1.position.1=2", "render.size[0]=64").spec
+    spec = changed("object.box.1.position.1=2", "render.size[0]=64", "object.0.texture.colors.1=red").spec
+    assert [str(color) for color in spec.object[0].texture.colors] == ["#000000", "#ff0000"]
     assert (spec.object[0].position, spec.render.size) == ((0, 2, 0), (64, 360))
 
 
