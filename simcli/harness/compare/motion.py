@@ -6,8 +6,8 @@ least-squares flow of Lucas and Kanade, with each pixel divided by its local con
 
 import numpy as np
 
-from simcli.base.arrays import F64, I32, I64, Bools
-from simcli.harness.compare.pair import Pair, largest_channel
+from simcli.base.arrays import F64, I64, Bools
+from simcli.harness.compare.pair import Pair, dot, largest_channel
 
 _MOST_PIXELS = 0.08
 _TILE, _WINDOW = 16, 48
@@ -70,19 +70,14 @@ def _flow_terms(pair: Pair, places: I64, tolerance: int, largest_vote: float) ->
         (first.at(edges + step) + second.at(edges + step) - first.at(edges - step) - second.at(edges - step)) / 4
         for step in (1, pair.pitch)
     )
-    contrast = _dot(ranges, ranges)
-    votes = 2 * np.stack((_dot(change, along_x), _dot(change, along_y))) / contrast
+    contrast = dot(ranges, ranges)
+    votes = 2 * np.stack((dot(change, along_x), dot(change, along_y))) / contrast
     votes *= largest_vote / np.maximum(np.hypot(*votes), largest_vote)
-    matrix = np.stack((_dot(along_x, along_x), _dot(along_y, along_y), _dot(along_x, along_y)))
+    matrix = np.stack((dot(along_x, along_x), dot(along_y, along_y), dot(along_x, along_y)))
     matrix /= np.maximum(np.sqrt(contrast * (matrix[0] + matrix[1])), 1)
     terms = np.zeros((5, len(places)))
     terms[:, on_edge] = np.concatenate((votes, matrix))
     return terms
-
-
-def _dot(first: I32 | F64, second: I32 | F64) -> F64:
-    products = np.multiply(first, second, dtype=float)
-    return products[:, 0] + products[:, 1] + products[:, 2] + products[:, 3]
 
 
 def _distance(terms: F64, least_weight: float) -> float:

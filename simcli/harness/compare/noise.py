@@ -16,6 +16,7 @@ from simcli.harness.compare.clusters import label_clusters
 from simcli.harness.compare.motion import find_motion
 from simcli.harness.compare.pair import Pair, largest_channel
 from simcli.harness.compare.shading import find_tint, grey_offset, mipmap_bias
+from simcli.harness.compare.slips import find_slips, worth_in_flips
 
 _EDGE_SLACK = 0.05
 """The share of the local contrast that a pixel may be off, on top of the tolerance."""
@@ -23,6 +24,7 @@ _FLIP_SHARE, _FREE_FLIPS = 0.05, 32
 """The share of edge pixels that may flip in a small image, and the number that may flip besides."""
 _NEW_CLUSTER, _FLIP_CLUSTER, _LONG_RUN = 3, 8, 16
 """The most touching pixels of a new colour, and of any colour, in an otherwise quiet image; a long row of flips."""
+_SPOT, _LEAST_SPREAD = 16, 1 / 4
 _PIXELS_PER_SPECK = 12_000
 _EDGE_SAMPLES = 20_000
 
@@ -37,6 +39,9 @@ class Changes:
     stray: Bools
     """The new ones where one of the images is flat, so that no edge can be the cause."""
 
+    def without(self, dropped: Bools) -> "Changes":
+        return Changes(self.places[~dropped], self.new[~dropped], self.stray[~dropped])
+
 
 def find_offending(pair: Pair, tolerance: int) -> tuple[Bools, list[str]]:
     """The pixels that fail, and the kinds of change among them. A pixel within the tolerance never fails."""
@@ -46,6 +51,15 @@ def find_offending(pair: Pair, tolerance: int) -> tuple[Bools, list[str]]:
         return offending, []
     bias = mipmap_bias(pair)
     changed, changes = _find_changes(pair, pair.places(rows, columns), tolerance, bias)
+    spread = _is_spread(pair, changes.places, tolerance)
+    slight, jumped = _chance_slips(changes, pair, spread)
+    slipped = slight | jumped
+    too_many = _too_many(pair, int((~slipped).sum()) + worth_in_flips(pair, changes.places[slipped]), tolerance)
+    if slipped.any() and not too_many:
+        # Slight slips stay in the images as evidence of a drift, but one jump would outvote all else.
+        pair = pair.made_equal(rows[changed][jumped], columns[changed][jumped])
+        rows, columns, changed = (np.delete(a, np.flatnonzero(changed)[slipped]) for a in (rows, columns, changed))
+        changes = changes.without(slipped)
     failing = np.zeros(len(rows), bool)
     kinds = []
 
@@ -55,9 +69,8 @@ def find_offending(pair: Pair, tolerance: int) -> tuple[Bools, list[str]]:
             kinds.append(kind)
 
     unlikely = changed.copy()
-    too_many = _too_many(pair, len(changes.places), tolerance)
     if not too_many:
-        unlikely[changed] = _unlike_flips(changes, pair)
+        unlikely[changed] = _unlike_flips(changes, pair, spread)
     note("new colours" if 4 * changes.new[unlikely[changed]].sum() > unlikely.sum() else "moved edges", unlikely)
     if not too_many:
         note("a faint tint", find_tint(pair, rows, columns, ~changed, tolerance, bias))
@@ -82,6 +95,34 @@ def _find_changes(pair: Pair, places: I64, tolerance: int, bias: int) -> tuple[B
     return changed, Changes(places[changed], new[changed], stray[changed])
 
 
+def _is_spread(pair: Pair, places: I64, tolerance: int) -> bool:
+    """Whether the changes reach a fair share of the image's edges. The dotted outline of one moved object does not."""
+    if not len(places):
+        return False
+    rows, columns = pair.sample(_EDGE_SAMPLES)
+    inside = np.ones(len(rows), bool)
+    for sampled, changed in zip((rows + 1, columns + 1), np.divmod(places, pair.pitch), strict=True):
+        inside &= (sampled >= changed.min()) & (sampled <= changed.max())
+    if inside.mean() > 1 / 2:
+        return True
+    on_edge = pair.framed[0].around(pair.places(rows, columns)).contrast > 2 * tolerance
+    return bool(np.count_nonzero(on_edge & inside) >= _LEAST_SPREAD * np.count_nonzero(on_edge))
+
+
+def _chance_slips(changes: Changes, pair: Pair, spread: bool) -> tuple[Bools, Bools]:
+    """A jump looks just like a real move, so only lone flips elsewhere can show that it is chance."""
+    slips = find_slips(pair, changes.places, changes.new)
+    elsewhere = changes.places[~(slips.slight | slips.beside_jumps)]
+    scatter = _scatter(np.bincount(label_clusters(elsewhere, pair.pitch))) if slips.jumps and spread else 0
+    return slips.slight, slips.jumped & (slips.jumps <= scatter / 2)
+
+
+def _scatter(sizes: F64 | I64) -> float:
+    """The more lone flips an image has, the more of them can touch by chance, provided that they are the rule."""
+    lone = float(sizes[sizes <= 2].sum())
+    return math.sqrt(lone) * min(1, 3 * lone / max(float(sizes.sum()), 1))
+
+
 def _too_many(pair: Pair, count: int, tolerance: int) -> bool:
     area = pair.height * pair.width
     free = min(_FREE_FLIPS, area // 100)
@@ -92,7 +133,7 @@ def _too_many(pair: Pair, count: int, tolerance: int) -> bool:
     return bool(count > free + share * area * np.mean(contrast > 2 * tolerance))
 
 
-def _unlike_flips(changes: Changes, pair: Pair) -> Bools:
+def _unlike_flips(changes: Changes, pair: Pair, spread: bool) -> Bools:
     """The changes that are too many in one cluster, or too many of a kind that flips seldom make."""
     if not len(changes.places):
         return changes.new
@@ -104,9 +145,7 @@ def _unlike_flips(changes: Changes, pair: Pair) -> Bools:
 
     size, run_length = per_cluster(np.ones(len(labels))), per_cluster(in_run)
     new, stray = per_cluster(changes.new) > 0, per_cluster(changes.stray) > 0
-    # The more lone flips an image has, the more of them can touch by chance, provided that they are the rule.
-    lone = size[size <= 2].sum()
-    scatter = math.sqrt(lone) * min(1, 3 * lone / len(labels))
+    scatter = _scatter(size) if spread else 0
     # One sample position decides every pixel along a level or upright edge, so such a run counts for little.
     run_weight = np.where(changes.stray, 1 / 8, 1 / (8 + 4 * scatter))
     failing = per_cluster(changes.new * np.where(in_run, run_weight, 1)) > _NEW_CLUSTER + min(scatter / 2, 16)
@@ -115,6 +154,9 @@ def _unlike_flips(changes: Changes, pair: Pair) -> Bools:
     # One long run may be chance, but two are the sides of something that moved.
     if (long_runs := run_length >= _LONG_RUN).sum() > 1 + scatter / 2:
         failing |= long_runs
+    # Flips fall all over an image. Changes that all lie in one spot are the sides of something small.
+    extents = [np.ptp(each) + 1 for each in np.divmod(changes.places, pair.pitch)]
+    failing |= len(labels) > _FLIP_CLUSTER and min(extents) > 2 and max(extents) <= _SPOT
     # Specks such as stars. A few open along the seams of a mesh, and slivers blink among many ordinary flips.
     specks = stray.sum() + (new & ~stray).sum() / 8
     if specks > _NEW_CLUSTER + pair.height * pair.width / _PIXELS_PER_SPECK + size[~new].sum() / 4:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simcli.base.arrays import I32, I64, Bools
+from simcli.base.arrays import F64, I32, I64, Bools
 from simcli.formats.pixels import Pixels
 
 
@@ -70,6 +70,11 @@ class Pair:
     def framed(self) -> tuple[Framed, Framed]:
         return Framed(self.expected), Framed(self.actual)
 
+    def made_equal(self, rows: I64, columns: I64) -> "Pair":
+        actual = self.actual.copy()
+        actual[rows, columns] = self.expected[rows, columns]
+        return Pair(self.expected, actual)
+
     def further_than(self, levels: int) -> Bools:
         return as_words(self.distance > min(levels, self.top_level)) != 0
 
@@ -86,6 +91,11 @@ class Pair:
 def as_words(rgba: Pixels) -> Pixels:
     """One integer for each pixel."""
     return rgba.view(f"u{4 * rgba.itemsize}")[..., 0]
+
+
+def dot(first: I32 | F64, second: I32 | F64) -> F64:
+    products = np.multiply(first, second, dtype=float)
+    return products[:, 0] + products[:, 1] + products[:, 2] + products[:, 3]
 
 
 def largest_channel(rgba: Pixels) -> Pixels:

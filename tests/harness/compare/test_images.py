@@ -55,6 +55,56 @@ def test_one_upright_edge_may_flip_but_a_box_may_not_move():
     assert not compare_images(box, painted(busy(), np.s_[20:60, 101:141], 0)).passed
 
 
+def ruled(*coverages, row=60):
+    """A white line from side to side, which covers so much of each row from `row` down."""
+    rows = 100 + 140 * np.array(coverages)[:, None, None]
+    return painted(flat(), np.s_[row : row + len(coverages)], rows)
+
+
+def with_lone_flips(image, flipped):
+    return painted(painted(image, np.s_[10:30, :], 0), np.s_[30, :: 13 if flipped else 999], 0)
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize(
+    ("before", "after", "flips", "passes"),
+    [
+        ((0.5, 0.5), (0.25, 0.75), False, True),
+        ((1,), (0.75, 0.25), False, True),
+        ((0.5, 0.5), (0, 0.5, 0.5), True, False),
+        ((0.75, 0.25), (0, 0.75, 0.25), True, False),
+        ((1,), (0.75,), True, False),
+        ((1,), (0,), True, False),
+        ((1,), (0, 1), False, False),
+        ((1,), (0, 1), True, True),
+        ((1,), (0, 0, 1), True, False),
+    ],
+)
+def test_a_level_line_may_slip_by_a_sample_but_not_move_fade_or_vanish(before, after, flips, passes, turned):
+    images = with_lone_flips(ruled(*before), False), with_lone_flips(ruled(*after), flips)
+    assert compare_images(*(image.swapaxes(0, int(turned)) for image in images)).passed == passes
+
+
+def test_lines_may_not_all_slip_at_once():
+    before, after = (np.tile(ruled(*coverages)[55:65], (4, 1, 1)) for coverages in ((0.5, 0.5), (0.25, 0.75)))
+    assert not compare_images(before, after).passed
+
+
+@pytest.mark.parametrize("radius", [3.2, 4.4, 5.7])
+def test_a_small_flat_disc_may_not_move_a_pixel_in_a_quiet_image(radius):
+    rows, columns = np.ogrid[:120, :160]
+    before, after = (painted(busy(), np.hypot(rows - 50.3, columns - x) < radius, 255) for x in (120.2, 121.2))
+    assert not compare_images(before, after).passed
+
+
+def test_the_dotted_outline_of_a_moved_object_is_not_taken_for_scattered_flips():
+    rows, columns = np.ogrid[:120, :160]
+    before, after = (
+        painted(busy(), (abs(columns - x) < 30) & (abs(rows - 60) < 40 - abs(columns - x) / 2.3), 0) for x in (120, 121)
+    )
+    assert not compare_images(before, after).passed
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (1, 9), (9, 1), (3, 3), (8, 8)])
 def test_tiny_images_have_no_free_pixels(shape):
     assert not compare_images(np.zeros(shape, np.uint8), painted(np.zeros(shape, np.uint8), (0, 0), 255)).passed

@@ -82,6 +82,15 @@ def test_real_changes_fail_also_under_another_driver(name, on_an_old_processor):
         assert [kind for kind, actual in changed.items() if compare_images(reference, actual).passed] == []
 
 
+@pytest.mark.gl
+@pytest.mark.parametrize("samples", [0, 4])
+def test_a_grid_seen_head_on_passes_although_whole_lines_slip(samples):
+    for pitch in (-25, -22, -20, -18, -16, -15):
+        yard = Yard(floor="plain", grid=True, samples=samples, heading=0, pitch=pitch)
+        difference = compare_images(draw(yard), draw(yard.but(heading=0.002, pitch=pitch + 0.002)))
+        assert difference.passed, (pitch, difference.summary)
+
+
 def test_frames_from_other_renderers(outside_data):
     root = outside_data / "verdicts"
     for case, verdict in json.loads((root / "expected.json").read_text()).items():

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 
+from simcli.harness.compare import compare_images
 from simcli.model.drawlist import Batch, DrawList, Light, View
 from simcli.model.geometry import Image, Instances, Material, Mesh, Texture
 from simcli.pipeline.loading import bundled_folder, load_scene, scene_files
@@ -26,6 +27,7 @@ def test_bundled_scenes(path):
         draw_list = stage.draw_list(snapshot)
         ours, theirs = draw("numba", draw_list), draw("gl", draw_list)
         assert share_within(ours.color, theirs.color, 2) >= 0.995, f"tick {snapshot.state.tick}"
+        assert compare_images(ours.color, theirs.color).passed, f"tick {snapshot.state.tick}"
         assert (ours.ids == theirs.ids).mean() >= 0.995, f"tick {snapshot.state.tick}"
 
 
