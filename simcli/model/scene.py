@@ -82,6 +82,8 @@ class Plugin:
     """The keys of each action."""
     source: str | None = None
     """The text of the user's module; None for a built-in controller."""
+    neighbours: dict[str, str] = field(default_factory=dict)
+    """The text of the files beside that module which it imports, by relative path."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from simcli.base.tracebacks import users_traceback
 from simcli.model.scene import Plugin
 from simcli.model.values import Key
 from simcli.scene.places import Place
-from simcli.scene.user_code import FORMS, UserCode, source_of
+from simcli.scene.user_code import FORMS, UserCode, neighbours_of, source_of
 from simcli.scene.validation import read_table, read_value
 
 _BINDINGS = dict[str, Key | tuple[Key, ...]]
@@ -41,7 +41,8 @@ class PluginLoader:
         with _explaining(place, f"the options of {cls.__name__}"):
             options: Any = read_table(options_class(cls), table, place, also=("type", "bindings", *also))
             _check_state(cls, place)
-            return Plugin(cls, options, self._bind(cls, table.get("bindings", {}), place / "bindings"), source)
+            bindings = self._bind(cls, table.get("bindings", {}), place / "bindings")
+            return Plugin(cls, options, bindings, source, neighbours_of(cls, source) if source else {})
 
     def _find(self, kind: PluginKind, name: Any, place: Place) -> tuple[type, str | None]:
         if not isinstance(name, type):

@@ -1,5 +1,6 @@
 """Imports the Python files and modules that a scene names, with their neighbours."""
 
+import ast
 import contextlib
 import hashlib
 import importlib
@@ -80,6 +81,33 @@ def source_of(cls: Any) -> str:
         return inspect.getsource(sys.modules[cls.__module__])
     except (OSError, TypeError, KeyError, AttributeError):
         return ""
+
+
+def neighbours_of(cls: type, source: str) -> dict[str, str]:
+    """Read off the import statements, so the answer is the same whatever is on the path or already imported."""
+    if (file := getattr(sys.modules.get(cls.__module__), "__file__", None)) is None:
+        return {}
+    folder, found, unread = Path(file).parent, {}, [source]
+    while unread:
+        for name in _imported_names(unread.pop()):
+            stem = name.replace(".", "/")
+            for relative in (f"{stem}.py", f"{stem}/__init__.py"):
+                if relative not in found and (folder / relative).is_file():
+                    found[relative] = read_text(folder / relative)
+                    unread.append(found[relative])
+    return found
+
+
+def _imported_names(source: str) -> Iterator[str]:
+    with contextlib.suppress(SyntaxError):  # in a file whose import is never reached
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from filter(None, [node.module])
+                yield from (
+                    ".".join(filter(None, (node.module, alias.name))) for alias in node.names if alias.name != "*"
+                )
 
 
 def _lies_in(top_level: types.ModuleType | None, folder: Path) -> bool:

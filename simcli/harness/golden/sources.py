@@ -71,6 +71,8 @@ def _shader_sources(owner: str, key: str, table: ShaderSpec, shader: Shader) -> 
 def _plugin_sources(owner: str, key: str, plugin: Plugin) -> Iterator[Source]:
     if plugin.source is not None:
         yield Source(owner, "code", key, f"{digest_text(plugin.source)} {plugin.cls.__name__}")
+    for file, text in sorted(plugin.neighbours.items()):
+        yield Source(owner, "code", f"{key}.{file}", f"{digest_text(text)} {file}")
     if files := _files_in(plugin.options):
         digests = (digest_bytes(read_bytes(file).replace(b"\r\n", b"\n")) for file in files)
         yield Source(owner, "asset", key, _value(digests, files))
