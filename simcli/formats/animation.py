@@ -110,4 +110,3 @@ _WRITERS: dict[str, Callable[[BinaryIO, Iterator[U8], float], None]] = {
     ".png": _write_apng,
     ".webp": _write_webp,
 }
-ANIMATION_SUFFIXES = tuple(_WRITERS)
