@@ -29,7 +29,6 @@ def run() -> list[Row]:
 
 
 def _agreement(folder, peer):
-
     ours, theirs = (sorted((folder / name).glob("*.png")) for name in ("ours", peer))
     if [path.name for path in ours] != [path.name for path in theirs] or len(ours) != 120:
         raise AssertionError("the two wrote different files")

@@ -21,8 +21,8 @@ _NUMPY_PER_FRAME = 4e-3
 _NUMPY_PER_BATCH = 1.2e-3
 _NUMPY_PER_SAMPLE = 1.8e-7
 _NUMPY_PER_TRIANGLE = 1.6e-7
-_NUMBA_TO_IMPORT = 0.25
-_NUMBA_TO_LOAD = 0.1
+_NUMBA_TO_IMPORT = 0.22
+_NUMBA_TO_LOAD = 0.06
 _NUMBA_TO_COMPILE = 6.3
 _YARDSTICK = 6.5e-4
 
@@ -43,7 +43,8 @@ class Choice:
         self._drawn = 0
         self._lock = threading.Lock()
         # The longer the job, the less a trial costs, and so the more a guess must promise to do without one.
-        doubt = min(_WORST_GUESS, 1 + frames / 10)
+        # With a full cache, a trial costs about as much as starting numba, so the guess stands.
+        doubt = min(_WORST_GUESS, 1 + frames / 10) if _numba_delay() >= _NUMBA_TO_COMPILE else 1.0
         self._wants_numba = self._pays((self._guess * frames + later) / doubt)
         self._lacks_numba = False
         if not cache.numba_is_installed():
