@@ -10,7 +10,8 @@ from simcli.harness.golden.manifest import FRAMES, picture_file
 from simcli.harness.golden.reading import open_golden
 
 SCENES = ("walk", "blocks")
-TURNS = 5
+SIZE = ("--set", "render.size=[1280, 720]")
+TURNS = 3
 
 
 def run() -> list[Row]:
@@ -19,11 +20,11 @@ def run() -> list[Row]:
 
 
 def _race(name: str, folder: Path) -> Row:
-    run_process([*SIMCLI, "test", name, "--update"], cwd=folder)
+    run_process([*SIMCLI, "test", name, *SIZE, "--update"], cwd=folder)
     tests, renders = [], []
     for turn in range(TURNS):  # a new folder each time, or render would keep the frames that it finds
-        tests.append(run_process([*SIMCLI, "test", name], cwd=folder))
-        renders.append(run_process([*SIMCLI, "render", name, "-o", f"{name}-{turn}"], cwd=folder))
+        tests.append(run_process([*SIMCLI, "test", name, *SIZE], cwd=folder))
+        renders.append(run_process([*SIMCLI, "render", name, *SIZE, "-o", f"{name}-{turn}"], cwd=folder))
     for frame, digest in enumerate(open_golden(folder / "golden" / name).digests(FRAMES)):
         assert digest_pixels(read_rgba8(folder / f"{name}-0" / picture_file(frame))) == digest
     ours, theirs = (sorted(costs, key=lambda cost: cost.seconds)[TURNS // 2] for costs in (tests, renders))

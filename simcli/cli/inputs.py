@@ -12,7 +12,7 @@ from simcli.cli.options import code_option, set_option, ticks_option
 @set_option
 @code_option
 def command(name: str, ticks: int | None, output: str, overrides: tuple[str, ...], allow_code: bool) -> None:
-    """Write a scene's input script as CSV, one row a tick, for another engine."""
+    """Write a scene's input as CSV, for another engine to play."""
     from simcli.base import limits
     from simcli.pipeline.dumping import text_output, write_inputs
     from simcli.pipeline.loading import load_scene

@@ -42,7 +42,7 @@ def _size(_context: click.Context, _parameter: click.Parameter, text: str | None
 @options.set_option
 @options.code_option
 def command(name: str | None, selection: str | None, overrides: tuple[str, ...], allow_code: bool, **rest: Any) -> None:
-    """Render a scene or a model file to PNG frames, an animation or a contact sheet."""
+    """Render a scene or a model to PNGs, an animation or a sheet."""
     if name is None:
         if not selection or re.fullmatch(r"[\d:,]+", selection):
             raise click.UsageError("Missing argument 'SCENE'.")

@@ -12,7 +12,7 @@ from PIL import Image
 from simcli.base.errors import SimcliWarning
 from simcli.harness.checking.check import check_file
 from simcli.harness.checking.suite import find_suite
-from simcli.harness.results import read_verdicts
+from simcli.harness.results import read_verdict
 from simcli.harness.settings import Settings
 from simcli.pipeline.rendering import Renderer
 from tests.support.goldens import SHORT_YARD, YARD, contents, edit, scene_with_golden, sets, verdict_of, write_scene
@@ -57,7 +57,8 @@ def test_one_run_reports_every_failure_even_past_a_bad_file(simcli, file_regress
     assert run["status"] == "fail"
     assert [scene["cause"] for scene in run["scenes"]] == [None, None, "simulation", "rendering"]
     assert Path("simcli-results/test.json").read_text() == Path("out/run.json").read_text()
-    assert [verdict.exit_status for verdict in read_verdicts(Path("simcli-results"))] == [2, 0, 1, 1]
+    folders = sorted(path.parent for path in Path("simcli-results/test").glob("*/verdict.json"))
+    assert [read_verdict(folder).exit_status for folder in folders] == [2, 0, 1, 1]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="parses the commands as a POSIX shell does")

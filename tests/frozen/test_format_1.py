@@ -22,7 +22,10 @@ def test_a_golden_of_format_1_passes_and_is_not_rewritten(simcli):
 
 @pytest.mark.parametrize(
     ("override", "cause", "objects"),
-    [("gravity.substeps=3", "simulation", ["planet", "pair", "ring"]), ("object.crate.color=#00ff00", "rendering", ["crate"])],
+    [
+        ("gravity.substeps=3", "simulation", ["planet", "pair", "ring"]),
+        ("object.crate.color=#00ff00", "rendering", ["crate"]),
+    ],
 )
 def test_a_golden_of_format_1_still_explains_a_failure(simcli, override, cause, objects):
     verdict = verdict_of(simcli, *sets(override))

@@ -107,11 +107,6 @@ def read_verdict(folder: Path) -> Verdict:
     return dataclasses.replace(verdict, name=folder.name)
 
 
-def read_verdicts(results: Path) -> list[Verdict]:
-    """The latest verdict of every scene that has one, by name."""
-    return [read_verdict(file.parent) for file in sorted((results / SCENES).glob(f"*/{VERDICT}"))]
-
-
 def run_json(run: Run) -> str:
     return to_json({"status": run.status, **dataclasses.asdict(run)})
 

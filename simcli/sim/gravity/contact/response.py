@@ -142,7 +142,7 @@ class Collisions:
         paths = self.paths
         clumps.join(touches.pairs[:, self._share_of_first(touches.pairs) > 0])
         if len(rows := clumps.around(touches.pairs[1])):
-            free = clumps.most(self.bodies.fixed * 1.0, rows) == 0
+            free = clumps.most(self.bodies.fixed.astype(float), rows) == 0
             change = clumps.shared(paths.travel, rows) * free - paths.travel[:, rows]
             paths.bend(rows, clumps.most(paths.since, rows), change)
             for vectors in (paths.velocity, paths.coasting):
