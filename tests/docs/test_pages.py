@@ -1,38 +1,14 @@
-"""The docs' scenes load, their commands print what they show, and their links and references are true."""
+"""The docs' links lead somewhere, and their reference pages match the source."""
 
 import re
 import runpy
-import shlex
-import tomllib
 
 import pytest
 
-from simcli.pipeline.loading import build_scene
-from simcli.sim.simulation import Simulation
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SELF_CONTAINED = ["README", "tutorial", "scenes", "input", "controllers", "commands", "trajectories"]
-BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 REFERENCE = runpy.run_path(str(ROOT / "docs/make_reference.py"))
-
-
-@pytest.mark.parametrize("page", [page for page in PAGES if page.stem in SELF_CONTAINED], ids=lambda page: page.name)
-def test_a_page_works_as_shown(page, simcli, tmp_path):
-    """In what a command prints, `...` stands for anything."""
-    blocks = [block for block in BLOCK.findall(page.read_text(encoding="utf-8")) if block[0] in ("toml", "console")]
-    assert blocks
-    for language, title, text in blocks:
-        if title:
-            (tmp_path / title).parent.mkdir(exist_ok=True)
-            (tmp_path / title).write_text(text, encoding="utf-8")
-        elif language == "toml":
-            simulation = Simulation(build_scene(tomllib.loads(text)))
-            assert simulation.advance(simulation.start(), 20).tick == 20
-        for command, shown in re.findall(r"^\$ simcli (.*)\n((?:[^$].*\n)*)", text, re.MULTILINE):
-            printed = simcli(*shlex.split(command), status=int("FAIL" in shown)).stdout
-            pattern = ".*".join(map(re.escape, (shown or "...").strip().split("...")))
-            assert re.fullmatch(pattern, printed.strip(), re.DOTALL), printed
 
 
 @pytest.mark.parametrize("name", REFERENCE["PAGES"])

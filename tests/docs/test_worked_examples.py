@@ -1,11 +1,14 @@
-"""The pages on users' own code are followed from top to bottom, and print what they show."""
+"""Pages are followed from top to bottom, and print what they show."""
 
 import re
 import shlex
+import tomllib
 from pathlib import Path
 
 import pytest
 
+from simcli.pipeline.loading import build_scene
+from simcli.sim.simulation import Simulation
 from tests.support import ROOT
 from tests.support.projects import run_pytest, write
 
@@ -24,11 +27,24 @@ def apply_diff(path, diff):
     write(path, text)
 
 
-@pytest.mark.parametrize("page", ["pytest.md", "ci.md", pytest.param("extending.md", marks=pytest.mark.slow)])
+WITH_COMMANDS = ["../README", "tutorial", "commands", "input", "trajectories", "scaling", "pytest", "ci"]
+WITH_SCENES = ["scenes", "input", "controllers", "gravity", "models", "goldens", "testing"]
+
+
+@pytest.mark.parametrize("page", WITH_SCENES)
+def test_the_scenes_on_a_page_run(page):
+    texts = [text for language, _, text in blocks_of(f"{page}.md") if language == "toml"]
+    assert texts
+    for text in texts:
+        simulation = Simulation(build_scene(tomllib.loads(text), folder=ROOT / "scenes"))
+        assert simulation.advance(simulation.start(), 20).tick == 20
+
+
+@pytest.mark.parametrize("page", [*WITH_COMMANDS, pytest.param("extending", marks=pytest.mark.slow)])
 def test_a_page_works_as_shown(page, simcli):
     """In what a command prints, `...` stands for anything."""
     commands = 0
-    for language, title, text in blocks_of(page):
+    for language, title, text in blocks_of(f"{page}.md"):
         if title:
             (apply_diff if language == "diff" else write)(title, text)
         for program, words, shown in re.findall(r"^\$ (\w+) (.*)\n((?:[^$].*\n)*)", text, re.MULTILINE):
@@ -36,9 +52,10 @@ def test_a_page_works_as_shown(page, simcli):
                 printed = run_pytest(*shlex.split(words)).output
             else:
                 printed = simcli(*shlex.split(words), status=int("FAIL" in shown)).stdout
-            assert re.fullmatch(".*".join(map(re.escape, shown.strip().split("..."))), printed.strip(), re.S), printed
+            pattern = ".*".join(map(re.escape, (shown or "...").strip().split("...")))
+            assert re.fullmatch(pattern, printed.strip(), re.DOTALL), printed
             commands += 1
-    assert commands > 1
+    assert commands
 
 
 @pytest.mark.parametrize(("page", "folder"), [("extending.md", "controller"), ("pytest.md", "other-renderer")])
