@@ -11,7 +11,7 @@ from simcli.harness.golden.reading import open_golden
 
 SCENES = ("walk", "blocks")
 SIZE = ("--set", "render.size=[1280, 720]")
-TURNS = 3
+TURNS = 7
 
 
 def run() -> list[Row]:
