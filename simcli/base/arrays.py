@@ -1,10 +1,10 @@
-"""Names for the array types in use, and how their overflow is treated."""
+"""The array types in use, and how their values are treated."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 F64 = NDArray[np.float64]
 F32 = NDArray[np.float32]
@@ -19,6 +19,12 @@ Vec3 = tuple[float, float, float]
 Vec4 = tuple[float, float, float, float]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def vec3(values: ArrayLike) -> Vec3:
+    """As plain floats, with −0 as 0."""
+    x, y, z = (np.asarray(values, np.float64) + 0.0).tolist()
+    return x, y, z
 
 
 def quietly(function: Function) -> Function:

@@ -9,6 +9,8 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from simcli.base.memory import keep_freed_memory
+
 INTERRUPTED = 128 + signal.SIGINT
 
 
@@ -40,8 +42,7 @@ def _tune() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects that last, and by default the collector walks through them all again and again.
     gc.set_threshold(2000, 100, 100)
-    # glibc keeps twice the largest block freed so far, so this saves faulting in fresh pages for every frame.
-    bytes(31 << 20)
+    keep_freed_memory()
 
 
 def _interrupt_on_signals() -> list[int]:

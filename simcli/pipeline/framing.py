@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from simcli import maths
-from simcli.base.arrays import F64, quietly
+from simcli.base.arrays import F64, quietly, vec3
 from simcli.base.errors import InputError
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import CAMERA
-from simcli.sim.placing import vec3
 from simcli.sim.simulation import Simulation
 
 _MARGIN = 1.06

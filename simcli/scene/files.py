@@ -1,10 +1,10 @@
 """Finds the files that a scene names, the same way on every platform."""
 
 import os
-import unicodedata
 from pathlib import Path
 
 from simcli.base.errors import suggest, warn
+from simcli.base.filenames import folded
 from simcli.scene.names import holds_control_character
 from simcli.scene.places import Place
 
@@ -28,7 +28,7 @@ def _as_spelled_on_disk(path: Path) -> Path | None:
     found = Path(path.anchor)
     for part in path.parts[bool(path.anchor) :]:
         if not os.path.exists(found / part):  # noqa: PTH110
-            matches = [name for name in _names_in(found) if _folded(name) == _folded(part)]
+            matches = [name for name in _names_in(found) if folded(name) == folded(part)]
             if len(matches) != 1:
                 return None
             part = matches[0]
@@ -41,7 +41,3 @@ def _names_in(folder: Path) -> list[str]:
         return sorted(entry.name for entry in folder.iterdir())
     except OSError:
         return []
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

@@ -8,13 +8,13 @@ import numpy as np
 
 from simcli import maths
 from simcli.base import limits
-from simcli.base.arrays import I64, Vec3
+from simcli.base.arrays import I64, Vec3, vec3
 from simcli.model.scene import Event, Scene
 from simcli.model.state import Happening, Motion, State
 from simcli.sim import masses
 from simcli.sim.coasting import after_strides
 from simcli.sim.gravity import Progress
-from simcli.sim.placing import Placement, Seat, vec3
+from simcli.sim.placing import Placement, Seat
 
 
 class Draft:

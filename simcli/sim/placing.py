@@ -3,12 +3,12 @@
 import dataclasses
 import math
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from simcli import maths
-from simcli.base.arrays import F64, Vec3, Vec4
+from simcli.base.arrays import F64, Vec3, Vec4, vec3
 from simcli.base.errors import SimulationError
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import CameraSpec, ObjectSpec
@@ -32,10 +32,6 @@ class _Look(NamedTuple):
     rotation: F64
     transform: F64
     color: Vec4
-
-
-def vec3(values: F64) -> Vec3:
-    return cast(Vec3, tuple((values + 0.0).tolist()))
 
 
 class Placement(Mapping[str, Entity]):

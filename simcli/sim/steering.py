@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from simcli import maths
-from simcli.base.arrays import Vec3
+from simcli.base.arrays import Vec3, vec3
 from simcli.base.errors import SimulationError
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
@@ -17,7 +17,6 @@ from simcli.sim.controllers.looking import MouseOptions
 from simcli.sim.draft import Draft
 from simcli.sim.hosting import Host, Saved
 from simcli.sim.input import Input
-from simcli.sim.placing import vec3
 from simcli.sim.plugins import Actor
 from simcli.sim.surface import Surfaces
 from simcli.sim.world import World

@@ -3,12 +3,12 @@
 import hashlib
 import os
 import re
-import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
 from simcli.base.arrays import U8
 from simcli.base.errors import InputError
+from simcli.base.filenames import folded
 from simcli.base.limits import TEXELS, TEXELS_IN_ALL
 from simcli.formats.images import decode_rgba8
 from simcli.formats.text import read_bytes
@@ -94,14 +94,10 @@ def _find_in_any_case(folder: Path, relative: str) -> Path | None:
     try:
         for step in relative.split("/"):
             if not (folder / step).exists():
-                alike = [entry.name for entry in folder.iterdir() if _folded(entry.name) == _folded(step)]
+                alike = [entry.name for entry in folder.iterdir() if folded(entry.name) == folded(step)]
                 step = min(alike, default=step)
             folder = folder / step
         # Devices, pipes and the kernel's endless files all have no size.
         return folder if folder.is_file() and folder.stat().st_size else None
     except (OSError, ValueError):
         return None
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

@@ -3,11 +3,11 @@
 import contextlib
 import os
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from simcli.base.errors import InputError
+from simcli.base.filenames import folded
 from simcli.formats.text import read_text
 from simcli.harness.golden.store import golden_names
 from simcli.pipeline.loading import LOCAL_SCENES, find_scene, scene_files
@@ -18,7 +18,7 @@ def find_suite(words: Sequence[str]) -> list[Path]:
     paths = [path for word in words for path in _expand(word)] if words else _scenes_in(LOCAL_SCENES)
     by_stem: dict[str, Path] = {}
     for path in paths:
-        other = by_stem.setdefault(_folded(path.stem), path)
+        other = by_stem.setdefault(folded(path.stem), path)
         if not other.samefile(path) or other.stem != path.stem:
             problem = f"{other.as_posix()} and {path.as_posix()} would share the golden {path.stem!r}"
             raise InputError(problem, remedy="Rename one, or test them apart with different --golden folders.")
@@ -31,8 +31,8 @@ def is_whole_suite(words: Sequence[str]) -> bool:
 
 
 def stale_goldens(root: Path, suite: Iterable[Path]) -> tuple[str, ...]:
-    stems = {_folded(path.stem) for path in (*suite, *_scenes_in(LOCAL_SCENES))}
-    return tuple(name for name in golden_names(root) if _folded(name) not in stems)
+    stems = {folded(path.stem) for path in (*suite, *_scenes_in(LOCAL_SCENES))}
+    return tuple(name for name in golden_names(root) if folded(name) not in stems)
 
 
 def _scenes_in(folder: Path) -> list[Path]:
@@ -43,8 +43,8 @@ def _scenes_in(folder: Path) -> list[Path]:
     for scene in scenes if len(scenes) < len(files) else ():
         with contextlib.suppress(InputError):  # its own test reports that
             mentions.append(read_text(scene))
-    text = _folded("\n".join(mentions))
-    return [f for f in files if f in scenes or not re.search(rf"(?<![\w-]){re.escape(_folded(f.name))}", text)]
+    text = folded("\n".join(mentions))
+    return [f for f in files if f in scenes or not re.search(rf"(?<![\w-]){re.escape(folded(f.name))}", text)]
 
 
 def _scenes_under(folder: Path) -> list[Path]:
@@ -70,8 +70,3 @@ def _is_suite_folder(word: str) -> bool:
     except InputError:
         return True
     return bool(scene_files(Path(word)))
-
-
-def _folded(name: str) -> str:
-    """Names that are one folder on Windows or macOS are one everywhere, since goldens travel."""
-    return unicodedata.normalize("NFC", name).casefold()

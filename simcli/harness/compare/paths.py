@@ -8,10 +8,9 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
-
 from simcli.base.cores import core_count
 from simcli.base.errors import InputError, suggest
+from simcli.base.memory import keep_freed_memory
 from simcli.formats.images import IMAGE_SUFFIXES
 from simcli.formats.table import fold
 from simcli.formats.text import FilePath, nearest_file
@@ -47,7 +46,7 @@ def compare_paths(
         names = [name for name in names if name not in skipped]
     else:
         wanted, given, names, skipped = {actual.name: expected}, {actual.name: actual}, [actual.name], {}
-    _keep_freed_memory()
+    keep_freed_memory()
     comparer = FileComparer(image_rule, table_rule, folder)
     with ThreadPoolExecutor(jobs or core_count()) as pool:
         files = tuple(pool.map(lambda name: comparer.compare(name, wanted.get(name), given.get(name)), names))
@@ -70,11 +69,6 @@ def _passing_tolerance(files: Sequence[FileResult], comparer: FileComparer, pool
         unsure = [file for file, image in pairs if image["largest_levels"] > levels != image["passing_tolerance"]]
         files = list(pool.map(trial.compare_again, unsure))
     return levels
-
-
-def _keep_freed_memory() -> None:
-    """glibc keeps twice the largest block freed so far. Faulting in fresh pages would be a third of the work."""
-    np.empty(31 << 20, np.uint8)
 
 
 def _walk(folder: Path, prefix: str, parents: tuple[Path, ...], results: Path | None) -> Iterator[tuple[str, Path]]:

@@ -2,12 +2,13 @@
 
 import hashlib
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import pytest
+
+from simcli.base.filenames import folded
 
 _NEIGHBOURS = pytest.StashKey[list[str]]()
 _USES = pytest.StashKey[Counter[str]]()
@@ -48,7 +49,7 @@ def _plain(name: str) -> str:
 
 def _folded(name: str) -> str:
     """As Windows and macOS see a file's name."""
-    return unicodedata.normalize("NFC", _plain(name)).casefold()
+    return folded(_plain(name))
 
 
 def _distinct(name: str) -> str:

@@ -21,7 +21,7 @@ from simcli.pipeline.cluster.link import Link
 from simcli.pipeline.essence import bare_scene, bare_snapshot
 from simcli.pipeline.fingerprints import build
 from simcli.pipeline.rendering import Renderer
-from simcli.render.staging import Stage
+from simcli.render.staging import checked_size
 
 T = TypeVar("T")
 
@@ -62,7 +62,7 @@ class ClusterRenderer(Renderer):
     ) -> None:
         """`jobs` has no effect, since each worker has its own number of threads."""
         check_backend(backend, scene)
-        width, height = Stage(scene, size).size  # refuses a size past the limits
+        width, height = checked_size(scene, size)
         self._link, self._name, self._token = link, backend, os.urandom(16).hex()
         self._threads = link.threads()
         threads = sum(self._threads.values())

@@ -6,7 +6,7 @@ import numpy as np
 
 from simcli import maths
 from simcli.base import limits
-from simcli.base.arrays import Vec3, quietly
+from simcli.base.arrays import quietly, vec3
 from simcli.model.drawlist import Batch, DrawList, Light
 from simcli.model.scene import Scene
 from simcli.model.spec.looks import LightSpec
@@ -19,15 +19,21 @@ from simcli.render.staging.swarms import swarm_batch
 from simcli.render.staging.trails import trail_batches
 
 
+def checked_size(scene: Scene, size: tuple[int, int] | None) -> tuple[int, int]:
+    """The size asked for, or the scene's own. One past the limits is refused."""
+    size = size or scene.spec.render.size
+    width, height = (side * scene.spec.render.antialias for side in size)
+    limits.FRAME_SIDE.check(max(width, height), place="size")
+    limits.FRAME_SAMPLES.check(width * height, place="size")
+    return size
+
+
 class Stage:
     """Makes draw lists of one scene. Any thread may ask for any frame, in any order."""
 
     def __init__(self, scene: Scene, size: tuple[int, int] | None = None) -> None:
         self._scene = scene
-        self.size = size or scene.spec.render.size
-        width, height = (side * scene.spec.render.antialias for side in self.size)
-        limits.FRAME_SIDE.check(max(width, height), place="size")
-        limits.FRAME_SAMPLES.check(width * height, place="size")
+        self.size = checked_size(scene, size)
         self._props = {
             object_id: Prop(spec, scene.shapes[spec.name])
             for object_id, spec in enumerate(scene.spec.object, 1)
@@ -89,11 +95,6 @@ def _light(spec: LightSpec, state: State) -> Light | None:
     color = spec.color.light(spec.intensity)
     if spec.position is not None:
         position = maths.transform_points(parent.transform, spec.position) if parent else spec.position
-        return Light(color, position=_vec3(position), range=spec.range or math.inf)
+        return Light(color, position=vec3(position), range=spec.range or math.inf)
     direction = maths.transform_vectors(parent.rotation, spec.direction) if parent else spec.direction
-    return Light(color, towards=_vec3(-maths.normalize(direction)))
-
-
-def _vec3(values: object) -> Vec3:
-    x, y, z = np.asarray(values, np.float64).tolist()
-    return x, y, z
+    return Light(color, towards=vec3(-maths.normalize(direction)))

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from simcli import maths
-from simcli.base.arrays import F64, Vec3
+from simcli.base.arrays import F64, Vec3, vec3
 from simcli.base.errors import SimulationError
 from simcli.model.options import option
 from simcli.model.state import Entity
 from simcli.model.values import EntityName
 from simcli.sim.animation import ease
 from simcli.sim.input import Input
-from simcli.sim.placing import vec3
 from simcli.sim.plugins import Actor, Controller
 from simcli.sim.world import World
 

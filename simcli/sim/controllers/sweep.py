@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from simcli import maths
-from simcli.base.arrays import Vec3
+from simcli.base.arrays import Vec3, vec3
 from simcli.model.options import REQUIRED, option
 from simcli.model.values import EntityName
 from simcli.sim.animation import ease
 from simcli.sim.input import Input
-from simcli.sim.placing import vec3
 from simcli.sim.plugins import Actor, Controller
 from simcli.sim.world import World
 
