@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import rebound
 
-from benchmarks.measure import SIMCLI, Row, run_process, time_calls
+from benchmarks.measure import SIMCLI, Row, run_processes, time_calls
 from simcli.assets.clusters import plummer
 from simcli.base.cores import core_count
 from simcli.model.gravity import GravitySpec, PlummerSpec
@@ -38,10 +38,9 @@ def _dump(start, *, G, softening, dt, steps, every, target):
         np.savetxt(folder / "bodies.csv", table, "%.17g", ",", header="mass,x,y,z,vx,vy,vz", comments="")
         scene = f'[time]\ndt = {dt}\n[gravity]\nG = {G}\nsoftening = {softening}\n[[bodies]]\nfile = "bodies.csv"\n'
         (folder / "scene.toml").write_text(scene)
-        command = [*SIMCLI, "dump", "scene.toml", "--ticks", steps, "--every", every, "-o", "ours.csv"]
-        ours = run_process(command, repeats=3, cwd=folder)
-        command = [sys.executable, PEER, "bodies.csv", "theirs.csv", G, softening, dt, steps, every]
-        theirs = run_process(command, repeats=3, cwd=folder)
+        dump = [*SIMCLI, "dump", "scene.toml", "--ticks", steps, "--every", every, "-o", "ours.csv"]
+        peer = [sys.executable, PEER, "bodies.csv", "theirs.csv", G, softening, dt, steps, every]
+        ours, theirs = run_processes(dump, peer, repeats=5, cwd=folder)
         # REBOUND drifts first where simcli kicks first, so the two differ by the error of the method.
         gap = abs(_positions(folder / "ours.csv") - _positions(folder / "theirs.csv")).max()
     if not gap < 1e-5:
