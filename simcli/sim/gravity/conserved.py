@@ -1,9 +1,12 @@
 """Energy, momentum and angular momentum. A fixed body counts as being at rest."""
 
+from contextlib import closing
+
 import numpy as np
 
 from simcli import maths
 from simcli.base.arrays import F64
+from simcli.base.threads import Threads
 from simcli.model.gravity import Bodies, GravitySpec
 from simcli.sim.gravity import direct
 from simcli.sim.gravity.engines import Engine
@@ -27,7 +30,8 @@ def energy(spec: GravitySpec, bodies: Bodies, *, engine: Engine = "numpy", jobs:
             if engine == "numba":
                 from simcli.sim.gravity.compiled import sums
 
-                sums.add_depths(*arguments, jobs)
+                with closing(Threads(jobs)) as threads:
+                    sums.add_depths(*arguments, threads)
             else:
                 _add_depths(*arguments)
         per_mass = 0.5 * maths.dot(velocity, velocity) - maths.dot(position, spec.field) - depth

@@ -1,9 +1,11 @@
 """Moves bodies from tick to tick."""
 
+from contextlib import closing
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from simcli.base.threads import Threads
 from simcli.model.gravity import Bodies, GravitySpec
 from simcli.sim.gravity.engines import Engine, Workers
 from simcli.sim.gravity.results import Diverged, Memory, Progress
@@ -32,8 +34,8 @@ class Gravity:
         if ticks <= 0 or not len(bodies.ids):
             return Progress(bodies, memory, ())
         substeps = ticks * self.spec.substeps
-        with np.errstate(all="ignore"):
-            run = Run(self.spec, self.dt, Workers(self.engine, self.jobs), bodies, extra)
+        with np.errstate(all="ignore"), closing(Threads(self.jobs)) as threads:
+            run = Run(self.spec, self.dt, Workers(self.engine, threads), bodies, extra)
             try:
                 run.begin(memory)
                 while run.done < substeps:

@@ -7,6 +7,7 @@ import numpy as np
 
 from simcli.base import cache
 from simcli.base.arrays import F64
+from simcli.base.threads import Threads
 from simcli.model.gravity import Bodies, GravitySpec
 from simcli.sim.gravity import direct, tree
 
@@ -15,7 +16,7 @@ Engine = Literal["numpy", "numba"]
 
 class Workers(NamedTuple):
     engine: Engine
-    jobs: int
+    threads: Threads
 
     def pull(self, spec: GravitySpec, targets: F64, sources: F64) -> F64:
         """The (3, n) accelerations of one set of points by another."""
@@ -28,13 +29,13 @@ class Workers(NamedTuple):
 
         pulling = targets[:, direct.STRENGTH] != 0
         if not _worth_both_ways(int(np.count_nonzero(pulling)), len(sources)):
-            return sums.pull(targets, sources, softening, self.jobs)
-        mutual = sums.pull_each_other(sources, softening, self.jobs)
+            return sums.pull(targets, sources, softening, self.threads)
+        mutual = sums.pull_each_other(sources, softening, self.threads)
         if len(targets) == len(sources) and pulling.all():
             return mutual
         result = np.empty((3, len(targets)))
         result[:, pulling] = mutual[:, np.searchsorted(sources[:, direct.ROW], targets[pulling, direct.ROW])]
-        result[:, ~pulling] = sums.pull(targets[~pulling], sources, softening, self.jobs)
+        result[:, ~pulling] = sums.pull(targets[~pulling], sources, softening, self.threads)
         return result
 
     def _pull_by_tree(self, targets: F64, sources: F64, softening: float, opening_angle: float) -> F64:
@@ -44,7 +45,7 @@ class Workers(NamedTuple):
         if self.engine == "numba":
             from simcli.sim.gravity.compiled import sums
 
-            result[:, groups.order] = sums.pull_by_tree(targets, groups, cells, softening, self.jobs)
+            result[:, groups.order] = sums.pull_by_tree(targets, groups, cells, softening, self.threads)
             return result
         for start, stop, box in zip(groups.bounds, groups.bounds[1:], groups.boxes, strict=False):
             chosen = cells.points[tree.walk(cells, box)]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from simcli.base.threads import Threads
 from simcli.model.drawlist import Batch, DrawList, Frame, View
 from simcli.model.geometry import Material, Mesh
 from simcli.render.software.compiled import layout
@@ -16,7 +17,6 @@ from simcli.render.software.compiled.values import WIDTH
 from simcli.render.software.flat import Flat
 from simcli.render.software.rules.modes import BLEND
 from simcli.render.software.tables import Tables, blank_frame, tabulate
-from simcli.render.software.workers import Workers
 from simcli.render.srgb import ENCODE
 
 _FEWEST_BAND_ROWS, _MOST_BAND_ROWS = 16, 64
@@ -29,19 +29,19 @@ class NumbaBackend:
     driver = ""
 
     def __init__(self, jobs: int = 1) -> None:
-        self._workers = Workers(jobs)
+        self._threads = Threads(jobs)
         self._bands: list[_Band] = []
 
     def draw(self, draw_list: DrawList, *, depth: bool = False, ids: bool = False) -> Frame:
-        job = _Job(draw_list, blank_frame(draw_list, depth=depth, ids=ids), self._workers.jobs)
-        threads = min(self._workers.jobs, job.band_count)
+        job = _Job(draw_list, blank_frame(draw_list, depth=depth, ids=ids), self._threads.jobs)
+        threads = min(self._threads.jobs, job.band_count)
         if len(self._bands) < threads or self._bands[0].samples < job.band_samples:
             self._bands = [_Band(job.band_samples) for _ in range(threads)]
-        self._workers.run(job.draw_on, self._bands[:threads])
+        self._threads.run(job.draw_on, self._bands[:threads])
         return job.frame
 
     def close(self) -> None:
-        self._workers.close()
+        self._threads.close()
         self._bands = []
 
 

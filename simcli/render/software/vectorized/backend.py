@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from simcli.base.threads import Threads
 from simcli.model.drawlist import DrawList, Frame
 from simcli.render.software.flat import BATCH_ARRAYS
 from simcli.render.software.rules.lanes import Record
@@ -12,7 +13,6 @@ from simcli.render.software.rules.modes import BLEND
 from simcli.render.software.tables import blank_frame, tabulate
 from simcli.render.software.vectorized.canvas import Canvas
 from simcli.render.software.vectorized.triangles import lots_of
-from simcli.render.software.workers import Workers
 
 _CANVAS_SAMPLES = 10_000_000
 _SAMPLES_AT_ONCE = 50_000  # Fewer make threads queue for the GIL; more make the allocator give pages back each time.
@@ -23,7 +23,7 @@ class NumpyBackend:
     driver = ""
 
     def __init__(self, jobs: int = 1) -> None:
-        self._workers = Workers(jobs)
+        self._threads = Threads(jobs)
 
     def draw(self, draw_list: DrawList, *, depth: bool = False, ids: bool = False) -> Frame:
         tables = tabulate(draw_list)
@@ -40,19 +40,19 @@ class NumpyBackend:
         return frame
 
     def close(self) -> None:
-        self._workers.close()
+        self._threads.close()
 
     def _draw_rows(self, screen: Record, batches: list[Record], rows: range, frame: Frame) -> None:
         canvas = Canvas(screen, batches, rows, ids=frame.ids is not None)
         size, step = len(rows) * int(screen.width), _rows_holding(screen, _SAMPLES_AT_ONCE) * int(screen.width)
         parts = [slice(start, min(start + step, size)) for start in range(0, size, step)]
         lots = [lot for batch in batches for lot in lots_of(screen, batch, rows)]
-        self._workers.run(canvas.draw_solid, (lot for lot in lots if lot.batch.mode < BLEND))
-        self._workers.run(canvas.shade, parts)
+        self._threads.run(canvas.draw_solid, (lot for lot in lots if lot.batch.mode < BLEND))
+        self._threads.run(canvas.shade, parts)
         for lot in lots:
             if lot.batch.mode >= BLEND:
                 canvas.draw_blended(lot)
-        self._workers.run(lambda part: canvas.resolve(part, frame), parts)
+        self._threads.run(lambda part: canvas.resolve(part, frame), parts)
 
 
 def _record(row: Any, **more: Any) -> Record:

@@ -6,10 +6,10 @@ import threading
 import numpy as np
 
 from simcli.base.arrays import F64
+from simcli.base.threads import Threads
 from simcli.sim.gravity.compiled import kernels
 from simcli.sim.gravity.compiled.lanes import scratch
 from simcli.sim.gravity.direct import BLOCK
-from simcli.sim.gravity.threads import share
 from simcli.sim.gravity.tree import Groups, Tree
 
 _PAIRS_IN_A_TASK = 200_000  # also about the least that is worth a thread
@@ -17,7 +17,7 @@ _GROUPS_IN_A_TASK = 8
 _FLOATS_IN_A_WAVE = 1 << 22
 
 
-def pull(targets: F64, sources: F64, softening: float, jobs: int) -> F64:
+def pull(targets: F64, sources: F64, softening: float, threads: Threads) -> F64:
     result = np.zeros((len(targets), 3))
     every = np.arange(len(sources))
     stride = BLOCK * (1 + _PAIRS_IN_A_TASK // (BLOCK * len(sources)))
@@ -26,15 +26,15 @@ def pull(targets: F64, sources: F64, softening: float, jobs: int) -> F64:
         some = slice(start, start + stride)
         kernels.pull(targets[some], sources, every, softening, scratch(), result[some])
 
-    share(work, range(0, len(targets), stride), jobs)
+    threads.run(work, range(0, len(targets), stride))
     return result.T
 
 
-def pull_each_other(points: F64, softening: float, jobs: int) -> F64:
+def pull_each_other(points: F64, softening: float, threads: Threads) -> F64:
     """The same as `pull(points, points)`, a third sooner."""
     count = len(points)
     starts = range(0, count, BLOCK)
-    jobs = min(jobs, 1 + count * count // (4 * _PAIRS_IN_A_TASK))
+    jobs = min(threads.jobs, 1 + count * count // (4 * _PAIRS_IN_A_TASK))
     wave = min(len(starts), max(jobs, _FLOATS_IN_A_WAVE // (3 * count)))
     parts, result = np.empty((wave, len(starts), 3 * BLOCK)), np.zeros((len(starts), 3 * BLOCK))
     lanes_of = functools.cache(lambda thread: scratch(kernels.SPARE_FOR_BOTH_WAYS))
@@ -44,13 +44,13 @@ def pull_each_other(points: F64, softening: float, jobs: int) -> F64:
 
     for first in range(0, len(starts), wave):
         some = starts[first : first + wave]
-        share(work, reversed(some), jobs)
+        threads.run(work, reversed(some), jobs)
         for start, part in zip(some, parts, strict=False):
             result[: start // BLOCK + 1] += part[: start // BLOCK + 1]
     return result.reshape(-1, 3, BLOCK).swapaxes(0, 1).reshape(3, -1)[:, :count]
 
 
-def pull_by_tree(targets: F64, groups: Groups, tree: Tree, softening: float, jobs: int) -> F64:
+def pull_by_tree(targets: F64, groups: Groups, tree: Tree, softening: float, threads: Threads) -> F64:
     """For targets in the order of their groups."""
     result = np.zeros((len(targets), 3))
     bounds = groups.bounds.tolist()
@@ -62,14 +62,14 @@ def pull_by_tree(targets: F64, groups: Groups, tree: Tree, softening: float, job
             some = slice(bounds[group], bounds[group + 1])
             kernels.pull(targets[some], tree.points, chosen[:count], softening, lanes, result[some])
 
-    share(work, range(0, len(groups.boxes), _GROUPS_IN_A_TASK), jobs)
+    threads.run(work, range(0, len(groups.boxes), _GROUPS_IN_A_TASK))
     return result.T
 
 
-def add_depths(points: F64, start: int, stop: int, softening: float, depth: F64, jobs: int) -> None:
+def add_depths(points: F64, start: int, stop: int, softening: float, depth: F64, threads: Threads) -> None:
     stride = 4 * BLOCK
 
     def work(first: int) -> None:
         kernels.add_depths(points, first, min(first + stride, stop), softening, depth)
 
-    share(work, reversed(range(start, stop, stride)), jobs if stop > 1000 else 1)
+    threads.run(work, reversed(range(start, stop, stride)), None if stop > 1000 else 1)
