@@ -27,7 +27,14 @@ def apply_diff(path, diff):
     write(path, text)
 
 
-WITH_COMMANDS = ["../README", "tutorial", "commands", "input", "trajectories", "scaling", "pytest", "ci"]
+def status_of(shown):
+    return 2 if shown.startswith("error: ") else int("FAIL" in shown or "missed: " in shown)
+
+
+WITH_COMMANDS = [
+    "../README", "tutorial", "commands", "input", "trajectories", "scaling", "pytest", "ci", "compare", "testing",
+    "reports", "limits",
+]  # fmt: skip
 WITH_SCENES = ["scenes", "input", "controllers", "gravity", "models", "goldens", "testing"]
 
 
@@ -51,7 +58,8 @@ def test_a_page_works_as_shown(page, simcli):
             if program == "pytest":
                 printed = run_pytest(*shlex.split(words)).output
             else:
-                printed = simcli(*shlex.split(words), status=int("FAIL" in shown)).stdout
+                result = simcli(*shlex.split(words), status=status_of(shown))
+                printed = result.stderr if result.exit_code == 2 else result.stdout
             pattern = ".*".join(map(re.escape, (shown or "...").strip().split("...")))
             assert re.fullmatch(pattern, printed.strip(), re.DOTALL), printed
             commands += 1
