@@ -75,7 +75,7 @@ def full():
         Row("ASCII locale", setups.ascii_locale, "numba"),
         Row("native", setups.opengl, "gl"),
         *([Row("Mesa held to SSE2", setups.opengl_on_sse2, "gl", is_narrow_llvmpipe)] if IS_X86 else ()),
-        Row("ARM64, every frame", setups.emulated_arm64, "numba", is_bare_arm64),
+        *both("ARM64, every frame", setups.emulated_arm64, is_bare_arm64),
     ]
 
 
