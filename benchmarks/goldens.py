@@ -5,9 +5,9 @@ from pathlib import Path
 
 from benchmarks.measure import SIMCLI, Row, run_process
 from simcli.formats.images import read_rgba8
-from simcli.harness.golden.digests import digest_pixels
-from simcli.harness.golden.manifest import FRAMES, picture_file
-from simcli.harness.golden.reading import open_golden
+from simcli.harness.record.digests import digest_pixels
+from simcli.harness.record.manifest import FRAMES, picture_file
+from simcli.harness.record.recording import open_golden
 
 SCENES = ("walk", "blocks")
 SIZE = ("--set", "render.size=[1280, 720]")

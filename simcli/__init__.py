@@ -20,17 +20,17 @@ if TYPE_CHECKING:
     from simcli.base.errors import SimcliError as SimcliError
     from simcli.base.errors import SimcliWarning as SimcliWarning
     from simcli.base.errors import SimulationError as SimulationError
-    from simcli.harness.compare import Comparison as Comparison
-    from simcli.harness.compare import ImageDifference as ImageDifference
-    from simcli.harness.compare import ImageRule as ImageRule
-    from simcli.harness.compare import TableDifference as TableDifference
-    from simcli.harness.compare import TableRule as TableRule
-    from simcli.harness.compare import compare_images as compare_images
-    from simcli.harness.compare import compare_paths as compare_paths
-    from simcli.harness.compare import compare_tables as compare_tables
-    from simcli.harness.compare import diff_image as diff_image
+    from simcli.harness.commands.compare import compare_paths as compare_paths
+    from simcli.harness.judge.comparison import Comparison as Comparison
+    from simcli.harness.judge.images import ImageDifference as ImageDifference
+    from simcli.harness.judge.images import ImageRule as ImageRule
+    from simcli.harness.judge.images import compare_images as compare_images
+    from simcli.harness.judge.images import diff_image as diff_image
+    from simcli.harness.judge.tables import TableDifference as TableDifference
+    from simcli.harness.judge.tables import TableRule as TableRule
+    from simcli.harness.judge.tables import compare_tables as compare_tables
     from simcli.harness.pytest_plugin.fixture import GoldenFixture as GoldenFixture
-    from simcli.harness.verdict import Verdict as Verdict
+    from simcli.harness.record.verdict import Verdict as Verdict
     from simcli.model.drawlist import Frame as Frame
     from simcli.model.options import REQUIRED as REQUIRED
     from simcli.model.options import option as option
@@ -52,10 +52,12 @@ else:  # hidden from type checkers, which would otherwise accept any name
     _NAMES_BY_MODULE = {
         "api": "Renderer check_scene draw trajectory",
         "base.errors": "InputError SetupError SimcliError SimcliWarning SimulationError",
-        "harness.compare": "Comparison ImageDifference ImageRule TableDifference TableRule "
-        "compare_images compare_paths compare_tables diff_image",
+        "harness.commands.compare": "compare_paths",
         "harness.pytest_plugin.fixture": "GoldenFixture",
-        "harness.verdict": "Verdict",
+        "harness.judge.comparison": "Comparison",
+        "harness.judge.images": "ImageDifference ImageRule compare_images diff_image",
+        "harness.judge.tables": "TableDifference TableRule compare_tables",
+        "harness.record.verdict": "Verdict",
         "model.drawlist": "Frame",
         "model.options": "REQUIRED option",
         "model.scene": "Scene",

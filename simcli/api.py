@@ -9,7 +9,7 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from simcli.base.errors import InputError
-from simcli.harness.verdict import Verdict
+from simcli.harness.record.verdict import Verdict
 from simcli.model.drawlist import Frame
 from simcli.model.scene import Scene
 from simcli.model.state import State
@@ -93,8 +93,8 @@ def check_scene(
     allow_blank: bool = False,
 ) -> Verdict:
     """What `simcli test` does for one scene. A difference is a verdict, not an exception."""
-    from simcli.harness.checking import check
-    from simcli.harness.settings import Settings
+    from simcli.harness.commands import check
+    from simcli.harness.commands.settings import Settings
 
     settings = Settings(
         golden=Path(golden), results=Path(results), backend=backend, update=update, allow_blank=allow_blank

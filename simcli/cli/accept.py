@@ -29,8 +29,8 @@ def command(scenes: tuple[str, ...], **options: Any) -> None:
     A result that was made from another scene file, script or asset than the present one is refused.
     """
     from simcli.base.terminal import printable
-    from simcli.harness.accept import accept
-    from simcli.harness.settings import Settings
+    from simcli.harness.commands.accept import accept
+    from simcli.harness.commands.settings import Settings
 
     settings, statuses = Settings(**options), []
     for acceptance in accept(scenes, settings):

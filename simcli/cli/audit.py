@@ -23,9 +23,9 @@ def command(scenes: tuple[str, ...], gl_tolerance: bool, json_file: str | None, 
     """
     from simcli.base.terminal import inert
     from simcli.formats.atomic import write_atomically
-    from simcli.harness.audit import audit_file, audits_json, describe_audit
-    from simcli.harness.checking.suite import find_suite
-    from simcli.harness.settings import Settings
+    from simcli.harness.commands.audit import audit_file, audits_json, describe_audit
+    from simcli.harness.commands.settings import Settings
+    from simcli.harness.commands.suite import find_suite
 
     settings, audits = Settings(**options), []
     for path in find_suite(scenes):

@@ -91,7 +91,7 @@ def command(expected: str, actual: str, results: Path, jobs: int | None, **optio
     """
     import json
 
-    from simcli.harness.compare import compare_paths
+    from simcli.harness.commands.compare import compare_paths
 
     reporter = Reporter.taking_from(options)
     comparison = compare_paths(expected, actual, *_rules(options), results=results, jobs=jobs)
@@ -110,7 +110,8 @@ def command(expected: str, actual: str, results: Path, jobs: int | None, **optio
 
 def _rules(options: dict[str, Any]) -> tuple[Any, Any]:
     from simcli.formats.images import read_rgba8
-    from simcli.harness.compare import ImageRule, TableRule
+    from simcli.harness.judge.images import ImageRule
+    from simcli.harness.judge.tables import TableRule
 
     given = {name: value for name, value in options.items() if value not in (None, (), {})}
     if options["exact"] and (clash := next((name for name in _INEXACT if name in given), None)):

@@ -26,7 +26,7 @@ def command(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
     The exit status is that of the whole suite. A missing or repeated shard is an error.
     """
     from simcli.base.terminal import printable
-    from simcli.harness.merge import merge
+    from simcli.harness.commands.merge import merge
     from simcli.harness.report.text import tally
 
     reporter = Reporter.taking_from(options)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 import click
 
 if TYPE_CHECKING:
+    from simcli.harness.record.verdict import Run, Verdict
     from simcli.harness.report.outputs import Outputs
-    from simcli.harness.verdict import Run, Verdict
 
 
 def _file(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
@@ -73,7 +73,7 @@ class Reporter:
         return verdict
 
     def finish(self, run: "Run", results: Path) -> NoReturn:
-        from simcli.harness.results import run_json
+        from simcli.harness.record.results import run_json
 
         self.write_json(run_json(run))
         self.outputs("test", results).write(run.scenes, run.status == "pass")

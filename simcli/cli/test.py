@@ -49,13 +49,13 @@ def command(scenes: tuple[str, ...], prune: bool, shard: "Shard | None", schedul
 
     SCENE may also be a model file, or a folder of scenes and models. The default is all in ./scenes.
     """
-    from simcli.harness.checking import suite
-    from simcli.harness.checking.check import check_file
+    from simcli.harness.commands import suite
+    from simcli.harness.commands.check import check_file
+    from simcli.harness.commands.settings import Settings
+    from simcli.harness.record.results import RUN, write_run
+    from simcli.harness.record.shards import Part, ShardRun
+    from simcli.harness.record.verdict import Run
     from simcli.harness.report.text import tally
-    from simcli.harness.results import RUN, write_run
-    from simcli.harness.results.shards import Part, ShardRun
-    from simcli.harness.settings import Settings
-    from simcli.harness.verdict import Run
     from simcli.pipeline.renderers import open_renderers
 
     reporter, results = Reporter.taking_from(options), options["results"]
@@ -84,8 +84,8 @@ def command(scenes: tuple[str, ...], prune: bool, shard: "Shard | None", schedul
 
 def _stale(golden: Path, whole: list[Path], prune: bool, reporter: Reporter) -> tuple[str, ...]:
     """Lists the goldens that have no scene, and returns those that are still there."""
-    from simcli.harness.checking.suite import stale_goldens
-    from simcli.harness.golden import store
+    from simcli.harness.commands.suite import stale_goldens
+    from simcli.harness.record import store
 
     stale = stale_goldens(golden, whole)
     for name in stale:

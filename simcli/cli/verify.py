@@ -20,7 +20,7 @@ def command(name: str, json_file: str | None, **options: Any) -> None:
     It runs again in other processes and with other hash seeds, rewinds to saved states and replays, and imitates an
     older CPU. Each run must give the states of the first, bit for bit.
     """
-    from simcli.harness.verify.trials import verify
+    from simcli.harness.commands.verify.trials import verify
     from simcli.pipeline.dumping import text_output
 
     verification = verify(name, **options)

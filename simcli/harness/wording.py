@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from simcli.harness.verdict import Span
+from simcli.harness.record.verdict import Span
 
 
 def add_frame(spans: list[Span], frame: int) -> None:

@@ -10,10 +10,10 @@ import pytest
 from PIL import Image
 
 from simcli.base.errors import SimcliWarning
-from simcli.harness.checking.check import check_file
-from simcli.harness.checking.suite import find_suite
-from simcli.harness.results import read_verdict
-from simcli.harness.settings import Settings
+from simcli.harness.commands.check import check_file
+from simcli.harness.commands.settings import Settings
+from simcli.harness.commands.suite import find_suite
+from simcli.harness.record.results import read_verdict
 from simcli.pipeline.rendering import Renderer
 from tests.support.goldens import SHORT_YARD, YARD, contents, edit, scene_with_golden, sets, verdict_of, write_scene
 
@@ -94,7 +94,7 @@ def test_a_results_folder_that_cannot_be_written_changes_no_verdict(simcli, monk
         raise OSError(errno.EROFS, "Read-only file system")
 
     path = scene_with_golden(simcli, SHORT_YARD)
-    monkeypatch.setattr("simcli.harness.results.make_scene_folder", refuse)
+    monkeypatch.setattr("simcli.harness.record.results.make_scene_folder", refuse)
     with pytest.warns(SimcliWarning, match="no results are kept"):
         verdict = check_file(path, Settings(overrides=("object.coin.visible=false",)))
     assert (verdict.objects, verdict.pictures, verdict.accept) == (("coin",), (), None)

@@ -15,7 +15,7 @@ for name in ("fork", "O_TMPFILE", "getuid", "sched_getaffinity"):
     delattr(os, name)
 
 from simcli.cli import main  # noqa: E402
-from simcli.harness.golden import locking, swapping  # noqa: E402
+from simcli.harness.record import locking, swapping  # noqa: E402
 
 locking.sys = swapping.sys = types.SimpleNamespace(platform="win32")
 broken_rules = []

@@ -16,9 +16,9 @@ import numpy as np
 
 import simcli
 from simcli.cli import cli
-from simcli.harness.golden.digests import state_table
-from simcli.harness.golden.inputs import input_changes, inputs_of
-from simcli.harness.golden.store import find_golden
+from simcli.harness.record.digests import state_table
+from simcli.harness.record.inputs import input_changes, inputs_of
+from simcli.harness.record.store import find_golden
 from simcli.sim import gravity
 from simcli.sim.readout import entity_fields, set_fields
 

@@ -12,7 +12,7 @@ EXEMPT = {
         "base/cache.py", "formats/atomic.py", "pipeline/choice.py", "pipeline/cluster/",
     ),
 }  # fmt: skip
-CHECKED_AFTER_ALL = ("harness/golden/", "harness/checking/recording.py", "harness/starter/")
+CHECKED_AFTER_ALL = ("harness/record/", "harness/sources/", "harness/starter/")
 
 IMPORTS = (
     "import math, os, time, random, numba, operator, statistics, cmath; import numpy as np; from PIL import Image\n"

@@ -13,17 +13,17 @@ import pytest
 from simcli.base.arrays import Bools
 from simcli.base.errors import InputError
 from simcli.formats.text import FilePath
-from simcli.harness import results
-from simcli.harness.checking.check import check_scene
-from simcli.harness.compare import ImageRule, TableRule
-from simcli.harness.compare.rules import Box
+from simcli.harness.commands.check import check_scene
+from simcli.harness.commands.settings import Settings
+from simcli.harness.judge.images import Box, ImageRule
+from simcli.harness.judge.tables import TableRule
 from simcli.harness.pytest_plugin import subjects
 from simcli.harness.pytest_plugin.judging import FrameJudge, judge_table
 from simcli.harness.pytest_plugin.recorder import Check, Recorder
 from simcli.harness.pytest_plugin.scenes import check_scene_file
-from simcli.harness.results.pending import frames_in_folder, promote
-from simcli.harness.settings import Settings
-from simcli.harness.verdict import Verdict
+from simcli.harness.record import results
+from simcli.harness.record.pending import frames_in_folder, promote
+from simcli.harness.record.verdict import Verdict
 from simcli.model.scene import Scene
 from simcli.pipeline.loading import LOCAL_SCENES, find_scene, load_scene
 from simcli.pipeline.trajectory import record

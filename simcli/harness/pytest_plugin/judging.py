@@ -13,12 +13,13 @@ from simcli.formats.pixels import Pixels
 from simcli.formats.png import encode_png
 from simcli.formats.table import read_table
 from simcli.formats.text import read_bytes
-from simcli.harness.compare import ImageDifference, ImageRule, TableRule, compare_images, compare_tables
-from simcli.harness.compare.pair import as_words
-from simcli.harness.golden.manifest import picture_file
-from simcli.harness.results import ACTUAL, TABLE
-from simcli.harness.results.pictures import Album, frames_to_glimpse
-from simcli.harness.verdict import Cause, Span, Verdict
+from simcli.harness.judge.album import Album, frames_to_glimpse
+from simcli.harness.judge.images import ImageDifference, ImageRule, compare_images
+from simcli.harness.judge.images.pair import as_words
+from simcli.harness.judge.tables import TableRule, compare_tables
+from simcli.harness.record.manifest import picture_file
+from simcli.harness.record.results import ACTUAL, TABLE
+from simcli.harness.record.verdict import Cause, Span, Verdict
 from simcli.harness.wording import add_frame, count_of, frames_phrase
 
 

@@ -13,14 +13,14 @@ import pytest
 
 from simcli.base.errors import InputError
 from simcli.formats.text import FilePath, read_text
-from simcli.harness import results
-from simcli.harness.checking.check import workplace
+from simcli.harness.commands.check import workplace
+from simcli.harness.commands.settings import DEFAULT_RESULTS, Settings
 from simcli.harness.pytest_plugin.naming import names_of
 from simcli.harness.pytest_plugin.session import LEDGER, Ledger, folder_setting, where_pytest_started
+from simcli.harness.record import results
+from simcli.harness.record.pending import SUFFIXES, Kind, data_folder, write_pending
+from simcli.harness.record.verdict import Verdict
 from simcli.harness.report.text import describe
-from simcli.harness.results.pending import SUFFIXES, Kind, data_folder, write_pending
-from simcli.harness.settings import DEFAULT_RESULTS, Settings
-from simcli.harness.verdict import Verdict
 from simcli.harness.wording import command_line, shown_path
 
 

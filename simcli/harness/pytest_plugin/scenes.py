@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from simcli.harness.checking.check import check_file
+from simcli.harness.commands.check import check_file
 from simcli.harness.pytest_plugin.recorder import Recorder
 from simcli.harness.pytest_plugin.session import where_pytest_started
-from simcli.harness.verdict import Verdict
+from simcli.harness.record.verdict import Verdict
 
 
 def check_scene_file(recorder: Recorder, path: Path, backend: str | None, allow_blank: bool) -> Verdict:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from simcli.harness.verdict import Verdict
+    from simcli.harness.record.verdict import Verdict
 
 REPORT = "pytest-report.html"
 
@@ -27,7 +27,7 @@ class Ledger:
 
     def hand_over(self, report: pytest.TestReport) -> None:
         """A failure that the test caught, or that is marked xfail, is neither reported nor left to be accepted."""
-        from simcli.harness.records import to_json
+        from simcli.harness.record.plain import to_json
 
         setattr(report, _CARGO, [to_json(each) for each in self.verdicts if report.failed or each.status == "pass"])
         for withdraw in () if report.failed else self.withdrawals:
@@ -60,9 +60,9 @@ class Summary:
         if not self._verdicts:
             return
         from simcli.base.errors import SimcliError
-        from simcli.harness.records import from_plain, parse_json
+        from simcli.harness.record.plain import from_plain, parse_json
+        from simcli.harness.record.verdict import Verdict
         from simcli.harness.report.outputs import Outputs, remove_report
-        from simcli.harness.verdict import Verdict
 
         by_name = {each.name: each for each in (from_plain(Verdict, parse_json(text)) for text in self._verdicts)}
         passed = all(each.status == "pass" for each in by_name.values())

@@ -12,9 +12,9 @@ from simcli.formats.images import IMAGE_SUFFIXES, decode_frames
 from simcli.formats.pixels import Pixels, to_rgba
 from simcli.formats.table import read_table
 from simcli.formats.text import read_bytes
-from simcli.harness.compare.files import TABLE_SUFFIXES
-from simcli.harness.compare.images import as_rgba
-from simcli.harness.compare.paths import natural_order
+from simcli.harness.commands.compare.files import TABLE_SUFFIXES
+from simcli.harness.commands.compare.paths import natural_order
+from simcli.harness.judge.images.difference import as_rgba
 from simcli.model.drawlist import Frame
 from simcli.pipeline.trajectory import csv_line
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from simcli.harness.compare import Comparison, FileResult
+from simcli.harness.judge.comparison import Comparison, FileResult
+from simcli.harness.record.verdict import Verdict
 from simcli.harness.report.text import describe
-from simcli.harness.verdict import Verdict
 from simcli.harness.wording import shown_path
 
 Outcome = Verdict | Comparison

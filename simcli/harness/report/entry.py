@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from simcli.harness.record.verdict import Span
 from simcli.harness.report.cases import Case
 from simcli.harness.report.gallery import Shot
 from simcli.harness.report.plots import Plot
-from simcli.harness.verdict import Span
 
 _MOST_ROWS, _MOST_SPANS = 100, 400
 

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from simcli.formats.images import IMAGE_SUFFIXES
-from simcli.harness.compare import Comparison, FileResult
+from simcli.harness.judge.comparison import Comparison, FileResult
+from simcli.harness.record.verdict import Span
 from simcli.harness.report.cases import NO_FILES, file_case
 from simcli.harness.report.entry import Entry, table, timeline
 from simcli.harness.report.gallery import Shot, spread
 from simcli.harness.report.plots import table_plot
-from simcli.harness.verdict import Span
 from simcli.harness.wording import add_frame, count_of, shown_path
 
 _NUMBER = re.compile(r"[0-9]+(?=\.\w+\Z)")

@@ -13,12 +13,12 @@ from typing import Any
 from simcli.base.terminal import inert, printable
 from simcli.base.version import __version__
 from simcli.formats.atomic import write_atomically
+from simcli.harness.record.verdict import Verdict
 from simcli.harness.report.cases import NO_SCENES, Outcome, cases_of, headline, shortened
 from simcli.harness.report.entry import Entry
 from simcli.harness.report.files import comparison_entries
 from simcli.harness.report.gallery import embed
 from simcli.harness.report.scenes import scene_entry
-from simcli.harness.verdict import Verdict
 
 _SCRIPTS = ("dom", "pixels", "painter", "viewer", "scrubber", "plot", "app")
 _MOST_ENTRIES, _MOST_NOTES, _LONGEST_TEXT = 1000, 50, 4000

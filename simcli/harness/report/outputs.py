@@ -55,8 +55,8 @@ class Outputs:
         remove_report(usual, self._title)
         if not self.html and (passed or not outcomes):
             return None
+        from simcli.harness.record.results import make_results_folder
         from simcli.harness.report.html import write_html
-        from simcli.harness.results import make_results_folder
 
         if self.html:
             write_html(self.html, outcomes, results=self.results, title=self._title)

@@ -10,11 +10,11 @@ import numpy as np
 
 from simcli.base.errors import InputError
 from simcli.formats.table import read_table
-from simcli.harness.compare import TableDifference
-from simcli.harness.compare.rows import match_rows
-from simcli.harness.golden.digests import Table
-from simcli.harness.results import read_trajectory
-from simcli.harness.verdict import Divergence, ScriptLine, Verdict
+from simcli.harness.judge.tables import TableDifference
+from simcli.harness.judge.tables.rows import match_rows
+from simcli.harness.record.digests import Table
+from simcli.harness.record.results import read_trajectory
+from simcli.harness.record.verdict import Divergence, ScriptLine, Verdict
 
 Plot = dict[str, Any]
 

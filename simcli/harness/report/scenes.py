@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from simcli.base.errors import SimcliError
-from simcli.harness.golden.digests import Table
-from simcli.harness.golden.reading import open_golden
+from simcli.harness.record.digests import Table
+from simcli.harness.record.recording import open_golden
+from simcli.harness.record.results import ACTUAL, EXPECTED, SCENES, image_file
+from simcli.harness.record.verdict import Picture, Verdict
 from simcli.harness.report.cases import scene_case
 from simcli.harness.report.entry import Entry, table, timeline
 from simcli.harness.report.gallery import MOST_SHOTS, Shot, spread
 from simcli.harness.report.plots import scene_plot
 from simcli.harness.report.text import describe_change
-from simcli.harness.results import ACTUAL, EXPECTED, SCENES, image_file
-from simcli.harness.verdict import Picture, Verdict
 from simcli.harness.wording import frames_phrase
 
 _MOST_BOXES = 12

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from simcli.base.terminal import printable
-from simcli.harness.golden.inputs import ORDER, PRESENT
-from simcli.harness.results import SCENES
-from simcli.harness.verdict import InputChange, Run, Verdict
+from simcli.harness.record.inputs import ORDER, PRESENT
+from simcli.harness.record.results import SCENES
+from simcli.harness.record.verdict import InputChange, Run, Verdict
 from simcli.harness.wording import count_of, shown_path, some_of
 
 

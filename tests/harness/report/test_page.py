@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from simcli.base.terminal import printable
+from simcli.harness.record.verdict import InputChange, ObjectChange, Verdict
 from simcli.harness.report.html import write_html
-from simcli.harness.verdict import InputChange, ObjectChange, Verdict
 from tests.support import missing
 from tests.support.reports import ODD_NAMES, broken_suite, flat, write_pair
 

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from simcli.harness.compare import compare_images
+from simcli.harness.judge.images import compare_images
 from simcli.model.drawlist import Batch, DrawList, Light, View
 from simcli.model.geometry import Image, Instances, Material, Mesh, Texture
 from simcli.pipeline.loading import bundled_folder, load_scene, scene_files

@@ -1,1 +1,0 @@
-"""Runs scenes against their goldens and expectations. `check` is the way in."""

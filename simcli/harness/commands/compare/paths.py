@@ -1,0 +1,99 @@
+"""Compares two files, or two folders of them."""
+
+import dataclasses
+import os
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from simcli.base.cores import core_count
+from simcli.base.errors import InputError, suggest
+from simcli.base.memory import keep_freed_memory
+from simcli.formats.images import IMAGE_SUFFIXES
+from simcli.formats.table import fold
+from simcli.formats.text import FilePath, nearest_file
+from simcli.harness.commands.compare.files import TABLE_SUFFIXES, FileComparer
+from simcli.harness.commands.compare.results import record
+from simcli.harness.judge.comparison import Comparison, FileResult
+from simcli.harness.judge.images import ImageRule
+from simcli.harness.judge.tables import TableRule
+
+
+def compare_paths(
+    expected: FilePath,
+    actual: FilePath,
+    image_rule: ImageRule = ImageRule(),
+    table_rule: TableRule = TableRule(),
+    *,
+    results: FilePath | None = None,
+    jobs: int | None = None,
+) -> Comparison:
+    """Two images, two CSV files, or two folders with their subfolders. Pictures of failures are left in `results`."""
+    expected, actual, folder = Path(expected), Path(actual), None if results is None else Path(results)
+    for path in (expected, actual):
+        if not path.exists():
+            raise InputError("no such file or folder", file=path, remedy=nearest_file(path))
+    if expected.is_dir() != actual.is_dir():
+        raise InputError(f"only one of {expected} and {actual} is a folder", remedy="Give two files or two folders.")
+    if expected.is_dir():
+        if folder is not None and folder.resolve() in (expected.resolve(), actual.resolve()):
+            raise InputError("this folder is being compared", file=folder, remedy="Put the results somewhere else.")
+        wanted, given = (dict(_walk(root, "", (), folder)) for root in (expected, actual))
+        names = sorted(wanted.keys() | given.keys(), key=natural_order)
+        skipped = {name: None for name in names if Path(name).suffix.lower() not in IMAGE_SUFFIXES | TABLE_SUFFIXES}
+        names = [name for name in names if name not in skipped]
+    else:
+        wanted, given, names, skipped = {actual.name: expected}, {actual.name: actual}, [actual.name], {}
+    keep_freed_memory()
+    comparer = FileComparer(image_rule, table_rule, folder)
+    with ThreadPoolExecutor(jobs or core_count()) as pool:
+        files = tuple(pool.map(lambda name: comparer.compare(name, wanted.get(name), given.get(name)), names))
+        tolerance = _passing_tolerance(files, comparer, pool)
+    comparison = Comparison(expected, actual, files, image_rule.exact, tuple(skipped), folder, tolerance)
+    if folder is not None:
+        record(folder, comparison)
+    _check_column_names(table_rule, comparison)
+    return comparison
+
+
+def _passing_tolerance(files: Sequence[FileResult], comparer: FileComparer, pool: ThreadPoolExecutor) -> int | None:
+    """One tolerance for all pairs. It is tried, since more of it can now and then make a passing pair fail."""
+    pairs = [(file, file.image) for file in files if file.image and file.cause != "size"]
+    levels = None
+    while needs := [file.image["passing_tolerance"] for file in files if file.image and file.cause == "pixels"]:
+        levels = max(needs)
+        rule = dataclasses.replace(comparer.image_rule, exact=False, tolerance_levels=levels)
+        trial = dataclasses.replace(comparer, image_rule=rule, results=None)
+        unsure = [file for file, image in pairs if image["largest_levels"] > levels != image["passing_tolerance"]]
+        files = list(pool.map(trial.compare_again, unsure))
+    return levels
+
+
+def _walk(folder: Path, prefix: str, parents: tuple[Path, ...], results: Path | None) -> Iterator[tuple[str, Path]]:
+    """Each file by its name inside the root. Hidden files are left out, as systems strew them about."""
+    real = folder.resolve()
+    if real in parents or (results is not None and real == results.resolve()):
+        return
+    with os.scandir(folder) as scan:
+        entries = [entry for entry in scan if not entry.name.startswith(".")]
+    for entry in entries:
+        # macOS and Linux can spell the same accent with different code points.
+        name = prefix + unicodedata.normalize("NFC", entry.name)
+        if entry.is_dir():
+            yield from _walk(Path(entry), name + "/", (*parents, real), results)
+        elif entry.is_file() or entry.is_symlink():
+            yield name, Path(entry)
+
+
+def natural_order(name: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
+
+
+def _check_column_names(rule: TableRule, comparison: Comparison) -> None:
+    """A folder's tables may have different columns, so a name is only wrong if none of them has it."""
+    columns = {fold(name): name for file in comparison.files if file.table for name in file.table.columns}
+    for name in rule.named_columns:
+        if columns and fold(name) not in columns and comparison.exit_status != 2:
+            raise InputError(f"no table has a column {name!r}", remedy=suggest(name, columns.values()))

@@ -1,0 +1,230 @@
+"""Compares two tables: columns by name, rows by key, numbers within tolerances."""
+
+import dataclasses
+import decimal
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simcli.base.arrays import F64, I64, Bools
+from simcli.formats.numerals import is_number
+from simcli.formats.table import Table, fold, read_table
+from simcli.formats.text import FilePath
+from simcli.harness.judge.tables.rows import default_key, match_rows
+from simcli.harness.judge.tables.rule import EVERY_COLUMN, TableRule, by_column
+from simcli.harness.wording import count_of, some_of
+
+DEFAULT_RULE = TableRule()
+_DEFAULT_ABS, _DEFAULT_REL = 1e-9, 1e-7
+_ANGLE = re.compile(r"(?:.*[\W_])?(?:heading|pitch|roll|yaw)(?:[\W_]*(deg|degrees|°|rad|radians)\W*)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """Where one column first differs."""
+
+    column: str
+    row: str
+    """Its key, as in `tick 31, name camera`."""
+    expected_line: int
+    actual_line: int
+    expected: str
+    actual: str
+    rows: int
+    """How many rows of the column differ."""
+    numeric: bool
+    """Whether only finite numbers differ, so that a tolerance could pass the column."""
+
+
+@dataclass(frozen=True)
+class TableDifference:
+    columns: tuple[str, ...]
+    """Those of either table."""
+    key: tuple[str, ...]
+    compared_rows: int
+    compared_columns: int
+    missing_columns: tuple[str, ...]
+    extra_columns: tuple[str, ...]
+    missing_rows: int
+    extra_rows: int
+    first_missing_row: str | None
+    first_extra_row: str | None
+    divergences: tuple[Divergence, ...]
+    """One for each column that differs, the earliest first."""
+    passing_abs_tolerance: dict[str, float]
+    """For each column whose numbers differ at all, the least tolerance that passes them, rounded up to two digits."""
+
+    @property
+    def passed(self) -> bool:
+        return not self._problems()
+
+    @property
+    def summary(self) -> str:
+        agreement = f"{count_of(self.compared_rows, 'row')} of {count_of(self.compared_columns, 'column')} agree"
+        return "; ".join(self._problems()) or agreement
+
+    def to_json(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    def _problems(self) -> list[str]:
+        problems = []
+        if self.divergences:
+            first, *others = self.divergences
+            values = f"{first.actual or 'empty'}, expected {first.expected or 'empty'}"
+            problems.append(f"{first.column} differs from {first.row} ({values}) in {count_of(first.rows, 'row')}")
+            if others:
+                problems.append(f"also {some_of([each.column for each in others])}")
+        for word, names in (("missing", self.missing_columns), ("extra", self.extra_columns)):
+            if names:
+                problems.append(f"{count_of(len(names), f'{word} column')}: {some_of(names)}")
+        if self.missing_rows:
+            problems.append(f"{count_of(self.missing_rows, 'missing row')}, from {self.first_missing_row}")
+        if self.extra_rows:
+            problems.append(f"{count_of(self.extra_rows, 'extra row')}, from {self.first_extra_row}")
+        return problems or ([] if self.compared_rows * self.compared_columns else ["there is nothing to compare"])
+
+
+def compare_tables(
+    expected: Table | FilePath, actual: Table | FilePath, rule: TableRule = DEFAULT_RULE
+) -> TableDifference:
+    if not isinstance(expected, Table):
+        expected = read_table(expected, expect=("tick", "time", "name", "x", "y", "z", *rule.named_columns))
+    if not isinstance(actual, Table):
+        actual = read_table(actual, expect=expected.columns)
+    ignored = set(map(fold, rule.ignore_columns))
+    wanted, given = (
+        [name for name in _data_columns(table) if fold(name) not in ignored] for table in (expected, actual)
+    )
+    shared = [column for column in wanted if actual.find(column)]
+    key = [str(column) for name in rule.key if (column := expected.find(name)) in shared]
+    key = key or default_key(shared, expected)
+    distances = {column: 0 if rule.exact else _given(rule.abs_tolerance, column, alone=True) for column in key}
+    partners = match_rows(expected, actual, distances)
+    rows = np.flatnonzero(partners >= 0)
+    matched = _Matched(expected, actual, rows, partners[rows], key)
+    judged = {column: matched.judge(column, rule) for column in shared if column not in key}
+    found = [divergence for divergence, _ in judged.values() if divergence]
+    missing, extra = np.flatnonzero(partners < 0), np.setdiff1d(np.arange(len(actual)), partners)
+    extra_columns = tuple(column for column in given if not expected.find(column))
+    return TableDifference(
+        columns=(*expected.columns, *(column for column in actual.columns if not expected.find(column))),
+        key=tuple(key),
+        compared_rows=len(rows),
+        compared_columns=len(shared),
+        missing_columns=tuple(column for column in wanted if column not in shared),
+        extra_columns=extra_columns,
+        missing_rows=len(missing),
+        extra_rows=len(extra),
+        first_missing_row=_label(expected, missing[0], key) if len(missing) else None,
+        first_extra_row=_label(actual, extra[0], key) if len(extra) else None,
+        divergences=tuple(sorted(found, key=lambda each: each.expected_line)),
+        passing_abs_tolerance={column: least for column, (_, least) in judged.items() if 0 < least < math.inf},
+    )
+
+
+def _data_columns(table: Table) -> tuple[str, ...]:
+    """pandas and R number the rows in a first column with no name, from 0 and from 1."""
+    if table.columns[:1] == ("column 1",) and table.columns[1:2] not in ((), ("column 2",)):
+        offsets = set((table.numbers_or_nan("column 1") - np.arange(len(table))).tolist())
+        if offsets in ({0}, {1}):
+            return table.columns[1:]
+    return table.columns
+
+
+@dataclass(frozen=True)
+class _Matched:
+    expected: Table
+    actual: Table
+    expected_rows: I64
+    actual_rows: I64
+    key: list[str]
+
+    def judge(self, column: str, rule: TableRule) -> tuple[Divergence | None, float]:
+        """Where the column first differs, and the least absolute tolerance that passes its numbers."""
+        wanted = self.expected.numbers_or_nan(column)[self.expected_rows]
+        given = self.actual.numbers_or_nan(column)[self.actual_rows]
+        finite = np.isfinite(wanted) & np.isfinite(given)
+        off = np.zeros(len(wanted), bool)
+        off[finite], least = _measure(wanted[finite], given[finite], column, rule)
+        unlike = self._unlike(column, wanted, given, finite)
+        failing = np.flatnonzero(unlike | off)
+        if not len(failing):
+            return None, _rounded_up(least)
+        expected_row, actual_row = self.expected_rows[failing[0]], self.actual_rows[failing[0]]
+        divergence = Divergence(
+            column=column,
+            row=_label(self.expected, expected_row, self.key),
+            expected_line=self.expected.lines[expected_row],
+            actual_line=self.actual.lines[actual_row],
+            expected=self.expected.text(column, expected_row),
+            actual=self.actual.text(column, actual_row),
+            rows=len(failing),
+            numeric=not unlike.any() and _rounded_up(least) < math.inf,
+        )
+        return divergence, _rounded_up(least)
+
+    def _unlike(self, column: str, wanted: F64, given: F64, finite: Bools) -> Bools:
+        """The cells that differ in a way that no tolerance covers: text, NaN, infinities and very long integers."""
+        unlike = np.zeros(len(wanted), bool)
+        rows = np.flatnonzero(~finite | ((np.abs(wanted) >= 2**53) & (wanted == given))).tolist()
+        if rows:
+            first, second = self.expected.texts(column), self.actual.texts(column)
+            expected_rows, actual_rows = self.expected_rows.tolist(), self.actual_rows.tolist()
+            for row in rows:
+                texts = first[expected_rows[row]], second[actual_rows[row]]
+                unlike[row] = texts[0] != texts[1] and not _spelled_otherwise(texts, wanted[row], given[row])
+        return unlike
+
+
+def _spelled_otherwise(texts: tuple[str, str], wanted: float, given: float) -> bool:
+    if math.isnan(wanted) and math.isnan(given):
+        return all(not text or is_number(text) for text in texts)  # pandas writes NaN as an empty cell
+    # Identifiers and hashes can look like numbers that a float cannot hold.
+    lossy = r"-?\d+" if math.isfinite(wanted) else r"\d+[de]\d+"
+    return wanted == given and not all(re.fullmatch(lossy, text, re.IGNORECASE) for text in texts)
+
+
+def _measure(wanted: F64, given: F64, column: str, rule: TableRule) -> tuple[Bools, float]:
+    """Which of the finite numbers fail, and the least absolute tolerance for this column that would pass them all."""
+    absolute, relative = _given(rule.abs_tolerance, column), _given(rule.rel_tolerance, column)
+    with np.errstate(over="ignore", invalid="ignore"):
+        distance, size = np.abs(given - wanted), np.abs(wanted)
+        if turn := _full_turn(column, rule):
+            distance = np.nan_to_num(np.minimum(distance % turn, turn - distance % turn), nan=turn)
+        excess = np.nan_to_num(distance - (relative or 0) * size, nan=0.0, posinf=math.inf)
+    # Counts and identifiers carry no rounding error, however large they are.
+    counts = not ((wanted % 1).any() or (given % 1).any()) and size.max(initial=0) < 2**53
+    if rule.exact:
+        failing = wanted != given
+    elif absolute is None:
+        failing = excess > _DEFAULT_ABS + (_DEFAULT_REL * size if relative is None and not counts else 0)
+    else:
+        failing = excess > absolute
+    return failing, float(excess.max(initial=0))
+
+
+def _given(tolerance: float | Mapping[str, float], column: str, *, alone: bool = False) -> float | None:
+    """The column's tolerance; with `alone`, only one that was given for it by name."""
+    amounts = {fold(name): amount for name, amount in by_column(tolerance).items()}
+    return amounts.get(fold(column), None if alone else amounts.get(EVERY_COLUMN))
+
+
+def _full_turn(column: str, rule: TableRule) -> float | None:
+    for names, turn in ((rule.radians, math.tau), (rule.degrees, 360.0)):
+        if fold(column) in map(fold, names):
+            return turn
+    if match := _ANGLE.fullmatch(column):
+        return math.tau if (match[1] or "").lower().startswith("rad") else 360.0
+    return None
+
+
+def _rounded_up(amount: float) -> float:
+    return float(decimal.Context(prec=2, rounding=decimal.ROUND_CEILING).create_decimal(repr(amount)))
+
+
+def _label(table: Table, row: int, key: list[str]) -> str:
+    return ", ".join(f"{column} {table.text(column, row)}" for column in key) or f"line {table.lines[row]}"

@@ -1,0 +1,128 @@
+"""The result of a failed pytest check, which says itself which golden it is to become."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Literal
+
+from simcli.base.errors import InputError
+from simcli.formats.atomic import write_atomically
+from simcli.formats.text import read_bytes, read_text
+from simcli.harness.record.digests import digest_bytes, digest_text
+from simcli.harness.record.locking import locked
+from simcli.harness.record.manifest import picture_file
+from simcli.harness.record.plain import from_plain, parse_json, to_json
+from simcli.harness.record.results import PENDING, TABLE
+from simcli.harness.record.swapping import STAGING, carry, remove_scratch, swap_plain
+
+Kind = Literal["image", "sequence", "table", "scene"]
+
+SUFFIXES: dict[Kind, str] = {"image": ".png", "sequence": "", "table": ".csv", "scene": ""}
+
+_FRAME = re.compile(r"frame_([0-9]{5,7})\.png")
+_RERUN = "Run pytest again."
+
+
+@dataclass(frozen=True)
+class Pending:
+    kind: Kind
+    test: str
+    """The test module, from the folder that pytest ran in."""
+    source: str
+    """The digest of its text."""
+    golden: str
+    """The path inside the module's data folder."""
+    files: dict[str, str]
+    """The digest of each file beside this one. A scene has its manifest for that."""
+
+    @property
+    def target(self) -> Path:
+        return data_folder(Path(self.test)) / self.golden
+
+
+def data_folder(test: Path) -> Path:
+    return test.with_suffix("")
+
+
+def frames_in_folder(folder: Path) -> dict[int, Path]:
+    names = os.listdir(folder) if folder.is_dir() else ()  # noqa: PTH208
+    return {int(found[1]): folder / name for name in names if (found := _FRAME.fullmatch(name))}
+
+
+def write_pending(actual: Path, kind: Kind, test: str, source: str, golden: str) -> None:
+    pending = Pending(kind, test, digest_text(source), golden, _digests(actual, kind))
+    write_atomically(actual / PENDING, to_json(pending), follow_links=False)
+
+
+def read_pending(actual: Path) -> Pending:
+    """It may have come from anywhere, so it may only name a golden of a test module that is here, and unchanged."""
+    try:
+        pending = from_plain(Pending, parse_json(read_bytes(actual / PENDING)))
+    except ValueError as error:
+        raise InputError(f"not a pending result: {error}", file=actual / PENDING, remedy=_RERUN) from None
+    is_named_well = pending.test.endswith(".py") and pending.golden.endswith(SUFFIXES[pending.kind])
+    if not (is_named_well and _stays_inside(pending.test) and _stays_inside(pending.golden)):
+        remedy = "Run pytest and `simcli accept` in the folder above the tests, or use --force-regen."
+        raise InputError("the result names a golden outside this folder's tests", file=actual.parent, remedy=remedy)
+    if not os.path.isfile(pending.test):  # noqa: PTH113  # Path.is_file raises on a name that is too long
+        raise InputError("there is no such test", file=pending.test, remedy="Accept in the folder that pytest ran in.")
+    if digest_text(read_text(pending.test)) != pending.source:
+        raise InputError("the result was made from another version of this test", file=pending.test, remedy=_RERUN)
+    if any(path.is_symlink() for path in (actual, *actual.iterdir())):
+        raise InputError("a result may not hold links", file=actual, remedy=_RERUN)
+    if pending.files != _digests(actual, pending.kind):
+        raise InputError("the result is incomplete or damaged", file=actual, remedy=_RERUN)
+    return pending
+
+
+def promote(actual: Path, kind: Kind, target: Path) -> bool:
+    """Copies an image, a sequence or a table over its golden, and says whether any file changed."""
+    sources = _files(actual, kind)
+    if kind == "sequence":
+        return _promote_frames(sources, target)
+    if changed := not _same_bytes(sources[0], target):
+        write_atomically(target, read_bytes(sources[0]), follow_links=False)
+    return changed
+
+
+def _promote_frames(sources: list[Path], target: Path) -> bool:
+    """The folder is replaced as a whole, so that old and new frames never mix."""
+    staging = target.with_name(STAGING)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with locked(target.parent):
+        changed = [source for source in sources if not _same_bytes(source, target / source.name)]
+        surplus = {file.name for file in frames_in_folder(target).values()} - {source.name for source in sources}
+        if not (changed or surplus):
+            return False
+        remove_scratch(staging)
+        try:
+            staging.mkdir()
+            for source in changed:
+                write_atomically(staging / source.name, read_bytes(source), follow_links=False)
+            for entry in target.iterdir() if target.exists() else ():
+                if entry.name not in surplus:
+                    carry(entry, staging / entry.name)
+            swap_plain(staging, target)
+        finally:
+            remove_scratch(staging)
+    return True
+
+
+def _same_bytes(source: Path, file: Path) -> bool:
+    return file.is_file() and file.read_bytes() == read_bytes(source)
+
+
+def _files(actual: Path, kind: Kind) -> list[Path]:
+    if kind == "sequence":
+        return [file for _, file in sorted(frames_in_folder(actual).items())] or [actual / picture_file(0)]
+    return [] if kind == "scene" else [actual / (TABLE if kind == "table" else picture_file(0))]
+
+
+def _digests(actual: Path, kind: Kind) -> dict[str, str]:
+    return {file.name: digest_bytes(read_bytes(file)) for file in _files(actual, kind)}
+
+
+def _stays_inside(path: str) -> bool:
+    views = PurePosixPath(path), PureWindowsPath(path)
+    return path.isprintable() and all(view.parts and not view.anchor and ".." not in view.parts for view in views)

@@ -1,0 +1,171 @@
+"""Reads a golden, and says what is wrong with one that is not whole."""
+
+import contextlib
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simcli.base.arrays import U8, U16
+from simcli.base.errors import InputError, SimcliError
+from simcli.formats import images
+from simcli.formats.text import read_bytes
+from simcli.harness.record import logs
+from simcli.harness.record.digests import Table, digest_bytes, digest_pixels
+from simcli.harness.record.inputs import Inputs
+from simcli.harness.record.manifest import (
+    FORMAT,
+    FRAMES,
+    INPUTS,
+    MANIFEST,
+    SETS,
+    TRAJECTORY,
+    Manifest,
+    ids_file,
+    picture_file,
+)  # fmt: skip
+from simcli.harness.record.plain import from_plain, parse_json
+
+
+class UnusableGolden(SimcliError):
+    """A golden is absent or damaged. That fails a test, and an update mends it."""
+
+    exit_status = 1
+
+
+@dataclass(frozen=True)
+class Golden:
+    folder: Path
+    manifest: Manifest
+
+    def verify(self) -> None:
+        for name in self.manifest.files:
+            self.verify_file(name)
+
+    def verify_file(self, name: str) -> None:
+        manifest = self.manifest
+        with _reading(self.folder / name) as path:
+            if not name.endswith(".png"):
+                digest, lines = logs.measure_text(path)
+                due = {TRAJECTORY: manifest.ticks, FRAMES: manifest.frames, SETS: len(manifest.key_frames)}
+                whole = digest == manifest.files[name] and lines == due.get(name.removesuffix(".gz"), lines)
+            elif digest_bytes(read_bytes(path)) == manifest.encodings.get(name):
+                whole = True
+            else:
+                whole = digest_pixels(self._pixels(name)) == manifest.files[name]
+            if not whole:
+                raise ValueError("it no longer matches the manifest")
+
+    def digests(self, log: str) -> Iterator[str]:
+        with _reading(self._log(log)) as path:
+            yield from logs.read_digests(path)
+
+    def states(self) -> Iterator[tuple[str, Table]]:
+        """The digest and the entities' values of each tick."""
+        return self._tables(TRAJECTORY, _is_state)
+
+    def frames(self) -> Iterator[tuple[str, Table]]:
+        """The digest and the objects' sightings of each frame."""
+        return self._tables(FRAMES, _is_sighting)
+
+    def sets(self) -> Iterator[tuple[int, Table]]:
+        """The tick of each key frame, with the columns of the sets of bodies."""
+        if self.manifest.stored_name(SETS):
+            for frame, (_, table) in zip(self.manifest.key_frames, self._tables(SETS, _is_set), strict=False):
+                yield frame * self.manifest.ticks_per_frame, table
+
+    def picture(self, frame: int) -> U8:
+        return self._pixels(picture_file(frame))
+
+    def ids(self, frame: int) -> U16:
+        return self._pixels(ids_file(frame))
+
+    def inputs(self) -> Inputs:
+        with _reading(self.folder / INPUTS) as path:
+            return from_plain(Inputs, parse_json(read_bytes(path)))
+
+    def _log(self, log: str) -> Path:
+        return self.folder / (self.manifest.stored_name(log) or log)
+
+    def _tables(self, log: str, is_sound: Any) -> Iterator[tuple[str, Table]]:
+        last: Table = {}
+        with _reading(self._log(log)) as path:
+            for digest, table in logs.read_tables(path):
+                if not all(values is last.get(name) or is_sound(values) for name, values in table.items()):
+                    raise ValueError("it holds values of the wrong kind")
+                last = table
+                yield digest, table
+
+    def _pixels(self, name: str) -> Any:
+        with _reading(self.folder / name) as path:
+            data = read_bytes(path)
+            pixels = images.decode_rgba8(data, path) if name.startswith("frame") else _decode_ids(data, path)
+            if pixels.shape[1::-1] != self.manifest.size:
+                raise ValueError("its size is not the manifest's")
+            return pixels
+
+
+def open_golden(folder: Path) -> Golden:
+    """Reads only the manifest. Raises UnusableGolden or, for a newer format, InputError."""
+    if not folder.is_dir():
+        raise UnusableGolden(f"there is no golden in {folder.as_posix()}")
+    with _reading(folder / MANIFEST) as path:
+        plain = parse_json(read_bytes(path))
+        stated = plain.get("format") if isinstance(plain, dict) else None
+        if type(stated) is not int or stated <= FORMAT:
+            manifest = from_plain(Manifest, plain)
+            if problem := manifest.problem() if stated == FORMAT else f"there is no format {stated}":
+                raise ValueError(problem)
+            return Golden(folder, manifest)
+    problem = f"this golden has format {stated}, and this simcli reads format {FORMAT}"
+    raise InputError(problem, file=folder / MANIFEST, remedy="Upgrade simcli.")
+
+
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[Path]:
+    try:
+        if not path.is_file():
+            raise ValueError("it is missing")
+        yield path
+    except (ValueError, OSError, EOFError, zlib.error, InputError) as error:
+        reason = error.problem if isinstance(error, InputError) else getattr(error, "strerror", None) or str(error)
+        raise UnusableGolden(f"{path.as_posix()} {_version_control_trouble(path) or f'is damaged: {reason}'}") from None
+
+
+def _version_control_trouble(path: Path) -> str | None:
+    with contextlib.suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(1 << 20)
+            if start.startswith(b"version https://git-lfs"):
+                return "is a Git LFS pointer; `git lfs pull` fetches the file"
+            if b"\n<<<<<<< " in b"\n" + start:
+                return "has merge conflict markers"
+    return None
+
+
+def _decode_ids(data: bytes, path: Path) -> U16:
+    # An optimiser may have stored the greys in fewer bits, or in a palette.
+    return images.decode_image(data, path)[..., 0].astype(np.uint16)
+
+
+def _is_state(values: dict[str, Any]) -> bool:
+    kinds = set(map(type, values.values()))
+    return kinds <= {float} or kinds == {str}
+
+
+def _is_sighting(values: dict[str, Any]) -> bool:
+    box = values.get("box")
+    numbers = [values.get("pixels"), *box] if isinstance(box, list) and len(box) == 4 else [None]
+    return all(type(number) is int and 0 <= number < 1 << 31 for number in numbers) and "digest" in values
+
+
+def _is_set(values: dict[str, Any]) -> bool:
+    columns = list(values.values())
+    return all(
+        isinstance(column, list) and len(column) == len(columns[0]) and set(map(type, column)) <= {float}
+        for column in columns
+    )

@@ -1,0 +1,104 @@
+"""Puts one folder in the place of another, so that a kill at any moment leaves one of them whole."""
+
+import errno
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from simcli.harness.record.manifest import MANIFEST
+
+STAGING = ".simcli-new"
+PARKED = ".simcli-old"
+
+
+def swap_in(staging: Path, target: Path) -> None:
+    """`recover` must follow. Raises EXDEV, with nothing changed, if the two are on different file systems."""
+    if not target.exists():
+        staging.rename(target)
+    elif not _exchange(staging, target):
+        beside = staging.rename(target.parent / STAGING)
+        _park(target)
+        beside.rename(target)
+
+
+def swap_plain(staging: Path, target: Path) -> None:
+    """For a folder with no manifest, which `recover` cannot tell whole. The old one ends up in `staging`."""
+    if not target.exists():
+        staging.rename(target)
+    elif not _exchange(staging, target):
+        aside = staging.with_name(f"{PARKED}-{target.name}")
+        remove_scratch(aside)
+        shutil.move(target, aside)
+        staging.rename(target)
+        aside.rename(staging)
+
+
+def whereabouts(target: Path) -> Path:
+    """Where two folders cannot be exchanged in one step, the old one is parked for a moment."""
+    parked = target.parent / PARKED / target.name
+    return parked if not os.path.lexists(target / MANIFEST) and (parked / MANIFEST).is_file() else target
+
+
+def recover(root: Path) -> None:
+    """Brings back a parked folder that nothing has replaced, and removes the scratch folders."""
+    parked = root / PARKED
+    for folder in parked.iterdir() if parked.is_dir() and not parked.is_symlink() else ():
+        target = root / folder.name
+        if not (folder.name == STAGING or folder.is_symlink() or os.path.lexists(target / MANIFEST)):
+            carry(folder, target)
+    remove_scratch(parked)
+    remove_scratch(root / STAGING)
+
+
+def carry(source: Path, destination: Path) -> None:
+    """Copies with times intact, by hard links where it can, a manifest last. It overwrites nothing."""
+    if source.is_dir() and not (source.is_symlink() or destination.is_symlink()):
+        destination.mkdir(exist_ok=True)
+        for entry in sorted(source.iterdir(), key=lambda entry: entry.name == MANIFEST):
+            carry(entry, destination / entry.name)
+    elif os.path.lexists(destination):
+        return
+    elif source.is_symlink():
+        destination.symlink_to(source.readlink())
+    else:
+        try:
+            destination.hardlink_to(source)
+        except OSError:
+            shutil.copy2(source, destination)
+
+
+def remove_scratch(folder: Path) -> None:
+    if folder.is_symlink() or folder.is_file():
+        folder.unlink()
+    elif folder.exists():
+        shutil.rmtree(folder)
+
+
+def _park(target: Path) -> None:
+    parked = target.parent / PARKED
+    parked.mkdir()
+    try:
+        target.rename(parked / target.name)
+    except OSError as error:
+        # An overlay file system, as in a container, cannot rename a folder that came with the image.
+        if error.errno != errno.EXDEV:
+            raise
+        carry(target, parked / STAGING)
+        (parked / STAGING).rename(parked / target.name)
+        (target / MANIFEST).unlink(missing_ok=True)
+        shutil.rmtree(target)
+
+
+def _exchange(first: Path, second: Path) -> bool:
+    """Swaps two folders in one step, where the system can."""
+    if sys.platform == "win32":
+        return False
+    import ctypes
+
+    library, paths = ctypes.CDLL(None), (os.fsencode(first), os.fsencode(second))
+    swap, working_folder = 2, -100  # RENAME_EXCHANGE and RENAME_SWAP; AT_FDCWD
+    if sys.platform == "darwin":
+        return not library.renamex_np(*paths, swap)
+    rename = getattr(library, "renameat2", None)
+    return rename is not None and not rename(working_folder, paths[0], working_folder, paths[1], swap)

@@ -1,0 +1,103 @@
+"""Digests of what a scene takes from other files, as decoded: meshes, textures, bodies, shaders and code."""
+
+import dataclasses
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from simcli.formats.text import read_bytes
+from simcli.harness.record.digests import digest_bytes, digest_numbers, digest_pixels, digest_text
+from simcli.harness.record.spelling import flatten
+from simcli.model.geometry import Model, Shader, Texture
+from simcli.model.scene import Plugin, Scene, Shape
+from simcli.model.spec.entities import CAMERA, ObjectSpec
+from simcli.model.spec.looks import ShaderSpec
+
+
+class Source(NamedTuple):
+    owner: str
+    """An object or a set of bodies; empty for the rest of the scene."""
+    kind: Literal["asset", "code"]
+    key: str
+    value: str
+    """The digest, then the names of the files."""
+
+
+def file_digests(scene: Scene) -> Iterator[Source]:
+    """What simcli generates is left out, since the scene's keys already say all about it."""
+    spec = scene.spec
+    if scene.sky and (files := _files_in(spec.sky)):
+        yield Source("", "asset", "sky", _value(_image_digests(_textures(scene.sky)), files))
+    for number, (table, shader) in enumerate(zip(spec.pass_, scene.passes, strict=True)):
+        yield from _shader_sources("", f"pass.{number}", table, shader)
+    for item in spec.object:
+        if shape := scene.shapes.get(item.name):
+            yield from _shape_sources(item, shape)
+    for given, bodies in zip(spec.bodies, scene.body_sets, strict=True):
+        if given.file:
+            columns = (bodies.mass, bodies.position, bodies.velocity, bodies.radius)
+            yield Source(bodies.name, "asset", "bodies", _value(map(digest_numbers, columns), [given.file]))
+    for (name, mode), plugin in scene.controllers.items():
+        yield from _plugin_sources(*(("", f"camera.{mode}") if name == CAMERA else (name, "controller")), plugin)
+    for name, plugin in scene.forces.items():
+        yield from _plugin_sources("", f"force.{name}", plugin)
+
+
+def _shape_sources(item: ObjectSpec, shape: Shape) -> Iterator[Source]:
+    parts, textures = (*shape.model.parts, *shape.model.glow), _textures(shape.model)
+    if files := _files_in([item.model, item.heightmap]):
+        meshes = [(p.mesh.positions, p.mesh.triangles, p.mesh.normals, p.mesh.uvs, p.mesh.colors) for p in parts]
+        copies = [(part.instances.transforms, part.instances.colors) for part in parts if part.instances]
+        arrays = (array for arrays in (*meshes, *copies) for array in arrays if array is not None)
+        yield Source(item.name, "asset", "meshes", _value(map(digest_numbers, arrays), files))
+    if textures and (files := _files_in(item.texture or item.model)):
+        yield Source(item.name, "asset", "textures", _value(_image_digests(textures), files))
+    if item.model:
+        materials = [list(flatten("", part.material, skip=("texture", "shader"))) for part in parts]
+        samplers = [list(flatten("", texture, skip=("image",))) for texture in textures]
+        yield Source(item.name, "asset", "materials", _value([json.dumps([materials, samplers])], [item.model]))
+    if item.shader and shape.shader:
+        yield from _shader_sources(item.name, "shader", item.shader, shape.shader)
+
+
+def _shader_sources(owner: str, key: str, table: ShaderSpec, shader: Shader) -> Iterator[Source]:
+    texts = (shader.fragment, shader.vertex or "")
+    yield Source(owner, "code", key, _value(texts, _files_in([table.fragment, table.vertex])))
+    if files := _files_in(table.textures):
+        yield Source(owner, "asset", f"{key}.textures", _value(_image_digests(t for _, t in shader.textures), files))
+
+
+def _plugin_sources(owner: str, key: str, plugin: Plugin) -> Iterator[Source]:
+    if plugin.source is not None:
+        yield Source(owner, "code", key, f"{digest_text(plugin.source)} {plugin.cls.__name__}")
+    for file, text in sorted(plugin.neighbours.items()):
+        yield Source(owner, "code", f"{key}.{file}", f"{digest_text(text)} {file}")
+    if files := _files_in(plugin.options):
+        digests = (digest_bytes(read_bytes(file).replace(b"\r\n", b"\n")) for file in files)
+        yield Source(owner, "asset", key, _value(digests, files))
+
+
+def _value(texts: Iterable[str], files: list[Path]) -> str:
+    digest = digest_text("\0".join(texts))
+    return f"{digest} {', '.join(file.name for file in files)}"
+
+
+def _textures(model: Model) -> list[Texture]:
+    return [part.material.texture for part in (*model.parts, *model.glow) if part.material.texture]
+
+
+def _image_digests(textures: Iterable[Texture]) -> list[str]:
+    images = [texture.image for texture in textures]
+    digests = {image: digest_pixels(image.pixels) for image in set(images)}
+    return [digests[image] for image in images]
+
+
+def _files_in(value: Any) -> list[Path]:
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = [getattr(value, field.name) for field in dataclasses.fields(value)]
+    if isinstance(value, Mapping):
+        value = [value[key] for key in sorted(value)]
+    if isinstance(value, tuple | list):
+        return [file for item in value for file in _files_in(item)]
+    return [value] if isinstance(value, Path) else []
