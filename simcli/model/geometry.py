@@ -42,7 +42,9 @@ class Mesh:
 @dataclass(frozen=True, eq=False)
 class Image:
     pixels: U8
-    """(height, width, 4) sRGB with straight alpha; row 0 is the top."""
+    """(height, width, 4) with straight alpha; row 0 is the top."""
+    linear: bool = False
+    """The bytes are data, such as a normal map, and stand for byte / 255. Otherwise they are sRGB."""
 
 
 @dataclass(frozen=True)

@@ -15,23 +15,23 @@ def mip_chain(image: Image) -> tuple[U8, ...]:
     # Each level comes from the 16-bit form of the one before, so that 8-bit rounding does not pile up.
     finer: U8 | U16 = image.pixels
     while finer.shape[:2] != (1, 1):
-        finer, encoded = _next_level(finer)
+        finer, encoded = _next_level(finer, image.linear)
         levels.append(encoded)
     return tuple(levels)
 
 
-def _next_level(finer: U8 | U16) -> tuple[U16, U8]:
+def _next_level(finer: U8 | U16, is_linear: bool) -> tuple[U16, U8]:
     height, width = finer.shape[:2]
     linear = np.empty((max(height // 2, 1), max(width // 2, 1), 4), np.uint16)
     encoded = np.empty(linear.shape, np.uint8)
     step = max(_TEXELS_AT_ONCE // width, 1)
     for top in range(0, len(linear), step):
         rows = finer[2 * top : 2 * (top + step) + height % 2]
-        light = srgb.decode(rows.view(np.uint8)) if rows.dtype == np.uint8 else rows
+        light = srgb.decode(rows.view(np.uint8), linear=is_linear) if rows.dtype == np.uint8 else rows
         low = _halved(light.astype(np.float32), height, top)
         narrow = _halved(low.swapaxes(0, 1), width, 0).swapaxes(0, 1)
         linear[top : top + step] = np.rint(narrow)
-        encoded[top : top + step] = srgb.encode(linear[top : top + step])
+        encoded[top : top + step] = srgb.encode(linear[top : top + step], linear=is_linear)
     return linear, encoded
 
 

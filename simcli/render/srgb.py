@@ -13,14 +13,22 @@ _STEPS = np.ceil(srgb_to_linear((np.arange(255) + 0.5) / 255) * WHITE).astype(np
 ENCODE: U8 = np.repeat(np.arange(256, dtype=np.uint8), np.diff(_STEPS, prepend=0, append=WHITE + 1))
 
 
-def decode(pixels: U8) -> U16:
-    """RGBA pixels in linear light. Alpha is linear already, and is only widened."""
-    linear = DECODE.take(pixels)
-    linear[..., 3] = pixels[..., 3] * np.uint16(257)
-    return linear
+def decode(pixels: U8, *, linear: bool = False) -> U16:
+    """RGBA pixels in linear light. Alpha, and all of a `linear` image, is only widened."""
+    if linear:
+        return pixels * np.uint16(257)
+    light = DECODE.take(pixels)
+    light[..., 3] = pixels[..., 3] * np.uint16(257)
+    return light
 
 
-def encode(linear: U16) -> U8:
-    pixels = ENCODE.take(linear)
-    pixels[..., 3] = (linear[..., 3] + np.uint32(128)) // 257
+def encode(light: U16, *, linear: bool = False) -> U8:
+    if linear:
+        return _narrowed(light)
+    pixels = ENCODE.take(light)
+    pixels[..., 3] = _narrowed(light[..., 3])
     return pixels
+
+
+def _narrowed(values: U16) -> U8:
+    return ((values + np.uint32(128)) // 257).astype(np.uint8)

@@ -41,17 +41,14 @@ class GlBackend:
             transfer = sent.popleft()
             fetched.append(self._worker.submit(lambda: transfer.result().finish()))
 
-        try:
-            for draw_list in draw_lists:
-                sent.append(self._worker.submit(functools.partial(self._renderer.start, draw_list, depth, ids)))
-                if len(sent) > 1:
-                    fetch_oldest()
-                if len(fetched) > 1:
-                    yield fetched.popleft().result()
-        finally:
-            # Also for a caller that stops early, since fetching a frame frees its buffers.
-            while sent:
+        for draw_list in draw_lists:
+            sent.append(self._worker.submit(functools.partial(self._renderer.start, draw_list, depth, ids)))
+            if len(sent) > 1:
                 fetch_oldest()
+            if len(fetched) > 1:
+                yield fetched.popleft().result()
+        while sent:
+            fetch_oldest()
         while fetched:
             yield fetched.popleft().result()
 

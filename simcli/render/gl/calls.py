@@ -16,7 +16,6 @@ DEPTH_TEST = 0x0B71
 FLOAT = 0x1406
 INT = 0x1404
 LOWER_LEFT = 0x8CA1
-PIXEL_PACK_BUFFER = 0x88EB
 RED = 0x1903
 RED_INTEGER = 0x8D94
 RGBA = 0x1908
@@ -27,7 +26,18 @@ TRIANGLES = 0x0004
 UNSIGNED_BYTE = 0x1401
 UNSIGNED_INT = 0x1405
 ZERO_TO_ONE = 0x935F
+_ACTIVE_UNIFORMS = 0x8B86
+_ACTIVE_UNIFORM_MAX_LENGTH = 0x8B87
 
+SCALARS = {
+    **dict.fromkeys((0x1406, *range(0x8B50, 0x8B53), *range(0x8B5A, 0x8B5D), *range(0x8B65, 0x8B6B)), "float"),
+    **dict.fromkeys((0x140A, *range(0x8FFC, 0x8FFF), *range(0x8F46, 0x8F4F)), "double"),
+    **dict.fromkeys((0x1404, *range(0x8B53, 0x8B56)), "int"),
+    **dict.fromkeys((0x1405, *range(0x8DC6, 0x8DC9)), "uint"),
+    **dict.fromkeys(range(0x8B56, 0x8B5A), "bool"),
+    0x8B5E: "sampler2D",
+}
+"""What a uniform of each type is made of. Those left out are other samplers, and images."""
 BLEND_FACTORS = {"blend": (0x0302, 0x0303), "add": (0x0302, 1)}
 WRAP_MODES = {"repeat": 0x2901, "clamp": 0x812F, "mirror": 0x8370}
 FILTERS = {
@@ -45,7 +55,6 @@ class Calls:
         def bind(name: str, *arguments: Any) -> Any:
             return getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)(None, *arguments)(address_of(name))
 
-        self.bind_buffer = bind("glBindBuffer", c_uint, c_uint)
         self.bind_vertex_array = bind("glBindVertexArray", c_uint)
         self.clear_floats = bind("glClearBufferfv", c_uint, c_int, c_void_p)
         self.clear_integers = bind("glClearBufferiv", c_uint, c_int, c_void_p)
@@ -55,8 +64,21 @@ class Calls:
         self.depth_range = bind("glDepthRange", c_double, c_double)
         self.draw_elements = bind("glDrawElementsInstanced", c_uint, c_int, c_uint, c_void_p, c_int)
         self.flush = bind("glFlush")
+        self._active_uniform = bind("glGetActiveUniform", c_uint, c_uint, c_int, *[c_void_p] * 4)
+        self._program_parameter = bind("glGetProgramiv", c_uint, c_uint, c_void_p)
         self.read_buffer = bind("glReadBuffer", c_uint)
         self.read_pixels = bind("glReadPixels", c_int, c_int, c_int, c_int, c_uint, c_uint, c_void_p)
         self.texture_image = bind("glTexImage2D", c_uint, c_int, c_int, c_int, c_int, c_int, c_uint, c_uint, c_void_p)
         self.texture_parameter = bind("glTexParameteri", c_uint, c_uint, c_int)
         self.use_program = bind("glUseProgram", c_uint)
+
+    def uniform_types(self, program: int) -> dict[str, int]:
+        """The type of each uniform that a program reads. An array goes by its bare name."""
+        count, longest, length, kind = c_int(), c_int(), c_int(), c_uint()
+        self._program_parameter(program, _ACTIVE_UNIFORMS, ctypes.byref(count))
+        self._program_parameter(program, _ACTIVE_UNIFORM_MAX_LENGTH, ctypes.byref(longest))
+        name, types = ctypes.create_string_buffer(longest.value + 1), {}
+        for index in range(count.value):
+            self._active_uniform(program, index, len(name), None, ctypes.byref(length), ctypes.byref(kind), name)
+            types[name.value.decode().removesuffix("[0]")] = kind.value
+        return types

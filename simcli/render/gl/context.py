@@ -1,7 +1,8 @@
 """Opens an OpenGL 3.3 core context without a window: on an EGL device, or the system's own where there is no EGL."""
 
 import ctypes
-import importlib
+import functools
+import importlib.util
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -25,15 +26,12 @@ class Context:
     """Current on the thread that opened it."""
 
     def __init__(self, system_context: Any) -> None:
-        moderngl = _library("moderngl")
-        # moderngl makes each new context the one that `get_context` returns, which would hijack a user's program.
-        users_default = moderngl._store.default_context
-        try:
-            self.objects = moderngl.create_context(_VERSION, standalone=True, context=system_context)
-        finally:
-            moderngl._store.default_context = users_default
+        moderngl = _own_moderngl()
+        self.objects = moderngl.create_context(_VERSION, standalone=True, context=system_context)
         self.calls = Calls(system_context.load)
         self.shader_error: type[Exception] = moderngl.Error
+        self.uniform_type: type[Any] = moderngl.Uniform
+        self.attribute_type: type[Any] = moderngl.Attribute
         self.driver = "{GL_RENDERER}, OpenGL {GL_VERSION}".format_map(self.objects.info)
         self.has_clip_control = "GL_ARB_clip_control" in self.objects.extensions
         self._system_context = system_context
@@ -165,6 +163,15 @@ def _load_egl() -> ctypes.CDLL:
 
 def _egl_name() -> str:
     return os.environ.get("GLCONTEXT_LINUX_LIBEGL") or "libEGL.so.1"
+
+
+@functools.cache
+def _own_moderngl() -> Any:
+    """A second copy of the module, since a new context becomes what `get_context` returns, also to a user's program."""
+    spec = _library("moderngl").__spec__
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def _library(name: str) -> Any:

@@ -151,6 +151,7 @@ def _id_of(batch: Batch) -> int:
 
 def _filtering(texture: Texture) -> Defines:
     return (
+        ("SRGB", not texture.image.linear),
         ("MAGNIFY", texture.magnify.upper()),
         ("MINIFY", texture.minify.upper()),
         ("MIPMAP", str(texture.mipmap).upper()),

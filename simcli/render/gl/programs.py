@@ -9,25 +9,31 @@ import numpy as np
 
 from simcli.base.errors import SetupError
 from simcli.model.geometry import Shader
+from simcli.render.gl import calls
 from simcli.render.gl.context import Context
 from simcli.render.gl.user_source import UserSource, explain_failure
 
 Defines = tuple[tuple[str, int | str], ...]
 
+_DTYPES = {"float": np.float32, "double": np.float64, "int": np.int32, "uint": np.uint32, "bool": np.int32}
 _RENAME_MAIN = "#define main simcli_shade\n"
 
 
 class Program:
-    def __init__(self, handle: Any, sources: tuple[UserSource, ...] = ()) -> None:
+    def __init__(self, context: Context, handle: Any, sources: tuple[UserSource, ...] = ()) -> None:
         self.handle = handle
         self.sources = sources
         """The stages that a user wrote."""
         members = {name: handle[name] for name in handle}
-        self.uniforms = {name: member for name, member in members.items() if hasattr(member, "fmt")}
-        self.attributes = [name for name, member in members.items() if hasattr(member, "shape") and name[:3] != "gl_"]
+        self.uniforms = {name: member for name, member in members.items() if isinstance(member, context.uniform_type)}
+        self.attributes = [
+            name for name, member in members.items() if isinstance(member, context.attribute_type) and name[:3] != "gl_"
+        ]
+        types = context.calls.uniform_types(handle.glo)
+        self.scalars = {name: calls.SCALARS.get(types.get(name, 0), "sampler") for name in self.uniforms}
 
     def set(self, values: Mapping[str, Any]) -> None:
-        """Sets those that the program uses. A value is numbers, a matrix, or a texture."""
+        """Sets those that the program uses. A value is numbers, a matrix as a 2D array, or a texture."""
         unit = 0
         for name, value in values.items():
             if (uniform := self.uniforms.get(name)) is None:
@@ -37,8 +43,8 @@ class Program:
                 uniform.value = unit
                 unit += 1
             else:
-                array = np.asarray(value, uniform.fmt[-1])
-                uniform.write((array.T if uniform.matrix else array).tobytes())
+                array = np.asarray(value, _DTYPES[self.scalars[name]])
+                uniform.write((array.T if isinstance(value, np.ndarray) else array).tobytes())
 
 
 class Programs:
@@ -72,7 +78,7 @@ class Programs:
 
     def _built_in(self, vertex: str, fragment: str) -> Program:
         try:
-            return Program(self._context.objects.program(vertex, fragment))
+            return Program(self._context, self._context.objects.program(vertex, fragment))
         except self._context.shader_error as error:
             problem = f"{self._context.driver} rejects one of simcli's own shaders:\n{str(error).strip()}"
             raise SetupError(problem, remedy="Update the driver, or use --backend software.") from None
@@ -88,7 +94,7 @@ class Programs:
             handle = self._context.objects.program(vertex_code, whole, fragment_outputs={color: 0})
         except self._context.shader_error as error:
             raise explain_failure(str(error), fragment, vertex) from None
-        return Program(handle, (fragment,) if vertex is None else (fragment, vertex))
+        return Program(self._context, handle, (fragment,) if vertex is None else (fragment, vertex))
 
 
 def _identity(shader: Shader | None) -> object:

@@ -1,6 +1,7 @@
 """One frame from start to end: batches, antialiasing, users' passes, sRGB. Runs on the context's thread."""
 
 import math
+import weakref
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +16,7 @@ from simcli.render.gl.painter import Painter
 from simcli.render.gl.programs import Program, Programs
 from simcli.render.gl.resources import Resources
 from simcli.render.gl.targets import Targets
-from simcli.render.gl.transfer import Plane, Transfer, read_now
+from simcli.render.gl.transfer import Plane, Transfer
 
 
 class Renderer:
@@ -25,17 +26,28 @@ class Renderer:
         self._context = context
         self._programs = Programs(context)
         self._targets = Targets(context)
+        # Frames end up in two sets of targets in turn, so that one is drawn while the next is being sent.
+        self._turn = 0
+        self._transfers: weakref.WeakValueDictionary[int, Transfer] = weakref.WeakValueDictionary()
         if context.has_clip_control:
             context.calls.clip_control(calls.LOWER_LEFT, calls.ZERO_TO_ONE)
 
     def draw(self, draw_list: DrawList, depth: bool, ids: bool) -> Frame:
-        return read_now(self._context, self._render(draw_list, depth, ids))
+        return self._start(draw_list, depth, ids).finish()
 
     def start(self, draw_list: DrawList, depth: bool, ids: bool) -> Transfer:
-        return Transfer(self._context, self._render(draw_list, depth, ids))
+        self._turn = 1 - self._turn
+        return self._start(draw_list, depth, ids)
 
     def close(self) -> None:
         self._context.close()
+
+    def _start(self, draw_list: DrawList, depth: bool, ids: bool) -> Transfer:
+        for turn, earlier in list(self._transfers.items()):
+            if turn == self._turn or not self._targets.fits(draw_list.size, draw_list.antialias):
+                earlier.finish()
+        transfer = self._transfers[self._turn] = Transfer(self._context, self._render(draw_list, depth, ids))
+        return transfer
 
     @np.errstate(all="ignore")  # What overflows float32 is clipped away by the driver.
     def _render(self, draw_list: DrawList, depth: bool, ids: bool) -> list[Plane]:
@@ -44,7 +56,7 @@ class Renderer:
         # Where nothing is mixed after shading, the shader writes the final bytes and a full-screen pass is saved.
         blends = any(batch.material.alpha_mode in calls.BLEND_FACTORS for batch in draw_list.batches)
         direct = draw_list.antialias == 1 and not blends and not draw_list.passes
-        samples = self._targets.texture("sample", "bytes" if direct else "linear")
+        samples = self._targets.texture(*(("sample", "bytes", self._turn) if direct else ("sample", "linear")))
         picture = self._clear(samples, draw_list, direct, ids)
         painter = Painter(self._context, self._programs, self.resources, draw_list, encodes=direct)
         for batch in draw_list.batches:
@@ -77,7 +89,7 @@ class Renderer:
             if side > 1:
                 picture = self._resolve(picture, side, "linear").color_attachments[0]
             picture, side = self._run_passes(picture, draw_list, painter), 1
-        return self._resolve(picture, side, "bytes")
+        return self._resolve(picture, side, "bytes", self._turn)
 
     def _resolve(self, samples: Any, side: int, kind: str, copy: int = 0) -> Any:
         program = self._programs.screen("resolve.frag", (("SIDE", side), ("ENCODES", kind == "bytes")))
@@ -106,10 +118,10 @@ class Renderer:
             "u_sky": painter.sky_lens.depth_range[0],
             "u_nothing": nothing,
         }
-        outputs = [targets.texture("pixel", "distance")]
+        outputs = [targets.texture("pixel", "distance", self._turn)]
         if ids:
             values["u_ids"] = targets.texture("sample", "ids")
-            outputs.append(targets.texture("pixel", "ids"))
+            outputs.append(targets.texture("pixel", "ids", self._turn))
         return self._cover(self._programs.screen("measure.frag", (("IDS", ids),)), values, *outputs)
 
     def _cover(self, program: Program, values: Mapping[str, Any], *outputs: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from simcli.base.arrays import U16, Bools
+from simcli.base.arrays import U8, U16, Bools
 from simcli.model.geometry import Image, Instances, Mesh, Texture
 from simcli.render import srgb
 from simcli.render.gl import calls
@@ -112,9 +112,7 @@ class Resources:
     def atlas(self, texture: Texture) -> Any:
         """Every mip level in one image, for the built-in shader, which filters for itself."""
         image, mipmapped = texture.image, texture.mipmap is not None
-        return self._get(
-            image, mipmapped, lambda: self._upload(_atlas(image) if mipmapped else srgb.decode(image.pixels))
-        )
+        return self._get(image, mipmapped, lambda: self._upload(_atlas(image) if mipmapped else image.pixels))
 
     def sampler(self, texture: Texture | None) -> Any:
         """An ordinary OpenGL texture, for users' shaders. None gives white."""
@@ -132,18 +130,19 @@ class Resources:
             self._held[key] = make()
         return self._held[key]
 
-    def _upload(self, texels: U16) -> Any:
-        """Texels go up in linear light, since drivers only approximate the sRGB curve."""
+    def _upload(self, texels: U8 | U16) -> Any:
         size = (texels.shape[1], texels.shape[0])
         self._context.check_size("a texture", size)
-        return self._context.objects.texture(size, 4, texels, dtype="nu2")
+        return self._context.objects.texture(size, 4, texels, dtype="f1" if texels.itemsize == 1 else "nu2")
 
     def _filtered(self, texture: Texture) -> Any:
-        result = self._upload(srgb.decode(texture.image.pixels))
+        """Texels go up in linear light, since drivers only approximate the sRGB curve."""
+        linear = texture.image.linear
+        result = self._upload(srgb.decode(texture.image.pixels, linear=linear))
         if texture.mipmap is not None:
             result.build_mipmaps()
             for level, pixels in enumerate(mip_chain(texture.image)[1:], 1):
-                result.write(srgb.decode(pixels), level=level)
+                result.write(srgb.decode(pixels, linear=linear), level=level)
         result.filter = (calls.FILTERS[texture.minify, texture.mipmap], calls.FILTERS[texture.magnify, None])
         result.use(self._context.objects.default_texture_unit)
         for axis, wrap in ((calls.TEXTURE_WRAP_S, texture.wrap_u), (calls.TEXTURE_WRAP_T, texture.wrap_v)):
@@ -151,14 +150,14 @@ class Resources:
         return result
 
 
-def _atlas(image: Image) -> U16:
+def _atlas(image: Image) -> U8:
     """The smaller levels lie in a row along the longer side of the first, as `texture.glsl` expects."""
-    levels = [srgb.decode(pixels) for pixels in mip_chain(image)]
+    levels = list(mip_chain(image))
     tall = image.pixels.shape[0] > image.pixels.shape[1]
     if tall:
         levels = [level.swapaxes(0, 1) for level in levels]
     short, long = levels[0].shape[:2]
-    atlas = np.zeros((short + max(short // 2, 1), long, 4), np.uint16)
+    atlas = np.zeros((short + max(short // 2, 1), long, 4), np.uint8)
     atlas[:short] = levels[0]
     for halvings, level in enumerate(levels[1:]):
         start = long - (long >> halvings)

@@ -18,9 +18,11 @@ class Targets:
         # moderngl keeps rebinding the framebuffer that it last used, which therefore must not be one that is freed.
         self._idle = context.objects.simple_framebuffer((1, 1))
 
+    def fits(self, size: tuple[int, int], antialias: int) -> bool:
+        return self._sizes == _grids(size, antialias)
+
     def fit(self, size: tuple[int, int], antialias: int) -> None:
-        sizes = {"pixel": size, "sample": (size[0] * antialias, size[1] * antialias)}
-        if sizes != self._sizes:
+        if (sizes := _grids(size, antialias)) != self._sizes:
             self._context.check_size("a frame (size times antialias)", sizes["sample"])
             self._idle.use()
             for held in (*self._framebuffers.values(), *self._textures.values()):
@@ -57,3 +59,7 @@ class Targets:
         texture.filter = (calls.FILTERS["linear" if kind == "linear" else "nearest", None],) * 2
         texture.repeat_x = texture.repeat_y = False
         return texture
+
+
+def _grids(size: tuple[int, int], antialias: int) -> dict[str, tuple[int, int]]:
+    return {"pixel": size, "sample": (size[0] * antialias, size[1] * antialias)}

@@ -25,40 +25,27 @@ class Plane:
     framebuffer: Any
     attachment: int = 0
 
-    def new_array(self) -> NDArray[Any]:
+    def read(self, context: Context) -> NDArray[Any]:
         width, height = self.framebuffer.size
-        channels, dtype, _, _ = _LAYOUTS[self.field]
-        return np.empty((height, width, *channels), dtype)
-
-    def read(self, context: Context, address: int | None) -> None:
+        channels, dtype, *layout = _LAYOUTS[self.field]
+        array = np.empty((height, width, *channels), dtype)
         self.framebuffer.use()
         context.calls.read_buffer(calls.COLOR_ATTACHMENT0 + self.attachment)
-        context.calls.read_pixels(0, 0, *self.framebuffer.size, *_LAYOUTS[self.field][2:], address)
-
-
-def read_now(context: Context, planes: list[Plane]) -> Frame:
-    arrays = {plane.field: plane.new_array() for plane in planes}
-    for plane in planes:
-        plane.read(context, arrays[plane.field].ctypes.data)
-    context.check_errors()
-    return Frame(**arrays)
+        context.calls.read_pixels(0, 0, width, height, *layout, array.ctypes.data)
+        return array
 
 
 class Transfer:
-    """A copy into pixel buffers, which a GPU makes in its own time."""
+    """A frame that the driver is drawing in its own time."""
 
     def __init__(self, context: Context, planes: list[Plane]) -> None:
-        self._arrays = {plane.field: plane.new_array() for plane in planes}
-        self._buffers = [context.objects.buffer(reserve=array.nbytes, dynamic=True) for array in self._arrays.values()]
-        for plane, buffer in zip(planes, self._buffers, strict=True):
-            context.calls.bind_buffer(calls.PIXEL_PACK_BUFFER, buffer.glo)
-            plane.read(context, None)
-        context.calls.bind_buffer(calls.PIXEL_PACK_BUFFER, 0)
+        self._context, self._planes = context, planes
+        self._frame: Frame | None = None
         context.calls.flush()
         context.check_errors()
 
     def finish(self) -> Frame:
-        for array, buffer in zip(self._arrays.values(), self._buffers, strict=True):
-            buffer.read_into(array)
-            buffer.release()
-        return Frame(**self._arrays)
+        if self._frame is None:
+            self._frame = Frame(**{plane.field: plane.read(self._context) for plane in self._planes})
+            self._context.check_errors()
+        return self._frame

@@ -17,8 +17,6 @@ from simcli.render.gl.resources import Resources
 from simcli.render.gl.user_source import word
 
 _ATTRIBUTES = {"a_position": 3, "a_normal": 3, "a_uv": 2, "a_color": 4, "a_instance": 16, "a_instance_color": 4}
-_SAMPLER_2D = 0x8B5E
-_SAMPLERS = {*range(0x8B5D, 0x8B65), *range(0x8DC0, 0x8DC6), *range(0x8DC9, 0x8DD9)}
 
 
 def frame_uniforms(draw_list: DrawList, lens: Lens, resolution: tuple[int, int]) -> dict[str, Any]:
@@ -81,10 +79,10 @@ def check_attributes(program: Program) -> None:
 
 def _fitted(program: Program, name: str, uniform: Any, value: Any) -> Any:
     if hasattr(value, "glo"):
-        if uniform.gl_type != _SAMPLER_2D or uniform.array_length != 1:
+        if program.scalars[name] != "sampler2D" or uniform.array_length != 1:
             raise _error(program, name, f"{name!r} is given a texture", "Declare it as sampler2D.")
         return value
-    if uniform.gl_type in _SAMPLERS:
+    if program.scalars[name].startswith("sampler"):
         raise _error(program, name, f"the sampler {name!r} is given numbers", "Give it in `textures`.")
     numbers = np.asarray(value, np.float64)
     wanted = uniform.dimension * uniform.array_length
@@ -95,8 +93,8 @@ def _fitted(program: Program, name: str, uniform: Any, value: Any) -> Any:
     if numbers.size != wanted:
         problem = f"{name!r} is given {numbers.size} number{'s' * (numbers.size != 1)}, and its type holds {wanted}"
         raise _error(program, name, problem, f"Declare it as {_type_name(numbers.size)}, or change the value.")
-    if uniform.fmt[-1] in "iI":
-        limits = np.iinfo(uniform.fmt[-1])
+    if program.scalars[name] in ("int", "uint", "bool"):
+        limits = np.iinfo(np.uint32 if program.scalars[name] == "uint" else np.int32)
         if not ((numbers == np.rint(numbers)) & (numbers >= limits.min) & (numbers <= limits.max)).all():
             raise _error(program, name, f"{name!r} is an integer, and cannot hold {value}", "Declare it as float.")
     return numbers

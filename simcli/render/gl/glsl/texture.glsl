@@ -7,9 +7,20 @@
 #define CLAMP 1
 #define MIRROR 2
 
-uniform sampler2D u_atlas;
+uniform sampler2D u_atlas;  // bytes, which llvmpipe fetches several times as fast as 16-bit texels
 uniform ivec2 u_texels;  // the size of level 0
 uniform float u_last_level;
+
+// Drivers' own sRGB decoding can be a level off. This polynomial is within 0.013 of a level for every byte.
+vec4 texel(ivec2 at) {
+    vec4 stored = texelFetch(u_atlas, at, 0);
+#if SRGB
+    vec3 x = stored.rgb;
+    vec3 curve = ((((0.08141357 * x - 0.295079) * x + 0.6582597) * x + 0.5220458) * x + 0.03243153) * x + 0.0009282982;
+    stored.rgb = mix(curve, x * (1.0 / 12.92), lessThan(x, vec3(0.04045)));
+#endif
+    return stored;
+}
 
 float wrapped(float t, int wrap) {
     return wrap == REPEAT ? fract(t) : wrap == CLAMP ? clamp(t, 0.0, 1.0) : 1.0 - abs(1.0 - 2.0 * fract(0.5 * t));
@@ -27,15 +38,15 @@ vec4 from_level(vec2 uv, int level, bool smoothly) {
     ivec2 corner = level == 0 ? ivec2(0) : u_texels.y > u_texels.x ? ivec2(u_texels.x, along.y) : ivec2(along.x, u_texels.y);
     vec2 at = uv * vec2(size);
 #if MAGNIFY == NEAREST && MINIFY == NEAREST
-    return texelFetch(u_atlas, corner + min(ivec2(at), size - 1), 0);
+    return texel(corner + min(ivec2(at), size - 1));
 #else
     at = smoothly ? at - 0.5 : min(floor(at), vec2(size - 1));
     vec2 first = floor(at);
     vec2 weight = at - first;
     ivec2 x = corner.x + neighbours(int(first.x), size.x, WRAP_U);
     ivec2 y = corner.y + neighbours(int(first.y), size.y, WRAP_V);
-    vec4 above = mix(texelFetch(u_atlas, ivec2(x[0], y[0]), 0), texelFetch(u_atlas, ivec2(x[1], y[0]), 0), weight.x);
-    vec4 below = mix(texelFetch(u_atlas, ivec2(x[0], y[1]), 0), texelFetch(u_atlas, ivec2(x[1], y[1]), 0), weight.x);
+    vec4 above = mix(texel(ivec2(x[0], y[0])), texel(ivec2(x[1], y[0])), weight.x);
+    vec4 below = mix(texel(ivec2(x[0], y[1])), texel(ivec2(x[1], y[1])), weight.x);
     return mix(above, below, weight.y);
 #endif
 }
