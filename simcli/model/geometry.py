@@ -29,6 +29,8 @@ class Mesh:
     """(n, 2), with (0, 0) at the top left corner of a texture. None reads as (0, 0)."""
     colors: F32 | None = None
     """(n, 4) linear RGBA."""
+    tangents: F32 | None = None
+    """(n, 4): the unit vector along +u, and the sign that makes cross(normal, tangent) point up the texture."""
 
     @cached_property
     def bounds(self) -> F64:
@@ -60,7 +62,7 @@ class Texture:
 
 @dataclass(frozen=True)
 class Shader:
-    """A user's GLSL. Only the `gl` back end can run it."""
+    """A user's GLSL."""
 
     fragment: str
     fragment_file: str
@@ -68,6 +70,12 @@ class Shader:
     vertex_file: str = ""
     uniforms: tuple[tuple[str, float | tuple[float, ...]], ...] = ()
     textures: tuple[tuple[str, Texture], ...] = ()
+    includes: tuple[tuple[str, str], ...] = ()
+    """The text of each included file, by its path from the fragment shader's folder."""
+    hdr: bool = False
+    """A pass's result is kept as floats, and not clamped."""
+    name: str = ""
+    """Later passes read a pass's result as `u_NAME`."""
 
 
 @dataclass(frozen=True)
