@@ -1,45 +1,55 @@
-"""One item in the page's list: a scene, a file, or a numbered sequence of files."""
+"""A scene or a compared file, in the one form that every report lists."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
-from simcli.harness.record.verdict import Span
-from simcli.harness.report.cases import Case
-from simcli.harness.report.gallery import Shot
-from simcli.harness.report.plots import Plot
+Status = Literal["pass", "fail", "error"]
 
-_MOST_ROWS, _MOST_SPANS = 100, 400
+
+@dataclass
+class Shot:
+    """The pictures of one frame."""
+
+    files: Mapping[str, Path]
+    """By role: expected, actual, diff."""
+    facts: dict[str, Any]
+    """What the page is told of the frame. It gains `images` if they are embedded."""
 
 
 @dataclass
 class Entry:
-    case: Case
+    name: str
+    status: Status
+    cause: str | None
+    summary: str
+    lines: Sequence[str] = ()
+    """What else the text output says of it. The fields after `file` are the page's."""
+    file: str = ""
     facts: Mapping[str, str] = field(default_factory=dict)
+    folders: Mapping[str, str] = field(default_factory=dict)
+    """Those that a compared image lies in."""
     notes: Sequence[str] = ()
     commands: Mapping[str, str | None] = field(default_factory=dict)
     tables: Sequence[dict[str, Any]] = ()
     timeline: dict[str, Any] | None = None
-    shots: Sequence[Shot] = ()
-    """The most telling first."""
-    plot: Callable[[], Plot | None] | None = None
-    """Called only if there is room for it."""
+    shots: Callable[[], list[Shot]] = list
+    """The most telling first. Like `plot`, it reads files, so it is called only if there is room for it."""
+    plot: Callable[[], dict[str, Any] | None] | None = None
+
+    @property
+    def finding(self) -> str:
+        said = not self.cause or self.summary.startswith(self.cause)
+        return self.summary if said else f"{self.cause}: {self.summary}"
 
 
-def table(title: str, head: Sequence[str], rows: Sequence[Sequence[str]]) -> list[dict[str, Any]]:
-    """One table, or none if it would be empty."""
-    shown = {"title": title, "head": head, "rows": rows[:_MOST_ROWS], "more": max(0, len(rows) - _MOST_ROWS)}
-    return [shown] if rows else []
+def headline(entries: Iterable[Entry]) -> str:
+    statuses: list[str] = [entry.status for entry in entries]
+    words = {"fail": "failed", "error": "could not run", "pass": "passed"}
+    counts = (f"{count:,} {word}" for status, word in words.items() if (count := statuses.count(status)))
+    return ", ".join(counts) or "nothing was checked"
 
 
-def timeline(frames: int, differing: Sequence[Span], ends: tuple[str, str], ticks_per_frame: int = 0) -> dict[str, Any]:
-    """Gaps too narrow to see are closed."""
-    gap = frames // _MOST_SPANS if len(differing) > _MOST_SPANS else 0
-    spans: list[list[int]] = []
-    for first, last in differing:
-        if spans and first - spans[-1][1] <= gap + 1:
-            spans[-1][1] = last
-        else:
-            spans.append([first, last])
-    count = sum(last - first + 1 for first, last in differing)
-    return {"frames": frames, "spans": spans, "differing": count, "ends": ends, "ticksPerFrame": ticks_per_frame}
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

@@ -3,9 +3,7 @@
 import base64
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,6 +12,7 @@ from simcli.formats.images import decode_image
 from simcli.formats.pixels import Pixels, to_16_bits, to_rgba
 from simcli.formats.png import encode_png
 from simcli.formats.text import read_bytes
+from simcli.harness.report.entry import Shot
 
 T = TypeVar("T")
 
@@ -25,16 +24,6 @@ MOST_SHOTS = 24
 _MOST_PIXELS = 4096 * 4096
 """Some browsers draw no larger canvas."""
 _CROP = 512
-
-
-@dataclass
-class Shot:
-    """The pictures of one frame."""
-
-    files: Mapping[str, Path]
-    """By role: expected, actual, diff."""
-    facts: dict[str, Any] = field(default_factory=dict)
-    """What the page is told of the frame. It gains `images` if they are embedded."""
 
 
 def spread(items: Sequence[T], most: int = MOST_SHOTS) -> list[T]:

@@ -1,4 +1,4 @@
-"""Cases as a job summary and annotations on GitHub Actions."""
+"""Entries as a job summary and annotations on GitHub Actions."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from simcli.base.errors import warn
 from simcli.base.terminal import inert, printable
-from simcli.harness.report.cases import Case, headline, shortened
+from simcli.harness.report.entry import Entry, headline, shortened
 from simcli.harness.wording import some_of
 
 SUMMARY_BYTES = 1 << 20
@@ -19,14 +19,16 @@ _MOST_FAILURES = 100
 _LONGEST_LINE = 2000
 
 
-def annotations(cases: Sequence[Case]) -> Iterator[str]:
-    failures = [case for case in cases if case.status != "pass"]
+def annotations(entries: Sequence[Entry]) -> Iterator[str]:
+    failures = [entry for entry in entries if entry.status != "pass"]
     shown = failures if len(failures) <= MOST_ANNOTATIONS else failures[: MOST_ANNOTATIONS - 1]
-    for case in shown:
-        text = "\n".join((inert(case.finding), *map(printable, case.lines)))
-        yield _error(text, file=_in_workspace(case.file), title=f"simcli: {case.name}")
+    for entry in shown:
+        text = "\n".join((inert(entry.finding), *map(printable, entry.lines)))
+        yield _error(text, file=_in_workspace(entry.file), title=f"simcli: {entry.name}")
     if rest := failures[len(shown) :]:
-        yield _error(printable(some_of([case.name for case in rest], 20)), title=f"simcli: {len(rest):,} more failures")
+        yield _error(
+            printable(some_of([entry.name for entry in rest], 20)), title=f"simcli: {len(rest):,} more failures"
+        )
 
 
 def _error(message: str, **properties: str) -> str:
@@ -45,25 +47,25 @@ def _in_workspace(file: str) -> str:
     return path.relative_to(root).as_posix() if file and path.is_relative_to(root) else ""
 
 
-def append_summary(path: Path, title: str, cases: Sequence[Case], report: str | None) -> None:
+def append_summary(path: Path, title: str, entries: Sequence[Entry], report: str | None) -> None:
     """Earlier commands of the step may have used some of the room."""
     try:
         with path.open("ab") as file:
-            file.write(summary(title, cases, report, SUMMARY_BYTES - file.tell()).encode())
+            file.write(summary(title, entries, report, SUMMARY_BYTES - file.tell()).encode())
     except OSError as error:
         warn(f"{path}: cannot write the job summary: {(error.strerror or str(error)).lower()}")
 
 
-def summary(title: str, cases: Sequence[Case], report: str | None, room: int = SUMMARY_BYTES) -> str:
-    failures = [case for case in cases if case.status != "pass"]
-    passes = [_code(case.name) for case in cases if case.status == "pass"]
-    blocks = [f"\n### {'❌' if failures else '✅'} {title}: {headline(cases)}"]
+def summary(title: str, entries: Sequence[Entry], report: str | None, room: int = SUMMARY_BYTES) -> str:
+    failures = [entry for entry in entries if entry.status != "pass"]
+    passes = [_code(entry.name) for entry in entries if entry.status == "pass"]
+    blocks = [f"\n### {'❌' if failures else '✅'} {title}: {headline(entries)}"]
     if failures and report:
         blocks.append(f"The pictures and plots are in {_code(report)}.")
     # Half the room is left to the step's later commands.
     left = room // 2
-    for count, case in enumerate(failures):
-        block = _failure(case)
+    for count, entry in enumerate(failures):
+        block = _failure(entry)
         left -= len(block.encode()) + 2
         if left < 0 or count == _MOST_FAILURES:
             blocks.append(f"And {len(failures) - count:,} more.")
@@ -75,10 +77,10 @@ def summary(title: str, cases: Sequence[Case], report: str | None, room: int = S
     return text if len(text.encode()) <= room else ""
 
 
-def _failure(case: Case) -> str:
-    lines = [shortened(printable(line), _LONGEST_LINE) for line in (*case.finding.split("\n"), *case.lines)[:30]]
+def _failure(entry: Entry) -> str:
+    lines = [shortened(printable(line), _LONGEST_LINE) for line in (*entry.finding.split("\n"), *entry.lines)[:30]]
     fence = _ticks("\n".join(lines), 3)
-    return "\n".join((f"#### {_code(case.name)}", "", f"{fence}text", *lines, fence))
+    return "\n".join((f"#### {_code(entry.name)}", "", f"{fence}text", *lines, fence))
 
 
 def _code(name: str) -> str:

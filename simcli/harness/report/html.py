@@ -5,7 +5,7 @@ import hashlib
 import html
 import json
 import string
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -13,66 +13,44 @@ from typing import Any
 from simcli.base.terminal import inert, printable
 from simcli.base.version import __version__
 from simcli.formats.atomic import write_atomically
-from simcli.harness.record.verdict import Verdict
-from simcli.harness.report.cases import NO_SCENES, Outcome, cases_of, headline, shortened
-from simcli.harness.report.entry import Entry
-from simcli.harness.report.files import comparison_entries
+from simcli.harness.report.entries import NO_SCENES, folded
+from simcli.harness.report.entry import Entry, Shot, headline, shortened
 from simcli.harness.report.gallery import embed
-from simcli.harness.report.scenes import scene_entry
 
 _SCRIPTS = ("dom", "pixels", "painter", "viewer", "scrubber", "plot", "app")
 _MOST_ENTRIES, _MOST_NOTES, _LONGEST_TEXT = 1000, 50, 4000
 _PLOT_BYTES = 4_000_000
 
 
-def write_html(
-    path: Path,
-    outcomes: Sequence[Outcome],
-    *,
-    results: Path = Path("simcli-results"),
-    title: str = "simcli test",
-    commands: Mapping[str, str] | None = None,
-    follow_links: bool = True,
-) -> None:
-    """`results` is where the verdicts' scenes left their folders. `commands` are shown, by label, with each failure."""
-    entries = []
-    for outcome in outcomes:
-        entries += [scene_entry(outcome, results)] if isinstance(outcome, Verdict) else comparison_entries(outcome)
-    entries = sorted(entries, key=lambda entry: entry.case.status == "pass") or [Entry(NO_SCENES)]
-    shown = entries[:_MOST_ENTRIES]
-    images = embed([entry.shots for entry in shown])
-    tally = headline(cases_of(outcomes))
-    data = {
-        "title": title,
-        "tally": tally,
-        "version": __version__,
-        "entries": _plain_entries(shown, commands or {}),
-        "more": len(entries) - len(shown),
-    }
-    lines = (printable(shortened(f"{each.case.name}  {each.case.status}  {each.case.finding}", 300)) for each in shown)
-    page = _page(title, tally, "\n".join(lines), _as_text(data) | {"images": images})
+def write_html(path: Path, title: str, entries: Sequence[Entry], *, follow_links: bool = True) -> None:
+    listed = sorted(folded(entries), key=lambda entry: entry.status == "pass") or [NO_SCENES]
+    shown, tally = listed[:_MOST_ENTRIES], headline(entries)
+    shots = [[] if entry.status == "pass" else entry.shots() for entry in shown]
+    images = embed(shots)
+    data = {"title": title, "tally": tally, "version": __version__, "entries": _plain_entries(shown, shots)}
+    lines = (printable(shortened(f"{each.name}  {each.status}  {each.finding}", 300)) for each in shown)
+    page = _page(title, tally, "\n".join(lines), _as_text(data) | {"more": len(listed) - len(shown), "images": images})
     write_atomically(path, page, follow_links=follow_links)
 
 
-def _plain_entries(entries: Sequence[Entry], commands: Mapping[str, str]) -> list[dict[str, Any]]:
+def _plain_entries(entries: Sequence[Entry], shots: Sequence[Sequence[Shot]]) -> list[dict[str, Any]]:
     plain, room = [], _PLOT_BYTES
-    for entry in entries:
-        case, plot = entry.case, entry.plot() if entry.plot and room > 0 else None
+    for entry, wanted in zip(entries, shots, strict=True):
+        plot = entry.plot() if entry.plot and room > 0 else None
         room -= len(json.dumps(plot))
-        shots = [shot.facts for shot in entry.shots if "images" in shot.facts]
-        lacking = {"pictures": entry.shots and not shots, "plot": entry.plot and not plot and room <= 0}
-        offered = {**entry.commands, **commands} if case.status != "pass" else {}
+        embedded = [shot.facts for shot in wanted if "images" in shot.facts]
+        lacking = {"pictures": wanted and not embedded, "plot": entry.plot and not plot and room <= 0}
         plain.append({
-            "name": printable(case.name),
-            "status": case.status,
-            "cause": case.cause,
-            "summary": case.summary,
+            "name": printable(entry.name),
+            "status": entry.status,
+            "cause": entry.cause,
+            "summary": entry.summary,
             "facts": [*entry.facts.items()],
             "notes": entry.notes[:_MOST_NOTES],
-            "commands": [(label, command) for label, command in offered.items() if command],
+            "commands": [(label, command) for label, command in entry.commands.items() if command],
             "tables": entry.tables,
             "timeline": entry.timeline,
-            "shots": shots,
+            "shots": embedded,
             "plot": plot,
             "lacking": [what for what, lacks in lacking.items() if lacks],
         })  # fmt: skip

@@ -9,14 +9,14 @@ from markdown_it import MarkdownIt
 
 from simcli.base.terminal import printable
 from simcli.harness.report import github
-from simcli.harness.report.cases import Case
+from simcli.harness.report.entry import Entry
 from simcli.harness.report.junit import junit_xml
 from tests.support.goldens import YARD, write_scene
 from tests.support.reports import ODD_NAMES, broken_suite, flat, write_pair
 
 
 def odd_case(name):
-    return Case(name, "fail", "pixels", name, (name,), name.replace("\x00", ""))
+    return Entry(name, "fail", "pixels", name, (name,), name.replace("\x00", ""))
 
 
 def commands_in(log):
@@ -105,8 +105,8 @@ def test_plain_output_holds_no_workflow_command(simcli, flags):
 
 
 def test_names_in_the_summary_are_code_and_nothing_else():
-    cases = [case for name in ODD_NAMES for case in (odd_case(name), Case(name, "pass", None, ""))]
-    cases.append(Case("fence", "fail", None, "x\n```\n<b>"))
+    cases = [case for name in ODD_NAMES for case in (odd_case(name), Entry(name, "pass", None, ""))]
+    cases.append(Entry("fence", "fail", None, "x\n```\n<b>"))
     blocks = MarkdownIt().parse(github.summary("simcli test", cases, None))
     spans = [span for block in blocks for span in block.children or ()]
     assert {span.type for span in spans} == {"text", "code_inline"}
@@ -115,7 +115,7 @@ def test_names_in_the_summary_are_code_and_nothing_else():
 
 
 def test_many_failures_stay_within_githubs_limits(tmp_path):
-    cases = [Case(f"{number}.png", "fail", "pixels", "水" * 5000, ("水" * 5000,)) for number in range(3000)]
+    cases = [Entry(f"{number}.png", "fail", "pixels", "水" * 5000, ("水" * 5000,)) for number in range(3000)]
     lines = list(github.annotations(cases))
     assert len(lines) == 10 and "2%2C991 more failures" in lines[-1]
     for _ in range(25):

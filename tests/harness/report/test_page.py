@@ -10,6 +10,7 @@ from PIL import Image
 
 from simcli.base.terminal import printable
 from simcli.harness.record.verdict import InputChange, ObjectChange, Verdict
+from simcli.harness.report.entries import entries_of
 from simcli.harness.report.html import write_html
 from tests.support import missing
 from tests.support.reports import ODD_NAMES, broken_suite, flat, write_pair
@@ -199,7 +200,7 @@ def test_names_stay_text(tmp_path, visit):
         )
         for name in ODD_NAMES
     ]
-    write_html(tmp_path / "report.html", verdicts, results=tmp_path)
+    write_html(tmp_path / "report.html", "simcli test", [*entries_of(verdicts, tmp_path)])
     page = visit(tmp_path / "report.html")
     for name in ODD_NAMES:
         assert page.text_content("h2") == printable(name)

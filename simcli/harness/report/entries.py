@@ -1,0 +1,205 @@
+"""Verdicts and comparisons as entries."""
+
+import contextlib
+import dataclasses
+import itertools
+import re
+import shlex
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from simcli.base.errors import SimcliError
+from simcli.formats.images import IMAGE_SUFFIXES
+from simcli.harness.judge.comparison import Comparison, FileResult
+from simcli.harness.record.digests import Table
+from simcli.harness.record.recording import open_golden
+from simcli.harness.record.results import ACTUAL, EXPECTED, SCENES, image_file
+from simcli.harness.record.verdict import Picture, Span, Verdict
+from simcli.harness.report.entry import Entry, Shot, Status
+from simcli.harness.report.gallery import MOST_SHOTS, spread
+from simcli.harness.report.plots import scene_plot, table_plot
+from simcli.harness.report.text import describe, describe_change
+from simcli.harness.wording import add_frame, count_of, frames_in, frames_phrase, shown_path
+
+Outcome = Verdict | Comparison
+NO_SCENES = Entry("simcli test", "fail", None, "no scenes to test")
+
+_NO_FILES = "nothing to compare: the folders hold no images or CSV files"
+_ABSENT = {"missing": "This file is missing", "extra": "No such file is expected"}
+_NUMBER = re.compile(r"[0-9]+(?=\.\w+\Z)")
+_MOST_ROWS, _MOST_SPANS, _MOST_BOXES, _SHORTEST_SEQUENCE = 100, 400, 12, 3
+
+
+def entries_of(outcomes: Iterable[Outcome], results: Path) -> Iterator[Entry]:
+    """One for each scene or file. `results` is where the scenes left their folders."""
+    for outcome in outcomes:
+        if isinstance(outcome, Verdict):
+            yield _scene(outcome, results)
+        elif outcome.files:
+            flags, folders = outcome.passing_flags, _places(outcome)
+            yield from (_file(file, outcome, flags, folders) for file in outcome.files)
+        else:
+            yield Entry("simcli compare", "fail", None, _NO_FILES, facts=_places(outcome))
+
+
+def folded(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Images whose names differ only in a closing number become one entry."""
+    groups: dict[str | int, list[Entry]] = {}
+    for index, entry in enumerate(entries):
+        pattern, numbers = _NUMBER.subn("*", entry.name)
+        groups.setdefault(pattern if numbers and entry.folders else index, []).append(entry)
+    for name, group in groups.items():
+        yield from [_sequence(str(name), group)] if len(group) >= _SHORTEST_SEQUENCE else group
+
+
+def _scene(verdict: Verdict, results: Path) -> Entry:
+    lines = [line.strip() for line in describe(verdict, results)[1:]]
+    status = "error" if verdict.exit_status > 1 else verdict.status
+    entry = Entry(verdict.name, status, verdict.cause, verdict.summary, lines, verdict.scene)
+    facts = {"scene": verdict.scene, "back end": verdict.backend, "driver": verdict.driver, "golden": verdict.golden}
+    entry.facts = {label: text for label, text in facts.items() if text}
+    if verdict.status == "pass":
+        return entry
+    folder = results / SCENES / verdict.name
+    unmet = [f"expectation: {text}" for text in verdict.failed_expectations if text != verdict.summary]
+    entry.notes = [*verdict.details, *unmet]
+    entry.commands = {"Reproduce": verdict.reproduce, "Accept": verdict.accept}
+    inputs = [[describe_change(change)] for change in verdict.input_changes]
+    if not inputs and verdict.accept and verdict.scene and verdict.cause != "missing":
+        inputs = [["none of the scene's inputs"]]
+    objects = [
+        [each.name, each.kind, frames_phrase(each.frames), f"{each.expected_pixels:,}", f"{each.actual_pixels:,}"]
+        for each in verdict.object_changes
+    ]
+    entry.tables = [
+        *_table("Changed since the golden", (), inputs),
+        *_table("Objects", ("Name", "Change", "Where", "Expected pixels", "Actual pixels"), objects),
+    ]
+    if verdict.pictures:
+        frames = max(verdict.frames, *(picture.frame + 1 for picture in verdict.pictures))
+        entry.timeline = _timeline(frames, verdict.differing_frames, ("0", str(frames - 1)), verdict.ticks_per_frame)
+        entry.shots = lambda: _scene_shots(verdict, folder)
+    if divergence := verdict.divergence:
+        entry.plot = lambda: scene_plot(verdict, divergence, folder)
+    return entry
+
+
+def _file(file: FileResult, comparison: Comparison, flags: Sequence[str], folders: dict[str, str]) -> Entry:
+    status: Status = "pass" if file.passed else "error" if file.cause == "unreadable" else "fail"
+    lines = [f"{role}: {shown_path(path)}" for role, path in file.pictures.items()]
+    places = _places(file)
+    entry = Entry(file.name, status, file.cause, file.summary, lines, next(iter(places.values()), ""), places)
+    if status == "fail" and file.could_pass:
+        split = 0 if comparison.passing_tolerance is None else 2  # the one flag for images comes first
+        label = "Would pass, in place of --exact" if comparison.exact else "Would pass with"
+        entry.commands = {label: shlex.join(flags[split:] if file.table else flags[:split])}
+    if (table := file.table) and (expected := file.expected) and (actual := file.actual) and not file.passed:
+        rows = [[each.column, each.row, each.expected, each.actual, f"{each.rows:,}"] for each in table.divergences]
+        entry.tables = _table("Columns that differ", ("Column", "First at", "Expected", "Actual", "Rows"), rows)
+        entry.plot = lambda: table_plot(expected, actual, table)
+    elif file.pictures or Path(file.name).suffix.lower() in IMAGE_SUFFIXES:
+        entry.folders, entry.shots = folders, lambda: [_file_shot(file)]
+    return entry
+
+
+def _sequence(name: str, images: Sequence[Entry]) -> Entry:
+    failures = {index: each for index, each in enumerate(images) if each.status != "pass"}
+    if not failures:
+        return Entry(name, "pass", None, count_of(len(images), "image"))
+    spans: list[Span] = []
+    for index in failures:
+        add_frame(spans, index)
+    # The frame before the first failure shows what things looked like while they were right.
+    chosen = [index for index in (*spread([*failures]), spans[0][0] - 1) if index >= 0]
+    first = min(failures.values(), key=lambda each: each.status != "error")
+    return dataclasses.replace(
+        first,
+        name=name,
+        summary=f"{len(failures):,} of {count_of(len(images), 'image')} failed. {first.name}: {first.summary}",
+        facts=first.folders,
+        commands=first.commands if all(each.commands for each in failures.values()) else {},
+        tables=_table("Failed images", ("File", "Finding"), [[each.name, each.summary] for each in failures.values()]),
+        timeline=_timeline(len(images), spans, (Path(images[0].name).name, Path(images[-1].name).name)),
+        shots=lambda: [Shot(shot.files, shot.facts | {"frame": at}) for at in chosen for shot in images[at].shots()],
+    )
+
+
+def _file_shot(file: FileResult) -> Shot:
+    box = file.image.get("box") if file.image else None
+    facts = {"frame": 0, "label": Path(file.name).name, "note": file.summary, "differs": not file.passed}
+    facts["boxes"] = [{"label": "", "expected": box, "actual": box}] if box else []
+    facts["absent"] = dict.fromkeys((EXPECTED, ACTUAL), _ABSENT.get(file.cause or "", "This file cannot be read"))
+    return Shot({role: path for role, path in _sides(file).items() if path.is_file()} | {**file.pictures}, facts)
+
+
+def _sides(pair: Comparison | FileResult) -> dict[str, Path]:
+    return {role: path for role, path in (("expected", pair.expected), ("actual", pair.actual)) if path}
+
+
+def _places(pair: Comparison | FileResult) -> dict[str, str]:
+    return {role: shown_path(path) for role, path in _sides(pair).items()}
+
+
+def _scene_shots(verdict: Verdict, folder: Path) -> list[Shot]:
+    def rank(picture: Picture) -> tuple[bool, bool]:
+        return not picture.differs, not (picture.expected and picture.actual)
+
+    groups = itertools.groupby(sorted(verdict.pictures, key=rank), rank)
+    pictures = {each.frame: each for _, group in groups for each in spread(list(group))}
+    frames = [*pictures][:MOST_SHOTS]
+    seen = [_sightings(folder / side, frames) for side in (EXPECTED, ACTUAL)]
+    why = "There is no golden yet" if verdict.cause == "missing" else "The golden has no picture here"
+    shots = []
+    for frame in frames:
+        picture, roles = pictures[frame], ("expected", "actual", "diff")
+        files = {role: folder / image_file(frame, role) for role in roles if getattr(picture, role)}  # type: ignore[arg-type]
+        facts: dict[str, Any] = {"frame": frame, "label": f"frame {frame}", "differs": picture.differs}
+        facts["boxes"] = _boxes(verdict, frame, *(side.get(frame, {}) for side in seen)) if picture.differs else []
+        shots.append(Shot(files, facts | {"absent": {"expected": why, "actual": "The scene ends before this frame"}}))
+    return shots
+
+
+def _sightings(folder: Path, frames: Collection[int]) -> dict[int, Table]:
+    found = {}
+    with contextlib.suppress(SimcliError):
+        for frame, (_, seen) in enumerate(itertools.islice(open_golden(folder).frames(), max(frames) + 1)):
+            if frame in frames:
+                found[frame] = seen
+    return found
+
+
+def _boxes(verdict: Verdict, frame: int, expected: Table, actual: Table) -> list[dict[str, Any]]:
+    changes = [each for each in verdict.object_changes if any(first <= frame <= last for first, last in each.frames)]
+    labels = {each.name: f"{each.name}: {each.kind}" for each in changes} or {name: name for name in verdict.objects}
+    boxes = [
+        {"label": label, "expected": _box(expected.get(name)), "actual": _box(actual.get(name))}
+        for name, label in labels.items()
+        if name and expected.get(name) != actual.get(name)
+    ]
+    return boxes[:_MOST_BOXES]
+
+
+def _box(sighting: dict[str, Any] | None) -> list[int] | None:
+    if sighting is None:
+        return None
+    left, top, right, bottom = sighting["box"]
+    return [left, top, right - left + 1, bottom - top + 1]
+
+
+def _table(title: str, head: Sequence[str], rows: Sequence[Sequence[str]]) -> list[dict[str, Any]]:
+    """One table, or none if it would be empty."""
+    shown = {"title": title, "head": head, "rows": rows[:_MOST_ROWS], "more": max(0, len(rows) - _MOST_ROWS)}
+    return [shown] if rows else []
+
+
+def _timeline(frames: int, differing: Sequence[Span], ends: tuple[str, str], ticks: int = 0) -> dict[str, Any]:
+    """Gaps too narrow to see are closed."""
+    gap = frames // _MOST_SPANS if len(differing) > _MOST_SPANS else 0
+    spans: list[list[int]] = []
+    for first, last in differing:
+        if spans and first - spans[-1][1] <= gap + 1:
+            spans[-1][1] = last
+        else:
+            spans.append([first, last])
+    return {"frames": frames, "spans": spans, "differing": frames_in(differing), "ends": ends, "ticksPerFrame": ticks}
