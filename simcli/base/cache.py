@@ -14,6 +14,7 @@ from typing import Literal
 Family = Literal["render", "gravity"]
 
 _PACKAGE = Path(__file__).parent.parent
+PREBUILT = _PACKAGE / "compiler" / "prebuilt"
 _SOURCES: dict[Family, tuple[str, ...]] = {
     "render": ("render/software/**/*.py", "render/srgb.py", "base/jit.py"),
     "gravity": ("sim/gravity/**/*.py", "base/jit.py"),
@@ -33,6 +34,33 @@ def cache_root() -> Path:
         if folder is not None and _is_writable(folder):
             return folder
     return _temporary_cache()
+
+
+def object_folder() -> Path:
+    """Where new object code is kept."""
+    return cache_root() / "objects"
+
+
+def object_folders() -> list[Path]:
+    """Where object code is looked for: in the wheel, in a chosen cache even if read-only, and where it is kept."""
+    chosen = [Path(folder) / "objects" for folder in (os.environ.get("SIMCLI_CACHE_DIR"),) if folder]
+    return list(dict.fromkeys([PREBUILT, *chosen, object_folder()]))
+
+
+def source_digest(module: str) -> str:
+    """Of the source that the routines of a module may be traced from."""
+    folders = ("sim/gravity",) if module.startswith("simcli.sim.") else ("render", "glsl")
+    own_file = None if module.startswith("simcli.") else getattr(sys.modules.get(module), "__file__", None)
+    return _digest(("compiler", "maths", *folders), own_file)
+
+
+@functools.cache
+def _digest(folders: tuple[str, ...], other_file: str | None = None) -> str:
+    digest = hashlib.sha256(Path(other_file).read_bytes() if other_file else b"")
+    for folder in folders:
+        for source in sorted((_PACKAGE / folder).rglob("*.py"), key=Path.as_posix):
+            digest.update(source.read_bytes())
+    return digest.hexdigest()
 
 
 @functools.cache

@@ -1,7 +1,7 @@
 """Elementary functions built from + − × ÷ alone, so that they give the same bits on every machine.
 
-Each takes floats or float64 arrays, runs the same arithmetic on both, and is within 2 ulp unless it says otherwise.
-The polynomials are plain Taylor series, long enough that rounding is all the error left.
+Each takes floats, float64 arrays or the compiler's values, runs the same arithmetic on all, and is within 2 ulp unless
+it says otherwise. The polynomials are plain Taylor series, long enough that rounding is all the error left.
 """
 
 import math
@@ -12,6 +12,7 @@ import numpy as np
 from simcli.base.arrays import F64
 
 Real = TypeVar("Real", float, F64)
+_NUMBER: Any = (float, int, np.generic)
 
 # Constants are split into short pieces whose products with a whole number below 2²⁰ are exact.
 _HALF_PI_PIECES = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487111665e-21, 8.4784276603689e-32)
@@ -80,7 +81,7 @@ def atan2(y: Any, x: Any) -> Any:
     ratio = _where(small == math.inf, 1.0, small) / _where((large == 0) | (small == math.inf), 1.0, large)
     eighths = _floor(_where(ratio == ratio, ratio, 0.0) * 8.0)
     rest = (ratio - eighths / 8.0) / (1.0 + ratio * (eighths / 8.0))
-    known, known_error = _ATAN_EIGHTHS[_whole(eighths), 0], _ATAN_EIGHTHS[_whole(eighths), 1]
+    known, known_error = _look_up(_ATAN_EIGHTHS, _whole(eighths))
     rest = rest + (known_error + rest * (rest * rest * _polynomial(rest * rest, _ATAN_SERIES)))
     quarters = _where(steep, 1.0, _where(x < 0, 2.0, 0.0))
     sign = _where(steep != (x < 0), -1.0, 1.0)
@@ -178,27 +179,39 @@ def _cathetus(x: Any) -> Any:
 
 
 def _widen(x: Any) -> Any:
-    return float(x) if isinstance(x, float | int) or np.ndim(x) == 0 else np.asarray(x, np.float64)
+    if isinstance(x, _NUMBER):
+        return float(x)
+    if _is_traced(x):
+        return x.astype(np.float64)
+    return float(x) if np.ndim(x) == 0 else np.asarray(x, np.float64)
+
+
+def _is_traced(x: Any) -> bool:
+    return hasattr(x, "__array_ufunc__") and not hasattr(x, "__array__")
 
 
 def _where(condition: Any, yes: Any, no: Any) -> Any:
-    if isinstance(condition, np.ndarray):
-        return np.where(condition, yes, no)
-    return yes if condition else no
+    if isinstance(condition, _NUMBER):
+        return yes if condition else no
+    return np.where(condition, yes, no)
 
 
 def _rint(x: Any) -> Any:
-    return np.rint(x) if isinstance(x, np.ndarray) else float(round(x)) if math.isfinite(x) else x
+    return np.rint(x) if not isinstance(x, _NUMBER) else float(round(x)) if math.isfinite(x) else x
 
 
 def _floor(x: Any) -> Any:
-    return np.floor(x) if isinstance(x, np.ndarray) else float(math.floor(x))
+    return float(math.floor(x)) if isinstance(x, _NUMBER) else np.floor(x)
 
 
 def _whole(x: Any) -> Any:
-    return x.astype(np.int32) if isinstance(x, np.ndarray) else int(x)
+    return int(x) if isinstance(x, _NUMBER) else x.astype(np.int32)
+
+
+def _look_up(rows: F64, index: Any) -> list[Any]:
+    return [np.choose(index, column) if _is_traced(index) else column[index] for column in rows.T]
 
 
 def _remainder(x: Any, period: float) -> Any:
     """Exact, with the sign of `x`."""
-    return np.fmod(x, period) if isinstance(x, np.ndarray) else math.fmod(x, period) if math.isfinite(x) else math.nan
+    return np.fmod(x, period) if not isinstance(x, _NUMBER) else math.fmod(x, period) if math.isfinite(x) else math.nan

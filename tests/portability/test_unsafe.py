@@ -9,7 +9,7 @@ EXEMPT = {
     "OpenGL is never exact": ("render/gl/",),
     "previews are never compared": ("formats/animation.py", "formats/gif.py"),
     "they decide where and when, never what": (
-        "base/cache.py", "formats/atomic.py", "pipeline/choice.py", "pipeline/cluster/",
+        "base/cache.py", "compiler/objects.py", "formats/atomic.py", "pipeline/choice.py", "pipeline/cluster/",
     ),
 }  # fmt: skip
 CHECKED_AFTER_ALL = ("harness/record/", "harness/sources/", "harness/starter/")

@@ -13,7 +13,7 @@ SAFE_MATH += " prod sqrt tau trunc"
 SAFE_NUMPY = """
     True_ False_ bool_ bytes_ float32 float64 generic int8 int16 int32 int64 integer floating intp uint8 uint16 uint32
     uint64 uintp void dtype finfo iinfo inf nan pi ndarray ndim shape size result_type ufunc errstate s_ newaxis
-    typing lib.mixins
+    typing ctypeslib lib.mixins
     arange array asarray ascontiguousarray diag empty empty_like eye frombuffer fromiter fromstring full full_like
     meshgrid ones ones_like require save triu_indices zeros zeros_like
     append array_split broadcast_arrays broadcast_to column_stack concatenate copyto delete flip hstack insert moveaxis
@@ -21,7 +21,8 @@ SAFE_NUMPY = """
     abs add ceil clip copysign diff divide divmod floor fmax fmin fmod frexp ldexp maximum minimum multiply nan_to_num
     negative rint sign signbit sqrt square subtract trunc
     all any array_equal bitwise_and bitwise_or equal greater isfinite isin isinf isnan less logical_and logical_not
-    logical_or not_equal
+    logical_or not_equal bitwise_count bitwise_xor choose floor_divide greater_equal invert left_shift less_equal
+    logical_xor right_shift
     argmax argmin argsort bincount count_nonzero cumsum flatnonzero lexsort max median min nonzero ptp searchsorted sort
     unique
 """

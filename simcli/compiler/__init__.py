@@ -1,0 +1,69 @@
+"""A small tracing compiler for code that runs on many lanes at once, with the same bits on numpy and as machine code.
+
+A routine is a Python function that is run once on stand-ins. `docs/compiler.md` shows how to write one. Importing this
+package does not import llvmlite.
+"""
+
+from simcli.compiler.control import (
+    Block,
+    Break,
+    Continue,
+    Else,
+    Exit,
+    If,
+    Loop,
+    Range,
+    Stop,
+    Stopped,
+    Var,
+    While,
+    choose,
+)
+from simcli.compiler.ir import WIDTH
+from simcli.compiler.memory import Local, Memory, Record, reference, table
+from simcli.compiler.operations import quotient
+from simcli.compiler.routines import Array, CompileError, Engine, Kernel, Routine, compiler_problem, routine
+from simcli.compiler.subroutines import subroutine
+from simcli.compiler.tracing import checked, unchecked
+from simcli.compiler.values import LANE, Lanes, Operand, Value, constant, lane_index, lift, shuffle
+
+__all__ = [
+    "LANE",
+    "WIDTH",
+    "Array",
+    "Block",
+    "Break",
+    "CompileError",
+    "Continue",
+    "Else",
+    "Engine",
+    "Exit",
+    "If",
+    "Kernel",
+    "Lanes",
+    "Local",
+    "Loop",
+    "Memory",
+    "Operand",
+    "Range",
+    "Record",
+    "Routine",
+    "Stop",
+    "Stopped",
+    "Value",
+    "Var",
+    "While",
+    "checked",
+    "choose",
+    "compiler_problem",
+    "constant",
+    "lane_index",
+    "lift",
+    "quotient",
+    "reference",
+    "routine",
+    "shuffle",
+    "subroutine",
+    "table",
+    "unchecked",
+]

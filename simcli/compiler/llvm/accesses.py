@@ -1,0 +1,186 @@
+"""LLVM's instructions for loads and stores."""
+
+from typing import Any
+
+import numpy as np
+
+from simcli.compiler.ir import WIDTH, DType, Op
+from simcli.compiler.llvm.instructions import Builder, Register, element_of, literal, type_of
+from simcli.compiler.memory import LONGEST_RUN
+
+_REGISTER_BYTES = 16  # Shuffles are cheapest within this many bytes, on x86 and on ARM.
+_ZEROS = Register("ptr", 0, "@zeros")
+_BYTE_ALIGNED = literal(np.int32(1))
+
+
+def _always(flag: Register) -> bool:
+    return flag.name == "1"
+
+
+class Accesses:
+    """The methods that are named after operations take the array's place, then the operands."""
+
+    def __init__(self, builder: Builder) -> None:
+        self._builder = builder
+
+    def load(self, op: Op, address: Register, size: Register, index: Register, valid: Register) -> Register:
+        if index.lanes:
+            return self.gather(op, address, size, index, valid)[0]
+        element = element_of(op.detail[0])
+        pointer = self._pointer(op, address, index)
+        return self._read(pointer if _always(valid) else self._builder.select(valid, pointer, self._zeros()), element)
+
+    def gather(self, op: Op, address: Register, size: Register, index: Register, valid: Register) -> list[Register]:
+        """Loads a short run for each lane and transposes them."""
+        builder, (dtype, _, skip, count) = self._builder, op.detail
+        element, count = element_of(dtype), count or 1
+        zero, base = literal(dtype.type(0), WIDTH), self._pointer(op, address)
+        if count == 1 and is_consecutive(op.args[2]):
+            start = self._advanced(base, element, self._first_lane(index))
+            masked = start, _BYTE_ALIGNED, builder.spread(valid), zero
+            return [builder.intrinsic("masked.load", zero, *masked, suffix=".p0")]
+        if not _always(valid):
+            # Lanes that are out of range read the first run, if there is one.
+            index = builder.select(valid, index, Register(index.element, WIDTH, "zeroinitializer"))
+            base = builder.select(
+                builder.binary("icmp sge", size, literal(np.int64(skip + count))), base, self._zeros()
+            )
+        starts = [self._advanced(base, element, start) for start in self._scalars(index)]
+        columns, side = [], min(_REGISTER_BYTES // dtype.itemsize, 4)
+        for offset in range(0, count, side):
+            length = min(side, count - offset)
+            rows = [self._read(self._advanced(start, element, offset), element, length) for start in starts]
+            columns += [self._joined(rows)] if length == 1 else self._transposed(rows, side)[:length]
+        return columns if _always(valid) else [builder.select(valid, column, zero) for column in columns]
+
+    def store(self, op: Op, address: Register, _: Register, index: Register, valid: Register, item: Register) -> None:
+        builder = self._builder
+        if not index.lanes:
+            pointer = self._pointer(op, address, index)
+            self._write(pointer if _always(valid) else builder.select(valid, pointer, builder.allocate("i64", 8)), item)
+        elif is_consecutive(op.args[2]):
+            item, start = builder.spread(item), self._pointer(op, address, self._first_lane(index))
+            builder.intrinsic(
+                "masked.store", item, item, start, _BYTE_ALIGNED, builder.spread(valid), suffix=".p0", void=True
+            )
+        else:
+            wide = index if index.element == "i64" else builder.convert("zext", index, "i64")
+            self._scatter(self._pointer(op, address), wide, builder.spread(valid), builder.spread(item))
+
+    def load_runs(self, op: Op, address: Register, _: Register, *starts: Register) -> Register:
+        element, length = element_of(op.detail[0]), WIDTH // len(starts)
+        return self._joined([self._read(self._pointer(op, address, start), element, length) for start in starts])
+
+    def store_runs(self, op: Op, address: Register, _: Register, item: Register, *starts: Register) -> None:
+        vector, length = self._builder.spread(item), WIDTH // len(starts)
+        for run, start in enumerate(starts):
+            self._write(self._pointer(op, address, start), self._slice(vector, run * length, length))
+
+    def store_rows(self, op: Op, address: Register, _: Register, start: Register, *items: Register) -> None:
+        dtype, _, _, stride = op.detail
+        base, side = self._pointer(op, address, start), min(_REGISTER_BYTES // dtype.itemsize, 4)
+        for offset in range(0, len(items), side):
+            square = [self._builder.spread(item) for item in items[offset : offset + side]]
+            for first, vector in enumerate(self._exchanged(square)):
+                for lane in range(0, WIDTH, side):
+                    pointer = self._advanced(base, vector.element, (lane + first) * stride + offset)
+                    self._write(pointer, self._slice(vector, lane, side))
+
+    def take_ticket(self, op: Op, address: Register, _: Register) -> Register:
+        one = literal(op.dtype.type(1))
+        return self._builder.add(f"atomicrmw add {self._pointer(op, address)}, {one} monotonic", one.element)
+
+    def get_item(self, rows: Register, dtype: DType, index: Register) -> Register:
+        """From a private array, which has a vector for each element."""
+        element = element_of(dtype)
+        if not index.lanes:
+            return self._read(self._advanced(rows, type_of(element, WIDTH), index), element, WIDTH)
+        starts = self._scalars(self._own(index))
+        return self._joined([self._read(self._advanced(rows, element, start), element, 1) for start in starts])
+
+    def set_item(self, rows: Register, dtype: DType, index: Register, valid: Register, item: Register) -> None:
+        builder, item = self._builder, self._builder.spread(item)
+        if index.lanes:
+            self._scatter(rows, self._own(index), builder.spread(valid), item)
+        else:
+            old = self.get_item(rows, dtype, index)
+            self._write(self._advanced(rows, item.type, index), builder.select(valid, item, old))
+
+    def _own(self, index: Register) -> Register:
+        row = self._builder.binary("mul", index, literal(np.int32(WIDTH), WIDTH))
+        return self._builder.binary("add", row, literal(np.arange(WIDTH, dtype=np.int32)))
+
+    def _scatter(self, base: Register, index: Register, valid: Register, item: Register) -> None:
+        pointers = self._builder.add(f"getelementptr {item.element}, {base}, {index}", "ptr", WIDTH)
+        operands = item, pointers, _BYTE_ALIGNED, valid
+        self._builder.intrinsic("masked.scatter", item, *operands, suffix=f".v{WIDTH}p0", void=True)
+
+    def _zeros(self) -> Register:
+        self._builder.declare(f"@zeros = private constant [{LONGEST_RUN} x i64] zeroinitializer")
+        return _ZEROS
+
+    def _first_lane(self, vector: Register) -> Register:
+        return self._builder.add(f"extractelement {vector}, i32 0", vector.element)
+
+    def _scalars(self, indices: Register) -> list[Register]:
+        """Of indices that are not negative."""
+        builder = self._builder
+        if indices not in builder.in_block:
+            # A load costs less than taking a lane out of a register. The empty assembly keeps LLVM from undoing that.
+            slot, element = builder.allocate(indices.type), indices.element
+            builder.lines.append(f"store {indices}, {slot}")
+            spilled = builder.add(f'call ptr asm "", "=r,0"({slot})', "ptr")
+            lanes = [self._read(self._advanced(spilled, element, lane), element) for lane in range(WIDTH)]
+            builder.in_block[indices] = (
+                lanes if element == "i64" else [builder.convert("zext", k, "i64") for k in lanes]
+            )
+        return builder.in_block[indices]
+
+    def _transposed(self, rows: list[Register], side: int) -> list[Register]:
+        if (length := rows[0].lanes) < side:
+            blank = rows[0]._replace(name="poison")
+            rows = [self._builder.shuffle(row, blank, [min(k, length) for k in range(side)]) for row in rows]
+        return self._exchanged([self._joined(rows[first::side]) for first in range(side)])
+
+    def _exchanged(self, vectors: list[Register]) -> list[Register]:
+        """Transposes each square that 2 or 4 vectors form, by interleaving once or twice."""
+        side, half = len(vectors), len(vectors) // 2
+        low = [group + k + other for group in range(0, WIDTH, side) for k in range(half) for other in (0, WIDTH)]
+        for _ in range(half):
+            pairs = zip(vectors[:half], vectors[half:], strict=True)
+            vectors = [self._builder.shuffle(a, b, [k + up for k in low]) for a, b in pairs for up in (0, half)]
+        return vectors
+
+    def _joined(self, parts: list[Register]) -> Register:
+        while len(parts) > 1:
+            picks = list(range(2 * parts[0].lanes))
+            parts = [self._builder.shuffle(a, b, picks) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+        return parts[0]
+
+    def _slice(self, vector: Register, first: int, count: int) -> Register:
+        return vector if count == WIDTH else self._builder.shuffle(vector, vector, list(range(first, first + count)))
+
+    def _pointer(self, op: Op, address: Register, index: Register | int = 0) -> Register:
+        dtype, offset, skip, _ = op.detail
+        start = self._advanced(self._builder.convert("inttoptr", address, "ptr"), element_of(dtype), index)
+        return self._advanced(start, "i8", offset + skip * dtype.itemsize)
+
+    def _advanced(self, pointer: Register, kind: str, count: Any) -> Register:
+        if count == 0:
+            return pointer
+        index = literal(np.int64(count)) if isinstance(count, int) else count
+        return self._builder.add(f"getelementptr {kind}, {pointer}, {index}", "ptr")
+
+    def _read(self, pointer: Register, element: str, lanes: int = 0) -> Register:
+        return self._builder.add(f"load {type_of(element, lanes)}, {pointer}, align 1", element, lanes)
+
+    def _write(self, pointer: Register, value: Register) -> None:
+        self._builder.lines.append(f"store {value}, {pointer}, align 1")
+
+
+def is_consecutive(index: Op) -> bool:
+    """Whether each lane's index is one more than that of the lane before."""
+    if index.name == "constant":
+        return index.dtype.kind == "i" and bool((np.diff(index.detail) == 1).all())
+    varying = [arg for arg in index.args if arg.varies]
+    return index.name == "lane_index" or (index.name == "add" and len(varying) == 1 and is_consecutive(varying[0]))

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture(params=["numpy", "compiled"])
+def engine(request):
+    return request.param
