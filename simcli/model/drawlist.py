@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from simcli.base.arrays import F32, F64, I32, U8, Vec3
+from simcli.base.arrays import F32, F64, I32, U8, Vec3, Vec4
 from simcli.model.geometry import Instances, Material, Mesh, Shader
 
 Space = Literal["world", "view", "sky"]
@@ -76,6 +76,10 @@ class DrawList:
     frame: int = 0
     passes: tuple[Shader, ...] = ()
     """Full-screen shaders, run in order over the finished picture."""
+    frame_time: float = 1 / 60
+    """Seconds from one frame to the next."""
+    mouse: Vec4 = (0.0, 0.0, 0.0, 0.0)
+    """Shadertoy's `iMouse`, in pixels from the bottom left."""
 
 
 @dataclass(frozen=True, eq=False)

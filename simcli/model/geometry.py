@@ -4,8 +4,10 @@ Arrays are C-contiguous, finite and never changed once built. Structures that ho
 back end can key what it derives from them (mip chains, GPU buffers) on a weak reference.
 """
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -71,11 +73,16 @@ class Shader:
     uniforms: tuple[tuple[str, float | tuple[float, ...]], ...] = ()
     textures: tuple[tuple[str, Texture], ...] = ()
     includes: tuple[tuple[str, str], ...] = ()
-    """The text of each included file, by its path from the fragment shader's folder."""
+    """The text of each included file, by its `include_name`."""
     hdr: bool = False
     """A pass's result is kept as floats, and not clamped."""
     name: str = ""
     """Later passes read a pass's result as `u_NAME`."""
+
+
+def include_name(path: str, fragment_file: str) -> str:
+    """The way to a file from the fragment shader's folder, which is the same wherever a project lies."""
+    return Path(os.path.relpath(path, Path(fragment_file).parent)).as_posix()
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from simcli.formats.text import read_text
 from simcli.pipeline.loading import LOCAL_SCENES, MODEL_SUFFIXES, bundled_folder, scene_files
 from simcli.scene.document import parse_document
 from simcli.scene.places import Source
+from simcli.scene.shaders import SHADER_SUFFIXES
 
 
 class Entry(NamedTuple):
@@ -28,6 +29,8 @@ def catalogue() -> list[Entry]:
 def _description(path: Path) -> str:
     if path.suffix.lower() in MODEL_SUFFIXES:
         return "A model file"
+    if path.suffix.lower() in SHADER_SUFFIXES:
+        return "A Shadertoy file"
     try:
         return str(parse_document(Source(str(path), path.parent, read_text(path))).get("description", ""))
     except InputError as error:

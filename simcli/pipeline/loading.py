@@ -15,6 +15,7 @@ from simcli.scene.overrides import apply_override
 from simcli.scene.places import Source
 from simcli.scene.plugins import PluginKind
 from simcli.scene.reader import read_scene
+from simcli.scene.shaders import SHADER_SUFFIXES, is_shadertoy_file
 from simcli.sim.controllers import BUILT_IN
 from simcli.sim.plugins import Controller, Force
 
@@ -31,9 +32,9 @@ def bundled_folder() -> Path:
 
 
 def scene_files(folder: Path) -> list[Path]:
-    """The scenes and model files directly in a folder."""
+    """The scenes, model files and Shadertoy files directly in a folder."""
     files = (path for path in folder.iterdir() if path.is_file()) if folder.is_dir() else ()
-    wanted = (path for path in files if path.suffix.lower() in (".toml", *MODEL_SUFFIXES))
+    wanted = (path for path in files if path.suffix.lower() in (".toml", *MODEL_SUFFIXES) or is_shadertoy_file(path))
     return sorted(
         (p for p in wanted if not p.name.startswith(".") and p.name != "pyproject.toml"), key=lambda p: p.name
     )
@@ -60,6 +61,8 @@ def find_scene(word: str | os.PathLike[str]) -> Path:
 def load_scene(scene: str | os.PathLike[str], *, overrides: Sequence[str] = (), allow_code: bool = True) -> Scene:
     """Loads a scene by path or name. A model file gives a scene that frames it, lights it and turns it.
 
+    A fragment shader's file gives a scene that is that one pass.
+
     `overrides` are assignments such as `camera.fov=40`. Without `allow_code`, a scene with Python code is refused.
     """
     path = find_scene(scene)
@@ -68,6 +71,9 @@ def load_scene(scene: str | os.PathLike[str], *, overrides: Sequence[str] = (), 
     if path.suffix.lower() in MODEL_SUFFIXES:
         source = Source(str(path), path.parent)
         document = _showroom(path)
+    elif path.suffix.lower() in SHADER_SUFFIXES:
+        source = Source(str(path), path.parent)
+        document = {"render": {"background": "#000000"}, "pass": [{"fragment": path.name}]}
     else:
         source = Source(str(path), path.parent, read_text(path))
         document = parse_document(source)

@@ -15,14 +15,13 @@ from simcli.base import limits
 from simcli.base.arrays import F64
 from simcli.base.errors import warn
 from simcli.formats.images import read_rgba8
-from simcli.formats.text import read_text
 from simcli.model.geometry import Filter, Image, Material, Mesh, Model, Part, Shader, Texture
 from simcli.model.scene import Ground, Shape
 from simcli.model.spec.entities import ObjectSpec
 from simcli.model.spec.looks import ShaderSpec, SkySpec, TextureSpec
-from simcli.model.values import Color
 from simcli.scene.grounds import load_ground
 from simcli.scene.places import Place
+from simcli.scene.shaders import ShaderLoader
 
 T = TypeVar("T")
 
@@ -43,6 +42,7 @@ class AssetLoader:
         self._made: dict[Hashable, Any] = {}
         self._images: set[Image] = set()
         self._triangles = self._texels = 0
+        self._shaders = ShaderLoader(self.texture)
 
     def shape(self, spec: ObjectSpec, place: Place) -> Shape:
         model, ground = self._geometry(spec, place)
@@ -57,14 +57,17 @@ class AssetLoader:
                 warn(f"{place.source.file}: {place / 'texture'}: {spec.model.name} has no texture coordinates")
             model = Model(tuple(self._textured(part, texture, spec.texture) for part in model.parts), model.glow)
         bounds = _DISC_BOUNDS if spec.shape == "disc" else _bounds(model)
-        return Shape(model, bounds, ground, self._shader(spec.shader, place / "shader") if spec.shader else None)
+        shader = self._shaders.material(spec.shader, place / "shader") if spec.shader else None
+        if shader and _reads_tangents(shader):
+            model = Model(tuple(map(self._with_tangents, model.parts)), model.glow)
+        return Shape(model, bounds, ground, shader)
 
     def texture(self, spec: TextureSpec, place: Place) -> Texture:
         if (spec.file is None) == (spec.pattern is None):
             raise place.error("a texture needs either `file` or `pattern`", "Give one of them.")
         if not spec.colors:
             raise (place / "colors").error("there are no colours", "Give at least one.")
-        image = self._once(spec.picture, lambda: Image(_pixels(spec)))
+        image = self._once(spec.picture, lambda: Image(_pixels(spec), spec.color_space == "linear"))
         self._count_texels(image, place)
         return Texture(image, *_FILTERS[spec.filter], spec.wrap, spec.wrap)
 
@@ -74,20 +77,7 @@ class AssetLoader:
         return sky_model(spec, outer, inner)
 
     def screen_pass(self, spec: ShaderSpec, place: Place) -> Shader:
-        if spec.vertex:
-            raise (place / "vertex").error("a pass has no vertex shader", "Remove it.")
-        return self._shader(spec, place)
-
-    def _shader(self, spec: ShaderSpec, place: Place) -> Shader:
-        uniforms = {name: value.linear if isinstance(value, Color) else value for name, value in spec.uniforms.items()}
-        return Shader(
-            read_text(spec.fragment),
-            str(spec.fragment),
-            read_text(spec.vertex) if spec.vertex else None,
-            str(spec.vertex or ""),
-            tuple(uniforms.items()),
-            tuple((name, self.texture(item, place / "textures" / name)) for name, item in spec.textures.items()),
-        )
+        return self._shaders.screen_pass(spec, place)
 
     def _geometry(self, spec: ObjectSpec, place: Place) -> tuple[Model, Ground | None]:
         if spec.model is not None:
@@ -111,6 +101,11 @@ class AssetLoader:
             mesh = self._once((mesh, spec.repeat), lambda: dataclasses.replace(part.mesh, uvs=uvs * repeat))
         return Part(mesh, dataclasses.replace(part.material, texture=texture), part.instances)
 
+    def _with_tangents(self, part: Part) -> Part:
+        from simcli.assets.tangents import with_tangents
+
+        return dataclasses.replace(part, mesh=self._once((part.mesh, "tangents"), lambda: with_tangents(part.mesh)))
+
     def _count_texels(self, image: Image, place: Place) -> None:
         if image not in self._images:
             self._images.add(image)
@@ -121,6 +116,11 @@ class AssetLoader:
         if key not in self._made:
             self._made[key] = make()
         return self._made[key]
+
+
+def _reads_tangents(shader: Shader) -> bool:
+    texts = (shader.fragment, shader.vertex or "", *(text for _, text in shader.includes))
+    return any(name in text for text in texts for name in ("a_tangent", "v_tangent"))
 
 
 def _pixels(spec: TextureSpec) -> Any:

@@ -9,6 +9,12 @@ from simcli.model.geometry import Wrap
 from simcli.model.options import REQUIRED, option
 from simcli.model.values import BLACK, WHITE, Color, EntityName
 
+PASS_UNIFORMS = (
+    "u_time", "u_frame", "u_resolution", "u_view", "u_projection", "u_camera_position", "u_near", "u_far",
+    "u_ambient", "u_light_towards", "u_light_color", "u_picture", "u_depth",
+)  # fmt: skip
+"""What a pass's `name` must not hide."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class RenderSpec:
@@ -53,6 +59,9 @@ class TextureSpec:
     filter: Literal["trilinear", "bilinear", "nearest", "crisp"] = option(
         "trilinear", "`crisp` is `nearest` close up and `trilinear` far away."
     )
+    color_space: Literal["srgb", "linear"] = option(
+        "srgb", "`linear` is for data such as a normal map: a byte reads as byte / 255."
+    )
     wrap: Wrap = option("repeat", "What lies beyond the texture's edge.")
     repeat: float | Vec2 = option(1.0, "How many times it spans the shape.", minimum=-1e6, maximum=1e6)
 
@@ -64,7 +73,7 @@ class TextureSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class ShaderSpec:
-    """Your own GLSL, which needs the `gl` back end. A bare string stands for `fragment`."""
+    """Your own GLSL. A bare string stands for `fragment`."""
 
     shorthand: ClassVar[str] = "fragment"
 
@@ -72,6 +81,8 @@ class ShaderSpec:
     vertex: Path | None = option(None, "The vertex shader's file; not for a `[[pass]]`.")
     uniforms: dict[str, float | tuple[float, ...] | Color] = option({}, "Values by name; a colour is a linear vec4.")
     textures: dict[str, TextureSpec] = option({}, "Samplers by name.")
+    hdr: bool = option(False, "For a `[[pass]]`: its result, and the scene's, is kept as floats and not clamped.")
+    name: str = option("", "For a `[[pass]]`: later passes read its result as the sampler `u_NAME`.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""Projection, and how distance is kept in the depth buffer.
+"""How distance is kept in the depth buffer.
 
 Pictures are drawn upside down, so that OpenGL's first row is the top one and its fill rule is the top-left rule.
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from simcli.base.arrays import F64, Vec2, Vec3
 from simcli.model.drawlist import View
+from simcli.render.projection import scene_projection, sky_projection
 
 _PERSPECTIVE_SKY = 1e-36
 _ORTHOGRAPHIC_SKY = 0.75
@@ -41,24 +42,19 @@ def empty_depth(view: View) -> float:
 def scene_lens(view: View, size: tuple[int, int], clip_control: bool) -> Lens:
     near, far = view.near, view.far
     ends = [(0, 0, -1, -near), (0, 0, 1, far)]
+    rows = _for_driver(scene_projection(view, size), clip_control)
     if view.half_height is None:
-        slope = near / (far - near)
-        rows = _rows(view.focal, size, (0, 0, slope, slope * far), (0, 0, -1, 0), clip_control)
         return Lens(rows, (near / far, 1.0), (near, 0.0, 0.0), _planes(rows, ends))
-    rows = _rows(
-        1 / view.half_height, size, (0, 0, -1 / (far - near), -near / (far - near)), (0, 0, 0, 1), clip_control
-    )
     return Lens(rows, (0.0, 0.5), (0.0, 1.0, 0.0), _planes(rows, ends))
 
 
 def sky_lens(view: View, size: tuple[int, int], clip_control: bool) -> Lens:
     depth = _PERSPECTIVE_SKY if view.half_height is None else _ORTHOGRAPHIC_SKY
-    rows = _rows(view.focal, size, (0, 0, -0.5, 0), (0, 0, -1, 0), clip_control)
+    rows = _for_driver(sky_projection(view, size), clip_control)
     return Lens(rows, (depth, depth), (0.0, 0.0, depth), _planes(rows, []))
 
 
-def _rows(zoom: float, size: tuple[int, int], z: tuple[float, ...], w: tuple[float, ...], clip_control: bool) -> F64:
-    rows = np.array([(zoom * size[1] / size[0], 0, 0, 0), (0, -zoom, 0, 0), z, w], np.float64)
+def _for_driver(rows: F64, clip_control: bool) -> F64:
     if not clip_control:
         rows[2] = 2 * rows[2] - rows[3]
     return rows

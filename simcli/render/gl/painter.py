@@ -15,7 +15,9 @@ from simcli.render.gl.oversize import cut_to_view
 from simcli.render.gl.placement import Placement
 from simcli.render.gl.programs import Defines, Program, Programs
 from simcli.render.gl.resources import Resources, Stream
-from simcli.render.gl.user_inputs import square
+from simcli.render.shaders.code import code_of
+from simcli.render.shaders.inputs import batch_uniforms, frame_uniforms, square
+from simcli.render.shaders.passes import ceiling
 
 _FAINTEST = 1 / 512
 
@@ -30,6 +32,7 @@ class Painter:
         self.scene_lens = scene_lens(draw_list.view, draw_list.size, context.has_clip_control)
         self.sky_lens = sky_lens(draw_list.view, draw_list.size, context.has_clip_control)
         self._lights = _light_uniforms(draw_list)
+        self._ceiling = str(ceiling(draw_list))
         self._lit_programs: set[Program] = set()
 
     def paint(self, batch: Batch) -> None:
@@ -64,11 +67,12 @@ class Painter:
         placing = (("INSTANCED", batch.instances is not None), ("FAR_OFF", far_off))
         finishing = (
             ("SIMCLI_DISCARDS", material.alpha_mode != "opaque"),
+            ("SIMCLI_CEILING", self._ceiling),
             ("SIMCLI_ENCODES", self._encodes),
             ("SIMCLI_WRITES_DEPTH", not self._context.has_clip_control),
         )
         if material.shader is not None:
-            return self._programs.material(material.shader, placing, (), finishing)
+            return self._programs.material(code_of(material.shader), placing, (), finishing)
         lit = not material.unlit and batch.space == "world"
         colored = batch.mesh.colors is not None or (batch.instances is not None and batch.instances.colors is not None)
         shading = (
@@ -107,11 +111,12 @@ class Painter:
         else:
             if material.shader.vertex is not None:
                 user_inputs.check_attributes(program)
-            standard = user_inputs.frame_uniforms(self._draw_list, lens, self._context.objects.fbo.size)
-            standard |= user_inputs.batch_uniforms(batch, placement, self._draw_list, self._resources)
+            standard = frame_uniforms(self._draw_list, lens.projection, self._context.objects.fbo.size)
+            standard |= batch_uniforms(batch, self._draw_list)
             values["simcli_to_shading"] = standard["u_model"] @ square(np.eye(3), anchor)
             values["simcli_normals"] = standard["u_normal_matrix"]
-            values |= user_inputs.checked_uniforms(program, material.shader, standard, self._resources)
+            values["simcli_handedness"] = -1 if placement.mirrors else 1
+            values |= user_inputs.checked_uniforms(program, material.shader, standard, self._draw_list, self._resources)
         program.set(values)
 
     def _set_state(self, batch: Batch, placement: Placement, lens: Lens) -> None:

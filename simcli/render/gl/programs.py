@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from simcli.base.errors import SetupError
-from simcli.model.geometry import Shader
 from simcli.render.gl import calls
 from simcli.render.gl.context import Context
 from simcli.render.gl.user_source import UserSource, explain_failure
+from simcli.render.shaders.code import Code
 
 Defines = tuple[tuple[str, int | str], ...]
 
@@ -52,22 +52,22 @@ class Programs:
         self._context = context
         self._compiled: dict[tuple[object, ...], Program] = {}
 
-    def material(self, shader: Shader | None, placing: Defines, shading: Defines, finishing: Defines) -> Program:
+    def material(self, code: Code | None, placing: Defines, shading: Defines, finishing: Defines) -> Program:
         """The defines are those of `surface.vert`, `surface.frag` and `finish.glsl`."""
-        key = (_identity(shader), placing, shading, finishing)
+        key = (code, placing, shading, finishing)
         if key not in self._compiled:
             vertex = _assemble(placing, "surface.vert")
-            if shader is None:
+            if code is None:
                 textured = ("texture.glsl",) if dict(shading)["TEXTURED"] else ()
                 fragment = _assemble((*shading, ("main", "simcli_shade")), *textured, "surface.frag")
                 self._compiled[key] = self._built_in(vertex, fragment + _finish(finishing, "color"))
             else:
-                self._compiled[key] = self._users(shader, vertex, finishing)
+                self._compiled[key] = self._users(code, vertex, finishing)
         return self._compiled[key]
 
-    def screen(self, fragment: str | Shader, defines: Defines = ()) -> Program:
+    def screen(self, fragment: str | Code, defines: Defines = ()) -> Program:
         """A full-screen program: a file in `glsl/`, or a user's pass."""
-        key = (fragment if isinstance(fragment, str) else _identity(fragment), defines)
+        key = (fragment, defines)
         if key not in self._compiled:
             vertex = _assemble((), "screen.vert")
             if isinstance(fragment, str):
@@ -83,9 +83,9 @@ class Programs:
             problem = f"{self._context.driver} rejects one of simcli's own shaders:\n{str(error).strip()}"
             raise SetupError(problem, remedy="Update the driver, or use --backend software.") from None
 
-    def _users(self, shader: Shader, usual_vertex: str, finishing: Defines | None) -> Program:
-        fragment = UserSource(shader.fragment, shader.fragment_file)
-        vertex = None if shader.vertex is None else UserSource(shader.vertex, shader.vertex_file)
+    def _users(self, code: Code, usual_vertex: str, finishing: Defines | None) -> Program:
+        fragment = UserSource(code.fragment, "fragment")
+        vertex = None if code.vertex is None else UserSource(code.vertex, "vertex")
         color = fragment.color_output()
         whole = fragment.between() if finishing is None else fragment.between(_RENAME_MAIN, _finish(finishing, color))
         vertex_code = usual_vertex if vertex is None else vertex.between()
@@ -95,11 +95,6 @@ class Programs:
         except self._context.shader_error as error:
             raise explain_failure(str(error), fragment, vertex) from None
         return Program(self._context, handle, (fragment,) if vertex is None else (fragment, vertex))
-
-
-def _identity(shader: Shader | None) -> object:
-    """Leaves out the uniforms and textures, so that changing them compiles nothing and keeps no image alive."""
-    return shader and (shader.fragment, shader.fragment_file, shader.vertex, shader.vertex_file)
 
 
 def _finish(finishing: Defines, color: str) -> str:

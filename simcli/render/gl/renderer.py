@@ -17,6 +17,9 @@ from simcli.render.gl.programs import Program, Programs
 from simcli.render.gl.resources import Resources
 from simcli.render.gl.targets import Targets
 from simcli.render.gl.transfer import Plane, Transfer
+from simcli.render.shaders import passes
+from simcli.render.shaders.code import code_of
+from simcli.render.shaders.inputs import Picture, frame_uniforms
 
 
 class Renderer:
@@ -56,7 +59,7 @@ class Renderer:
         # Where nothing is mixed after shading, the shader writes the final bytes and a full-screen pass is saved.
         blends = any(batch.material.alpha_mode in calls.BLEND_FACTORS for batch in draw_list.batches)
         direct = draw_list.antialias == 1 and not blends and not draw_list.passes
-        samples = self._targets.texture(*(("sample", "bytes", self._turn) if direct else ("sample", "linear")))
+        samples = self._targets.texture(*(("sample", "bytes", self._turn) if direct else ("sample", _light(draw_list))))
         picture = self._clear(samples, draw_list, direct, ids)
         painter = Painter(self._context, self._programs, self.resources, draw_list, encodes=direct)
         for batch in draw_list.batches:
@@ -87,7 +90,7 @@ class Renderer:
         side = draw_list.antialias
         if draw_list.passes:
             if side > 1:
-                picture = self._resolve(picture, side, "linear").color_attachments[0]
+                picture = self._resolve(picture, side, _light(draw_list)).color_attachments[0]
             picture, side = self._run_passes(picture, draw_list, painter), 1
         return self._resolve(picture, side, "bytes", self._turn)
 
@@ -96,16 +99,20 @@ class Renderer:
         return self._cover(program, {"u_samples": samples}, self._targets.texture("pixel", kind, copy))
 
     def _run_passes(self, picture: Any, draw_list: DrawList, painter: Painter) -> Any:
-        standard = user_inputs.frame_uniforms(draw_list, painter.scene_lens, draw_list.size)
-        standard["u_depth"] = self._measure(draw_list, painter, nothing=draw_list.view.far).color_attachments[0]
-        for number, shader in enumerate(draw_list.passes, 1):
-            program = self._programs.screen(shader)
-            values = user_inputs.checked_uniforms(program, shader, {**standard, "u_picture": picture}, self.resources)
-            result = self._targets.texture("pixel", "linear", number % 2)
-            if program.sources[0].mentions("discard"):
-                self._resolve(picture, 1, "linear", number % 2)
-            self._cover(program, values, result)
-            picture = result
+        standard = frame_uniforms(draw_list, painter.scene_lens.projection, draw_list.size)
+        standard["u_depth"] = Picture(
+            self._measure(draw_list, painter, nothing=draw_list.view.far).color_attachments[0]
+        )
+        pictures = {0: picture}
+        for shader, reads, target in passes.steps(draw_list):
+            code, kind = code_of(shader), "hdr" if shader.hdr else "linear"
+            program = self._programs.screen(code)
+            given = standard | {name: Picture(pictures[number]) for name, number in reads.items()}
+            values = user_inputs.checked_uniforms(program, shader, given, draw_list, self.resources)
+            if code.discards:
+                self._resolve(pictures[reads["u_picture"]], 1, kind, target)
+            picture = pictures[target] = self._targets.texture("pixel", kind, target)
+            self._cover(program, values, picture)
         return picture
 
     def _measure(self, draw_list: DrawList, painter: Painter, *, nothing: float, ids: bool = False) -> Any:
@@ -133,3 +140,8 @@ class Renderer:
         triangle.render(calls.TRIANGLES, vertices=3)
         triangle.release()
         return framebuffer
+
+
+def _light(draw_list: DrawList) -> str:
+    """The format that holds the scene's linear light."""
+    return "hdr" if passes.ceiling(draw_list) > 1 else "linear"

@@ -12,6 +12,7 @@ from simcli.render import srgb
 from simcli.render.gl import calls
 from simcli.render.gl.context import Context
 from simcli.render.mipmaps import mip_chain
+from simcli.render.shaders.inputs import ATTRIBUTES
 
 T = TypeVar("T")
 
@@ -21,14 +22,7 @@ Stream = tuple[Any, ...]
 _FAR_OFF = 4
 """A mesh this many times its own size from its origin also keeps what float32 rounds off its positions."""
 
-_ABSENT = {
-    "a_position_rest": (0, 0, 0),
-    "a_normal": (0, 0, 0),
-    "a_uv": (0, 0),
-    "a_color": (1, 1, 1, 1),
-    "a_instance": tuple(np.eye(4).flat),
-    "a_instance_color": (1, 1, 1, 1),
-}
+_ABSENT = {**ATTRIBUTES, "a_position_rest": (0, 0, 0)}
 
 
 class MeshBuffers:
@@ -40,6 +34,7 @@ class MeshBuffers:
             "a_position": rounded,
             "a_position_rest": mesh.positions - rounded if far_off else None,
             "a_normal": mesh.normals,
+            "a_tangent": mesh.tangents,
             "a_uv": mesh.uvs,
             "a_color": mesh.colors,
         }
@@ -93,7 +88,6 @@ class Resources:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._held: dict[tuple[weakref.ref[Any], Hashable], Any] = {}
-        self._white = Texture(Image(np.full((1, 1, 4), 255, np.uint8)))
         self.absent: dict[str, Stream] = {
             name: (context.objects.buffer(np.array(value, np.float32)), f"{len(value)}f/r", name)
             for name, value in _ABSENT.items()
@@ -114,11 +108,10 @@ class Resources:
         image, mipmapped = texture.image, texture.mipmap is not None
         return self._get(image, mipmapped, lambda: self._upload(_atlas(image) if mipmapped else image.pixels))
 
-    def sampler(self, texture: Texture | None) -> Any:
-        """An ordinary OpenGL texture, for users' shaders. None gives white."""
-        used = texture or self._white
-        settings = (used.magnify, used.minify, used.mipmap, used.wrap_u, used.wrap_v)
-        return self._get(used.image, settings, lambda: self._filtered(used))
+    def sampler(self, texture: Texture) -> Any:
+        """An ordinary OpenGL texture, for users' shaders."""
+        settings = (texture.magnify, texture.minify, texture.mipmap, texture.wrap_u, texture.wrap_v)
+        return self._get(texture.image, settings, lambda: self._filtered(texture))
 
     def release_unused(self) -> None:
         for key in [key for key in self._held if key[0]() is None]:

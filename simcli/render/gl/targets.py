@@ -6,7 +6,14 @@ from simcli.render.gl import calls
 from simcli.render.gl.context import Context
 
 # Linear light is kept in 16-bit fixed point, which also clamps additive blending at each step.
-_FORMATS = {"bytes": (4, "f1"), "linear": (4, "nu2"), "ids": (1, "i4"), "distance": (1, "f4"), "depth": None}
+_FORMATS = {
+    "bytes": (4, "f1"),
+    "linear": (4, "nu2"),
+    "hdr": (4, "f4"),
+    "ids": (1, "i4"),
+    "distance": (1, "f4"),
+    "depth": None,
+}
 
 
 class Targets:
@@ -56,7 +63,7 @@ class Targets:
             self._context.calls.texture_image(
                 calls.TEXTURE_2D, 0, calls.DEPTH_COMPONENT32F, *size, 0, calls.DEPTH_COMPONENT, calls.FLOAT, None
             )
-        texture.filter = (calls.FILTERS["linear" if kind == "linear" else "nearest", None],) * 2
+        texture.filter = (calls.FILTERS["linear" if kind in ("linear", "hdr") else "nearest", None],) * 2
         texture.repeat_x = texture.repeat_y = False
         return texture
 

@@ -1,46 +1,50 @@
 """A user's GLSL file: readied for the compiler, and with the compiler's complaints traced back to its lines."""
 
 import re
+from dataclasses import replace
+from typing import Literal
 
 from simcli.base.errors import InputError, suggest
+from simcli.glsl.source import Source
+from simcli.render.gl.older_glsl import OUTPUT, modernised
 
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _VERSION = re.compile(r"\A\s*#[ \t]*version[ \t]+(\d{3})\b[^\n]*")
-_OUTPUT = re.compile(r"(?:^|[;})])\s*out\s+(?:(?:low|medium|high)p\s+)?vec4\s+(\w+)\s*;", re.MULTILINE)
-_LINES_BEFORE = 2
+_ES_FUNCTIONS = "#extension GL_ARB_shading_language_packing : enable"
+_LINES_BEFORE = 3
 _COMPLAINTS = (
     re.compile(r"^\d+:(\d+)\(\d+\): (?:preprocessor )?error: (.*)", re.MULTILINE),  # Mesa
     re.compile(r"^\d+\((\d+)\) ?: (?:fatal )?error \w+: (.*)", re.MULTILINE),  # NVIDIA
     re.compile(r"^ERROR: \d+:(\d+): (?:error\(#\d+\) )?(.*)", re.MULTILINE),  # AMD, Apple, Intel
 )
 _FORBIDDEN = (
-    (r"#\s*include\b", "#include is not supported", "Paste the code in."),
     (r"\bgl_FragDepth\b", "a shader cannot set the depth", "Move the surface in a vertex shader instead."),
-    (r"[^\t-\r -~]", "GLSL allows only ASCII outside comments", "Retype the quote, dash or space."),
+    (r"(?m)^(?!#error).*[^\t-\r -~]", "GLSL allows only ASCII outside comments", "Retype the quote, dash or space."),
 )
 _SEE_INPUTS = "Declare each input and uniform that you use, with the type that docs/shaders.md gives."
 
 
 class UserSource:
-    def __init__(self, text: str, file: str) -> None:
-        self.file = file
-        self._lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff").rstrip())
-        # Some compilers reject a character outside ASCII even in a comment.
-        code = _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), "\n".join(self._lines))
-        version = _VERSION.match(code)
-        self._version = max(int(version[1]), 330) if version and "es" not in version[0].split() else 330
-        self.code = _VERSION.sub(lambda line: "\n" * line[0].count("\n"), code)
+    def __init__(self, source: Source, stage: Literal["vertex", "fragment"]) -> None:
+        self.file = source.file
+        version = _VERSION.match(source.text)
+        is_es = version is not None and "es" in version[0].split()
+        self._version = max(int(version[1]), 330) if version and not is_es else 330
+        self._extensions = _ES_FUNCTIONS * is_es
+        text = _VERSION.sub(lambda line: "\n" * line[0].count("\n"), source.text)
+        self._source = modernised(replace(source, text=text), stage)
+        self.code = self._source.text
+        self._declared: dict[tuple[str, str], bool] = {}
         for pattern, problem, remedy in _FORBIDDEN:
             if re.search(pattern, self.code):
                 raise self.error(problem, pattern, remedy)
-        if not re.search(r"\bmain\s*\(", self.code):
-            raise InputError("the shader has no main function", file=file, remedy="Add `void main() { ... }`.")
+        if not re.search(r"\bmain\s*\(|#error", self.code):
+            raise InputError("the shader has no main function", file=self.file, remedy="Add `void main() { ... }`.")
 
     def between(self, line_before: str = "\n", after: str = "") -> str:
-        return f"#version {self._version} core\n{line_before}{self.code}\n{after}"
+        return f"#version {self._version} core\n{self._extensions}\n{line_before}{self.code}\n{after}"
 
     def color_output(self) -> str:
-        names = set(_OUTPUT.findall(self.code))
+        names = set(OUTPUT.findall(self.code))
         if len(names) != 1:
             problem = f"a fragment shader needs one vec4 output, and this has {len(names)}"
             raise self.error(problem, r"\bgl_FragColor\b|\bout\b", "Declare `out vec4 color;` and set it in main.")
@@ -53,6 +57,12 @@ class UserSource:
             if len(re.findall(word(name), self.code)) > 1 and not re.search(rf"\bout\b[^;]*{word(name)}", vertex_code):
                 raise self.error(f"the vertex shader has no output {name!r}", word(name), suggest(name, written))
 
+    def declares(self, uniform: str, following: str) -> bool:
+        """Whether the uniform's name is followed by that pattern where it is declared."""
+        if (key := (uniform, following)) not in self._declared:
+            self._declared[key] = re.search(rf"\buniform\b[^;]*{word(uniform)}{following}", self.code) is not None
+        return self._declared[key]
+
     def mentions(self, name: str) -> bool:
         return re.search(word(name), self.code) is not None
 
@@ -63,11 +73,7 @@ class UserSource:
         return InputError(problem, file=self.file, remedy=remedy)
 
     def error_at(self, line: int, problem: str, remedy: str = "") -> InputError:
-        # The compiler notices an unclosed brace only in the code that follows the user's.
-        line = min(max(line, 1), len(self._lines))
-        quoted = f"\n  {line} | {self._lines[line - 1].strip()[:200]}"
-        message = f"{problem}. {remedy}" if remedy else problem
-        return InputError(message + quoted, file=self.file, place=f"line {line}")
+        return self._source.error(line, problem, remedy)
 
 
 def word(name: str) -> str:

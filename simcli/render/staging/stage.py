@@ -57,6 +57,7 @@ class Stage:
             spec.time.seconds(state.tick),
             state.tick // spec.time.ticks_per_frame,
             self._scene.passes,
+            spec.time.seconds(spec.time.ticks_per_frame),
         )
 
     def _batches(self, snapshot: Snapshot, lens: Lens) -> list[Batch]:

@@ -11,7 +11,7 @@ void main() {
 #if SIMCLI_DISCARDS
     if (SIMCLI_COLOR.a < simcli_cutoff) discard;
 #endif
-    SIMCLI_COLOR = clamp(SIMCLI_COLOR, 0.0, 1.0);
+    SIMCLI_COLOR = clamp(SIMCLI_COLOR, vec4(0.0), vec4(vec3(SIMCLI_CEILING), 1.0));
 #if SIMCLI_ENCODES
     SIMCLI_COLOR = simcli_encode(SIMCLI_COLOR.rgb);
 #endif

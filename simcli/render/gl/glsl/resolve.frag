@@ -11,6 +11,6 @@ void main() {
         for (int x = 0; x < SIDE; x++) sum += texelFetch(u_samples, corner + ivec2(x, y), 0).rgb;
     color = vec4(sum / float(SIDE * SIDE), 1.0);
 #if ENCODES
-    color = simcli_encode(color.rgb);
+    color = simcli_encode(clamp(color.rgb, 0.0, 1.0));
 #endif
 }

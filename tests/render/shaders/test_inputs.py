@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from simcli.assets.tangents import with_tangents
 from simcli.base.errors import InputError
+from simcli.glsl.source import expand
 from simcli.model.drawlist import Batch, Light
-from simcli.model.geometry import Instances, Material, Shader, Texture
+from simcli.model.geometry import Instances, Material, Texture
 from simcli.render.gl.user_source import UserSource, explain_failure
 from tests.support.drawing import (
     cube,
@@ -18,12 +22,8 @@ from tests.support.drawing import (
     unlit,
     wall,
 )
-from tests.support.raycast import to_levels, to_linear
-
-gl = pytest.mark.gl
-
-CENTRES = np.arange(16) + 0.5
-WHITE = "out vec4 c;\nvoid main() { c = vec4(1.0); }"
+from tests.support.raycast import to_linear
+from tests.support.shaders import CENTRES, WHITE, assert_rgb, giving, on_every_backend, on_wall, shader
 
 LAMBERT = """
 uniform vec4 u_color;
@@ -48,27 +48,10 @@ void main() {
 }"""
 
 
-def shader(fragment, vertex=None, textures=None, **uniforms):
-    return Shader(fragment, "my.frag", vertex, "my.vert", tuple(uniforms.items()), tuple((textures or {}).items()))
-
-
-def giving(declarations, value, **more):
-    return shader(f"{declarations}\nout vec4 result;\nvoid main() {{ result = vec4({value}); }}", **more)
-
-
-def on_wall(the_shader, **settings):
-    return draw("gl", perspective(Batch(wall(2), Material(shader=the_shader), object_id=5), **settings))
-
-
-def assert_rgb(frame, *linear):
-    expected = to_levels(np.dstack([np.broadcast_to(channel, (16, 16)) for channel in linear]))
-    np.testing.assert_allclose(frame.color[..., :3], expected, atol=0.75)
-
-
-@gl
+@on_every_backend
 @pytest.mark.parametrize("instanced", [False, True])
 @pytest.mark.parametrize("vertex", [None, PLACING], ids=["usual vertex shader", "own vertex shader"])
-def test_the_built_in_material_can_be_rebuilt_from_the_documented_inputs(vertex, instanced):
+def test_the_built_in_material_can_be_rebuilt_from_the_documented_inputs(backend, vertex, instanced):
     rng = np.random.default_rng(3)
     rotation, eye = random_rotation(rng), np.array([3.0, -4.0, 5.0])
     transforms = np.array([placed(random_rotation(rng), (x, 0, 0)) for x in (-0.5, 0.5)])
@@ -79,7 +62,7 @@ def test_the_built_in_material_can_be_rebuilt_from_the_documented_inputs(vertex,
 
     def picture(the_shader):
         batch = Batch(cube(), Material((0.9, 0.8, 0.7, 1), texture, shader=the_shader), transform, copies, 7)
-        return draw("gl", perspective(batch, size=(96, 64), position=tuple(eye), rotation=rotation, lights=(sun,)))
+        return draw(backend, perspective(batch, size=(96, 64), position=tuple(eye), rotation=rotation, lights=(sun,)))
 
     theirs, ours = picture(shader(LAMBERT, vertex)), picture(None)
     assert (ours.ids == 7).mean() > 0.1
@@ -88,11 +71,12 @@ def test_the_built_in_material_can_be_rebuilt_from_the_documented_inputs(vertex,
     assert np.isclose(theirs.depth, ours.depth, rtol=1e-4).mean() > 0.999
 
 
-@gl
+@on_every_backend
 @pytest.mark.parametrize("antialias", [1, 2])
-def test_time_frame_and_resolution(antialias):
+def test_time_frame_and_resolution(backend, antialias):
     declarations = "uniform float u_time; uniform int u_frame; uniform vec2 u_resolution;"
     frame = on_wall(
+        backend,
         giving(declarations, "gl_FragCoord.xy / u_resolution, u_time / float(u_frame), 1"),
         time=1.5,
         frame=6,
@@ -101,17 +85,17 @@ def test_time_frame_and_resolution(antialias):
     assert_rgb(frame, CENTRES / 16, CENTRES[:, None] / 16, 0.25)
 
 
-@gl
-def test_positions_are_in_the_world():
+@on_every_backend
+def test_positions_are_in_the_world(backend):
     offset = giving(
         "in vec3 v_position; uniform vec3 u_camera_position;", "(v_position - u_camera_position) / 4 + 0.75, 1"
     )
     batch = Batch(wall(2), Material(shader=offset), placed(at=(10, 20, 30)))
-    frame = draw("gl", perspective(batch, position=(10.0, 20.0, 30.0)))
+    frame = draw(backend, perspective(batch, position=(10.0, 20.0, 30.0)))
     assert_rgb(frame, CENTRES / 16 + 0.25, 1.25 - CENTRES[:, None] / 16, 0.25)
 
 
-@gl
+@on_every_backend
 @pytest.mark.parametrize(
     ("declaration", "value", "expression"),
     [
@@ -125,13 +109,15 @@ def test_positions_are_in_the_world():
         ("mat2 x", (0.1, 0.5, 0.3, 0.4), "x[0][1]"),
     ],
 )
-def test_own_uniforms(declaration, value, expression):
+def test_own_uniforms(backend, declaration, value, expression):
     given = {"unheard_of": 1.0} | ({} if value is None else {"x": value})
-    assert_rgb(on_wall(giving(f"uniform {declaration}; uniform vec3 idle;", expression, **given)), 0.5, 0.5, 0.5)
+    assert_rgb(
+        on_wall(backend, giving(f"uniform {declaration}; uniform vec3 idle;", expression, **given)), 0.5, 0.5, 0.5
+    )
 
 
-@gl
-def test_own_textures_are_linear_and_mipmapped():
+@on_every_backend
+def test_own_textures_are_linear_and_mipmapped(backend):
     textures = {
         "a": Texture(grey_image([[100]])),
         "idle": Texture(grey_image([[0]])),
@@ -140,10 +126,10 @@ def test_own_textures_are_linear_and_mipmapped():
     both = giving(
         "uniform sampler2D a, b;", "texture(a, vec2(0)).r, textureLod(b, vec2(0.25), 1).r, 0, 1", textures=textures
     )
-    assert_rgb(on_wall(both), to_linear(100), 0.5, 0)
+    assert_rgb(on_wall(backend, both), to_linear(100), 0.5, 0)
 
 
-@gl
+@on_every_backend
 @pytest.mark.parametrize(
     "head",
     [
@@ -154,31 +140,31 @@ def test_own_textures_are_linear_and_mipmapped():
         "#version 330 core\n#extension GL_ARB_explicit_attrib_location : enable\nlayout(location = 0) ",
     ],
 )
-def test_ways_to_begin_a_file(head):
-    assert (on_wall(shader(head + WHITE)).color == 255).all()
+def test_ways_to_begin_a_file(backend, head):
+    assert (on_wall(backend, shader(head + WHITE)).color == 255).all()
 
 
-@gl
-def test_discarding_and_alpha_modes():
+@on_every_backend
+def test_discarding_and_alpha_modes(backend):
     source = """in vec2 v_uv; out vec4 c;
         void main() { if (v_uv.x < 0.25) discard; c = vec4(1, 1, 1, v_uv.x); if (v_uv.x > 0.0) return; c.r = 0.0; }"""
     for mode, seen, level in [("opaque", 4, 1), ("mask", 8, 1), ("blend", 4, CENTRES / 16)]:
-        frame = draw("gl", flat(Batch(rectangle(), Material(shader=shader(source), alpha_mode=mode), object_id=3)))
+        frame = draw(backend, flat(Batch(rectangle(), Material(shader=shader(source), alpha_mode=mode), object_id=3)))
         assert_rgb(frame, *[(seen < CENTRES) * level] * 3)
         assert (frame.ids == 3 * (seen < CENTRES)).all()
         assert (np.isfinite(frame.depth) == ((seen < CENTRES) & (mode != "blend"))).all()
 
 
-@gl
-def test_a_vertex_shader_may_bring_a_mesh_into_view():
+@on_every_backend
+def test_a_vertex_shader_may_bring_a_mesh_into_view(backend):
     vertex = "uniform mat4 u_projection; in vec4 a_position; void main() { gl_Position = u_projection * a_position; }"
     batch = Batch(wall(2), Material(shader=shader(WHITE, vertex)), placed(at=(0, 0, 50)))
-    assert (draw("gl", perspective(batch)).color == 255).all()
+    assert (draw(backend, perspective(batch)).color == 255).all()
 
 
-@gl
+@on_every_backend
 @pytest.mark.parametrize("antialias", [1, 3])
-def test_passes_run_in_order_and_see_the_picture_and_the_depth(antialias):
+def test_passes_run_in_order_and_see_the_picture_and_the_depth(backend, antialias):
     head = "uniform sampler2D u_picture, u_depth; uniform float u_far; in vec2 v_uv;"
     passes = (
         giving(head, "texture(u_picture, v_uv).r, texture(u_depth, v_uv).r / u_far, v_uv.y, 0"),
@@ -186,11 +172,85 @@ def test_passes_run_in_order_and_see_the_picture_and_the_depth(antialias):
         shader("in vec2 v_uv; out vec4 c; void main() { if (v_uv.x < 0.5) discard; c = vec4(0); }"),
     )
     top = unlit(rectangle(-2, 0, 2, 2, distance=2), (0.8, 0, 0, 1), object_id=1)
-    frame = draw("gl", perspective(top, far=10.0, passes=passes, antialias=antialias))
+    frame = draw(backend, perspective(top, far=10.0, passes=passes, antialias=antialias))
     upper, kept = CENTRES[:, None] < 8, (CENTRES < 8) / 2
     assert_rgb(frame, 0.8 * upper * kept, np.where(upper, 0.2, 1) * kept, CENTRES[:, None] / 16 * kept)
     assert (frame.ids == upper).all()
     assert (np.isposinf(frame.depth) == ~upper).all()
+
+
+@on_every_backend
+@pytest.mark.parametrize(
+    "head",
+    [
+        "",
+        "#version 120\n",
+        "#ifdef GL_ES\n#extension GL_OES_standard_derivatives : enable\nprecision mediump float;\n#endif\n",
+        "#if 1\n#extension GL_ARB_shader_bit_encoding : enable\n#endif\n",
+    ],
+)
+@pytest.mark.parametrize(("sampler", "output"), [("image", "gl_FragColor"), ("texture", "gl_FragData[0]")])
+def test_the_older_spellings(backend, head, sampler, output):
+    vertex = """attribute vec4 a_position; attribute vec2 a_uv; uniform mat4 u_projection; varying vec2 uv;
+        void main() { uv = a_uv; gl_Position = u_projection * a_position; }"""
+    fragment = f"""{head}uniform sampler2D {sampler}; varying vec2 uv;
+        void main() {{ {output} = vec4(uv, texture2D({sampler}, uv).r, 1.0); }}"""
+    frame = on_wall(backend, shader(fragment, vertex, {sampler: Texture(grey_image([[100]]))}))
+    assert_rgb(frame, CENTRES / 16, CENTRES[:, None] / 16, to_linear(100))
+
+
+@on_every_backend
+def test_a_linear_texture_gives_its_bytes_as_they_are(backend):
+    textures = {"map": Texture(replace(grey_image([[128, 64]]), linear=True))}
+    levels = "texelFetch(map, ivec2(0), 0).r, textureLod(map, vec2(0.5, 0), 0.0).r, texelFetch(map, ivec2(0), 1).r, 1"
+    assert_rgb(
+        on_wall(backend, giving("uniform sampler2D map;", levels, textures=textures)), *np.divide([128, 96, 96], 255)
+    )
+
+
+@on_every_backend
+@pytest.mark.parametrize("scale", [(1, 1, 1), (-1, 1, 1)], ids=["plain", "mirrored"])
+def test_the_tangent_frame_follows_the_texture(backend, scale):
+    frame_of = giving(
+        "in vec3 v_normal; in vec4 v_tangent;",
+        "0.5 + 0.25 * vec3(v_tangent.x, (cross(normalize(v_normal), v_tangent.xyz) * v_tangent.w).yz), 1",
+    )
+    frame = draw(backend, perspective(Batch(with_tangents(wall(2)), Material(shader=frame_of), placed(scale))))
+    assert_rgb(frame, 0.5 + 0.25 * scale[0], 0.75, 0.5)
+
+
+@on_every_backend
+def test_named_passes_and_light_above_one(backend):
+    head = "uniform sampler2D u_picture, u_scene, u_bright, u_plain; in vec2 v_uv;"
+    passes = (
+        giving(head, "texture(u_picture, v_uv)", hdr=True, name="scene"),
+        giving(head, "vec3(-3, 40, 0), 0.25", hdr=True, name="bright"),
+        giving(head, "7", name="plain"),
+        giving(head, "0"),
+        giving(head, "0"),
+        giving(
+            head,
+            "texture(u_scene, v_uv).r / 8.0, dot(texture(u_bright, v_uv), vec4(0.1, 0.01, 0, 1)), "
+            "texture(u_plain, v_uv).r / 2.0, 1",
+        ),
+    )
+    assert_rgb(on_wall(backend, giving("", "6, 0, 0, 1"), passes=passes), 0.75, 0.35, 0.5)
+
+
+@on_every_backend
+@pytest.mark.parametrize("antialias", [1, 2])
+@pytest.mark.parametrize("hdr", [False, True])
+def test_the_scene_is_clamped_unless_a_pass_is_hdr(backend, hdr, antialias):
+    glowing = Batch(wall(2), Material((0, 0, 0, 1), emissive=(3, 0.5, 0.5), unlit=True))
+    added = unlit(wall(1), (0, 0.9, 0, 1), alpha_mode="add")
+    quarter = giving("uniform sampler2D u_picture; in vec2 v_uv;", "texture(u_picture, v_uv) / 4.0", hdr=hdr)
+    frame = draw(backend, perspective(glowing, added, passes=(quarter,), antialias=antialias))
+    assert_rgb(frame, *np.array((3, 1.4, 0.5) if hdr else (1, 1, 0.5)) / 4)
+
+
+@on_every_backend
+def test_a_last_hdr_pass_is_clamped_for_the_screen(backend):
+    assert_rgb(draw(backend, perspective(passes=(giving("", "9, -1, 0.5, 1", hdr=True),))), 1, 0, 0.5)
 
 
 FAULTS = {
@@ -201,7 +261,7 @@ FAULTS = {
     ),
     "unclosed": (shader("out vec4 c;\nvoid main() {\n  c = vec4(1);\n\n"), "my.frag: line 3: "),
     "vertex": (shader(WHITE, "\nvoid main() { gl_Position = lost; }"), "my.vert: line 2: `lost'"),
-    "link": (giving("\nin vec3 v_tangent;", "v_tangent, 1"), "my.frag: line 2: .*v_tangent"),
+    "link": (giving("\nin vec3 v_eye;", "v_eye, 1"), "my.frag: line 2: .*v_eye"),
     "input type": (giving("in vec3 v_uv;", "v_uv, 1"), "my.frag: line 1: .*v_uv"),
     "attribute": (
         shader(WHITE, "in vec4 position;\nvoid main() { gl_Position = position; }"),
@@ -220,41 +280,51 @@ FAULTS = {
         giving("uniform float x;", "x", textures={"x": Texture(grey_image([[0]]))}),
         "line 1: .*sampler2D",
     ),
-    "old output": (shader("void main() {\n gl_FragColor = vec4(1); }"), "line 2: .*out vec4 color"),
+    "no output": (shader("out vec3 c;\nvoid main() { c = vec3(1); }"), "line 1: .*out vec4 color"),
     "empty": (shader(""), "my.frag: the shader has no main"),
-    "include": (shader('#include "noise.glsl"\n' + WHITE), "line 1: #include"),
+    "include": (shader('#include "noise.glsl"\n' + WHITE), "line 1: .*noise.glsl: there is no such file"),
+    "in an include": (
+        shader('#include "lib/a.glsl"\n' + WHITE, includes={"lib/a.glsl": "\n\nfloat f() { return oops; }"}),
+        r"lib.a.glsl: line 3: .*oops",
+    ),
+    "in a Shadertoy file": (
+        shader("void mainImage(out vec4 c, vec2 at) {\n c = vec4(iTme);\n}"),
+        "my.frag: line 2: .*iTme",
+    ),
     "pasted minus": (giving("", "−1"), "line 3: .*ASCII"),
     "depth": (shader("out vec4 c;\nvoid main() { gl_FragDepth = 0.5; }"), "line 2: .*depth"),
 }
 
 
-@gl
+@on_every_backend
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_names_the_file_and_line_and_leaves_the_back_end_usable(fault):
+def test_a_fault_names_the_file_and_line_and_leaves_the_back_end_usable(backend, fault):
     broken, message = FAULTS[fault]
     with pytest.raises(InputError, match=message):
-        on_wall(broken)
-    assert (on_wall(shader(WHITE)).color == 255).all()
+        on_wall(backend, broken)
+    assert (on_wall(backend, shader(WHITE)).color == 255).all()
 
 
-@gl
-def test_faults_show_in_a_pass_and_in_an_object_out_of_sight():
+@on_every_backend
+def test_faults_show_in_a_pass_and_in_an_object_out_of_sight(backend):
     broken, message = FAULTS["undeclared"]
     for draw_list in (perspective(passes=(broken,)), perspective(Batch(wall(-2), Material(shader=broken)))):
         with pytest.raises(InputError, match=message):
-            draw("gl", draw_list)
+            draw(backend, draw_list)
 
 
 @pytest.mark.parametrize(
     "log",
     [
-        "0:3(1): warning: unused\n0:4(15): error: bad thing",
-        "0(3) : warning C7022: unused\n0(4) : error C1008: bad thing",
-        "Fragment shader failed to compile with the following errors:\nERROR: 0:4: error(#143) bad thing",
-        "WARNING: 0:3: unused\nERROR: 0:4: bad thing\nERROR: 1 compilation errors.  No code generated.",
+        "0:3(1): warning: unused\n0:5(15): error: bad thing",
+        "0(3) : warning C7022: unused\n0(5) : error C1008: bad thing",
+        "Fragment shader failed to compile with the following errors:\nERROR: 0:5: error(#143) bad thing",
+        "WARNING: 0:3: unused\nERROR: 0:5: bad thing\nERROR: 1 compilation errors.  No code generated.",
     ],
     ids=["Mesa", "NVIDIA", "AMD", "Apple"],
 )
 def test_the_logs_of_other_drivers(log):
-    error = explain_failure(f"GLSL Compiler failed\n\nfragment_shader\n===\n{log}\n", UserSource(WHITE, "a.frag"), None)
+    error = explain_failure(
+        f"GLSL Compiler failed\n\nfragment_shader\n===\n{log}\n", UserSource(expand(WHITE, "a.frag"), "fragment"), None
+    )
     assert str(error) == "a.frag: line 2: bad thing\n  2 | void main() { c = vec4(1.0); }"
