@@ -1,1 +1,25 @@
-"""Users' GLSL, compiled for both software engines. docs/glsl.md describes the language."""
+"""Users' GLSL, compiled for both software engines. docs/glsl.md describes the language.
+
+    text ─▶ Source ─▶ tokens ─▶ syntax ─▶ tree ─▶ a traced routine
+       source   preprocessor  parser   checker  lowering
+
+`source` alone is enough for `--backend gl`, so the rest is imported when it is first used.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from simcli.glsl.source import Source, Unsupported, expand
+
+if TYPE_CHECKING:
+    from simcli.glsl.ports import Port
+    from simcli.glsl.shader import Result, Shader, compile_shader, link
+    from simcli.glsl.textures import Sampler
+
+__all__ = ["Port", "Result", "Sampler", "Shader", "Source", "Unsupported", "compile_shader", "expand", "link"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(name)
+    return getattr(importlib.import_module("simcli.glsl.shader"), name)

@@ -314,7 +314,7 @@ class _Parser:
         self._expect(")")
         return syntax.Loop(line, start, condition, step, self._statement())
 
-    def _condition(self) -> "Expression | syntax.Declaration":
+    def _condition(self) -> Expression | syntax.Declaration:
         if not self._starts_declaration():
             return self._expression()
         line, qualifiers, type_name = self._next.line, self._qualifier_list(), self._type_name()

@@ -1,14 +1,11 @@
 """The parser's tree: a shader as it was written, before any name has a meaning."""
 
-from typing import NamedTuple, TypeAlias
+from __future__ import annotations
+
+from typing import NamedTuple
 
 _LEVELS = ("||", "^^", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
 PRECEDENCE = {sign: level for level, signs in enumerate(_LEVELS, 1) for sign in signs.split()}
-
-Expression: TypeAlias = "Literal | Name | Unary | Binary | Ternary | Assignment | Member | Subscript | Call | Braces"
-Statement: TypeAlias = "Declaration | Block | If | Loop | Switch | Label | Jump | Function | Interface | Expression"
-Sizes: TypeAlias = "tuple[Expression | None, ...]"
-"""What stands in each pair of brackets, outermost first."""
 
 
 class Literal(NamedTuple):
@@ -70,7 +67,7 @@ class TypeName(NamedTuple):
     line: int
     name: str
     sizes: Sizes = ()
-    members: "tuple[Declaration, ...] | None" = None
+    members: tuple[Declaration, ...] | None = None
     """Where a struct is defined on the spot."""
 
 
@@ -89,14 +86,14 @@ class Braces(NamedTuple):
 
 class Qualifiers(NamedTuple):
     words: tuple[str, ...] = ()
-    layout: tuple[tuple[str, "Expression | None"], ...] = ()
+    layout: tuple[tuple[str, Expression | None], ...] = ()
 
 
 class Declarator(NamedTuple):
     line: int
     name: str
     sizes: Sizes = ()
-    initializer: "Expression | None" = None
+    initializer: Expression | None = None
 
 
 class Declaration(NamedTuple):
@@ -135,14 +132,14 @@ class If(NamedTuple):
 
     line: int
     arms: tuple[tuple[Expression, Statement], ...]
-    otherwise: "Statement | None"
+    otherwise: Statement | None
 
 
 class Loop(NamedTuple):
     line: int
-    start: "Statement | None"
-    condition: "Expression | Declaration | None"
-    step: "Expression | None"
+    start: Statement | None
+    condition: Expression | Declaration | None
+    step: Expression | None
     body: Statement
     tests_first: bool = True
 
@@ -155,11 +152,17 @@ class Switch(NamedTuple):
 
 class Label(NamedTuple):
     line: int
-    value: "Expression | None"
+    value: Expression | None
     """None for `default`."""
 
 
 class Jump(NamedTuple):
     line: int
     word: str
-    value: "Expression | None" = None
+    value: Expression | None = None
+
+
+Expression = Literal | Name | Unary | Binary | Ternary | Assignment | Member | Subscript | Call | Braces
+Statement = Declaration | Block | If | Loop | Switch | Label | Jump | Function | Interface | Expression
+Sizes = tuple[Expression | None, ...]
+"""What stands in each pair of brackets, outermost first."""
