@@ -53,8 +53,7 @@ def command(scenes: tuple[str, ...], prune: bool, shard: "Shard | None", schedul
     from simcli.harness.commands.check import check_file
     from simcli.harness.commands.settings import Settings
     from simcli.harness.record.results import RUN, write_run
-    from simcli.harness.record.shards import Part, ShardRun
-    from simcli.harness.record.verdict import Run
+    from simcli.harness.record.verdict import Part, Run, ShardRun
     from simcli.harness.report.text import tally
     from simcli.pipeline.renderers import open_renderers
 

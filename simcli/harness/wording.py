@@ -1,5 +1,6 @@
 """Frames, numbers, names and commands as they appear in findings."""
 
+import bisect
 import math
 import os
 import re
@@ -17,6 +18,11 @@ def add_frame(spans: list[Span], frame: int) -> None:
         spans[-1] = (spans[-1][0], frame)
     else:
         spans.append((frame, frame))
+
+
+def is_among(frame: int, spans: Sequence[Span]) -> bool:
+    place = bisect.bisect_left(spans, frame, key=lambda span: span[1])
+    return place < len(spans) and spans[place][0] <= frame
 
 
 def frames_in(spans: Sequence[Span]) -> int:

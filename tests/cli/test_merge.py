@@ -128,6 +128,6 @@ def test_links_and_shell_syntax_do_not_come_through(simcli, shards):
     image.symlink_to(Path("private.png").absolute())
     rewrite(shards[1], lambda run: run["scenes"][0].update(accept="simcli accept b; echo $HOME", reproduce="echo hi"))
     verdict = json.loads(simcli("merge", *shards, "--json", "-", status=1).stdout)["scenes"][1]
-    assert (verdict["accept"], verdict["reproduce"]) == ("simcli accept 'b;' echo '$HOME'", None)
+    assert (verdict["accept"], verdict["reproduce"]) == ("simcli accept scenes/b.toml", None)
     assert not Path("simcli-results/test/b/images").exists()
     assert page_data()["entries"][1]["lacking"] == ["pictures"]

@@ -17,8 +17,9 @@ import numpy as np
 import simcli
 from simcli.cli import cli
 from simcli.harness.record.digests import state_table
-from simcli.harness.record.inputs import input_changes, inputs_of
+from simcli.harness.record.inputs import input_changes
 from simcli.harness.record.store import find_golden
+from simcli.harness.sources.inputs import inputs_of
 from simcli.sim import gravity
 from simcli.sim.readout import entity_fields, set_fields
 
@@ -81,7 +82,7 @@ def check(order):
 
 def check_key_frames(folder, engine):
     """The whole simulation, but few pictures, since an emulator takes seconds over each."""
-    golden, scene = find_golden(folder.parent, folder.name), simcli.load_scene(folder.name)
+    golden, scene = find_golden(folder), simcli.load_scene(folder.name)
     tables = [table for _digest, table in golden.states()]
     frames = golden.manifest.key_frames
     states = simcli.Simulation(scene).states([frame * golden.manifest.ticks_per_frame for frame in frames])
@@ -98,7 +99,7 @@ def check_key_frames(folder, engine):
 
 def changed_assets(verdict, goldens):
     """The last bit of a vertex or a texel seldom reaches a pixel, so the decoded assets are compared as well."""
-    recorded, loaded = find_golden(goldens, verdict["name"]).inputs(), inputs_of(simcli.load_scene(verdict["scene"]))
+    recorded, loaded = find_golden(goldens / verdict["name"]).inputs(), inputs_of(simcli.load_scene(verdict["scene"]))
     return [f"{verdict['name']}: {change}" for change in input_changes(recorded, loaded) if change.kind == "asset"]
 
 

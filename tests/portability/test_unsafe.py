@@ -12,7 +12,11 @@ EXEMPT = {
         "base/cache.py", "compiler/objects.py", "formats/atomic.py", "pipeline/choice.py", "pipeline/cluster/",
     ),
 }  # fmt: skip
-CHECKED_AFTER_ALL = ("harness/record/", "harness/sources/", "harness/starter/")
+CHECKED_AFTER_ALL = (
+    *(f"harness/record/{name}.py" for name in ("digests", "logs", "sightings", "spelling", "writer")),
+    "harness/sources/",
+    "harness/starter/",
+)
 
 IMPORTS = (
     "import math, os, time, random, numba, operator, statistics, cmath; import numpy as np; from PIL import Image\n"

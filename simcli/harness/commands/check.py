@@ -1,26 +1,27 @@
 """Tests one scene against its golden and its expectations."""
 
 import contextlib
-import dataclasses
-import errno
-import tempfile
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from simcli.base.errors import SimcliError, warn
-from simcli.harness.commands.settings import DEFAULT_GOLDEN, DEFAULT_RESULTS, Settings
+from simcli.base.errors import SimcliError
+from simcli.harness.commands.settings import DEFAULT_GOLDEN, Settings
 from simcli.harness.commands.trial import Trial
+from simcli.harness.judge.album import Album
+from simcli.harness.judge.finding import Finding
+from simcli.harness.judge.frames import mismatches
+from simcli.harness.judge.images import ImageRule
 from simcli.harness.record import results, store
-from simcli.harness.record.inputs import spell_event
-from simcli.harness.record.locking import locked
 from simcli.harness.record.manifest import MANIFEST
-from simcli.harness.record.recording import UnusableGolden, open_golden
-from simcli.harness.record.verdict import ScriptLine, Verdict
-from simcli.harness.wording import command_line, count_of, shown_path
+from simcli.harness.record.recording import UnusableGolden, open_recording
+from simcli.harness.record.stills import Study
+from simcli.harness.record.verdict import Invocation, Verdict
+from simcli.harness.report.advice import with_commands
+from simcli.harness.report.prose import failed, gl_verdict, verdict_of
+from simcli.harness.sources.scene import SceneSource
+from simcli.harness.wording import count_of, shown_path
 from simcli.model.scene import Scene
 from simcli.pipeline.loading import load_scene
-
-_READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
 def check_file(path: Path, settings: Settings) -> Verdict:
@@ -31,114 +32,86 @@ def check_file(path: Path, settings: Settings) -> Verdict:
         verdict = Verdict(
             name=path.stem, status="fail", summary=str(error), exit_status=error.exit_status, scene=shown_path(path)
         )
-    with contextlib.suppress(SimcliError), workplace(settings.results, verdict.name) as folder:
+    with contextlib.suppress(SimcliError), results.workplace(settings.results, verdict.name) as folder:
         results.write_verdict(folder, verdict)
     return verdict
 
 
 def check_scene(scene: Scene, settings: Settings) -> Verdict:
     """Leaves the verdict, and for a failure all that explains it, in the scene's folder of `settings.results`."""
-    with workplace(settings.results, scene.name) as folder, contextlib.ExitStack() as renderers:
-        if settings.update:
-            store.tidy(settings.golden)
-        trial = _prepare(scene, settings, folder, renderers)
-        watched = settings.golden / scene.name / MANIFEST
-        while True:
-            before = _version_of(watched)
-            verdict = trial.run()
-            if verdict.status == "pass" or settings.update or _version_of(watched) == before:
-                break
-            results.clear(folder)  # another run replaced the golden while this one was reading it
+    with results.workplace(settings.results, scene.name) as folder:
+        verdict = check_in(folder, scene, settings.golden / scene.name, settings)
         if verdict.status == "fail":
-            verdict = _with_advice(verdict, scene, settings, folder)
+            verdict = _with_advice(verdict, settings, folder)
         results.write_verdict(folder, verdict)
     return verdict
 
 
-@contextlib.contextmanager
-def workplace(root: Path, name: str) -> Iterator[Path]:
-    """The scene's results folder, locked and empty. An error leaves it empty."""
+def check_in(folder: Path, scene: Scene, golden: Path, settings: Settings) -> Verdict:
+    time, backend = scene.spec.time, settings.backend or ("gl" if scene.needs_gl else "software")
     with contextlib.ExitStack() as stack:
-        try:
-            folder = results.make_scene_folder(root, name)
-            stack.enter_context(locked(folder))
-            results.clear(folder)
-        except OSError as error:
-            if error.errno not in _READ_ONLY:
-                raise
-            warn(f"{root} cannot be written, so no results are kept. Choose another folder with --results.")
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="simcli-")))
-        try:
-            yield folder
-        except BaseException:
-            with contextlib.suppress(OSError):
-                results.clear(folder)
-            raise
+        # The last draws what the golden holds, and the first is compared with it.
+        names = ("gl", "software") if backend == "gl" and not scene.needs_gl else (backend,)
+        sources = [stack.enter_context(settings.open_source(scene, name)) for name in names]
+        length = [count_of(time.frames, "frame"), count_of(time.last_tick + 1, "tick")] * scene.spec.golden.enabled
+        passed = Verdict(
+            name=scene.name,
+            status="pass",
+            summary=", ".join(length + [count_of(len(scene.spec.expect), "expectation")] * bool(scene.spec.expect)),
+            scene=shown_path(scene.path) if scene.path else "",
+            backend=backend,
+            driver=sources[0].renderer.driver,
+            frames=time.frames,
+            ticks_per_frame=time.ticks_per_frame,
+        )
+        if not scene.spec.golden.enabled:
+            if not scene.spec.expect:
+                return failed(passed, "missing", "nothing to check: the golden is disabled, and there is no [[expect]]")
+            return verdict_of(Finding(unmet=sources[-1].unmet()), passed)
+        trial = Trial(sources[-1], golden, folder, passed, scene.spec.render.size)
+        if settings.update:
+            store.tidy(golden.parent)
+        verdict = trial.update(settings.allow_blank) if settings.update else _check_steadily(trial)
+        return (
+            _check_gl(sources[0], sources[1], folder, verdict)
+            if len(sources) > 1 and verdict.status == "pass"
+            else verdict
+        )
 
 
-def _prepare(scene: Scene, settings: Settings, folder: Path, renderers: contextlib.ExitStack) -> Trial:
-    time = scene.spec.time
-    backend = settings.backend or ("gl" if scene.needs_gl else "software")
-    names = ("gl", "software") if backend == "gl" and not scene.needs_gl else (backend,)
-    opened = [
-        renderers.enter_context(settings.open_renderer(scene, name, jobs=settings.jobs, frames=time.frames))
-        for name in names
-    ]
-    length = [count_of(time.frames, "frame"), count_of(time.last_tick + 1, "tick")]
-    checked = length if scene.spec.golden.enabled else []
-    checked += [count_of(len(scene.spec.expect), "expectation")] if scene.spec.expect else []
-    passed = Verdict(
-        name=scene.name,
-        status="pass",
-        summary=", ".join(checked),
-        scene=shown_path(scene.path) if scene.path else "",
-        backend=backend,
-        driver=opened[0].driver,
-        frames=time.frames,
-        ticks_per_frame=time.ticks_per_frame,
-    )
-    return Trial(scene, settings, folder, opened[-1], opened[0] if len(opened) > 1 else None, passed)
+def _check_steadily(trial: Trial) -> Verdict:
+    """Another run may replace the golden while this one is reading it."""
+    while True:
+        before, verdict = _version_of(trial.target / MANIFEST), trial.check()
+        if verdict.status == "pass" or _version_of(trial.target / MANIFEST) == before:
+            return verdict
+        results.clear(trial.folder)
 
 
 def _version_of(file: Path) -> tuple[int, int] | None:
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_mtime_ns
-
-
-def _with_advice(verdict: Verdict, scene: Scene, settings: Settings, folder: Path) -> Verdict:
-    lines = (ScriptLine(event.tick, event.text or f"{event.tick} {spell_event(event)}") for event in scene.events)
-    verdict = dataclasses.replace(verdict, script=tuple(dict.fromkeys(lines)))
-    if folder != results.scene_folder(settings.results, scene.name):
-        verdict = dataclasses.replace(verdict, pictures=())
-    elif verdict.scene and not verdict.failed_expectations:
-        with contextlib.suppress(UnusableGolden):
-            accept = _accept_command(verdict.scene, settings, open_golden(folder / results.ACTUAL).manifest.blank)
-            verdict = dataclasses.replace(verdict, accept=accept)
-    return dataclasses.replace(verdict, reproduce=_reproduce_command(verdict, settings))
-
-
-def _reproduce_command(verdict: Verdict, settings: Settings) -> str | None:
-    if verdict.scene and verdict.first_frame is not None:
-        # Without the comma it would be a count of frames.
-        backend = ("--backend", verdict.backend) if verdict.backend != "software" else ()
-        return command_line("render", verdict.scene, "--frames", f"{verdict.first_frame},", *backend, *_sets(settings))
-    if verdict.scene and verdict.first_tick is not None:
-        return command_line("dump", verdict.scene, "--ticks", str(verdict.first_tick), *_sets(settings))
+    with contextlib.suppress(OSError):
+        return (status := file.stat()).st_ino, status.st_mtime_ns
     return None
 
 
-def _accept_command(scene: str, settings: Settings, blank: bool) -> str:
-    words = ["accept", scene, *_sets(settings), *(["--allow-blank"] if blank and settings.allow_blank else [])]
-    for flag, folder, usual in (
-        ("--golden", settings.golden, DEFAULT_GOLDEN),
-        ("--results", settings.results, DEFAULT_RESULTS),
-    ):
-        words += [flag, shown_path(folder)] if shown_path(folder) != usual.as_posix() else []
-    return command_line(*words)
+def _check_gl(gl: SceneSource, software: SceneSource, folder: Path, passed: Verdict) -> Verdict:
+    """The golden vouches for the software frames, so GL is compared with every one of them."""
+    album, every = Album(folder), range(passed.frames)
+    expected = software.draw(software.simulation().snapshots(every), Study(True, every))
+    actual = gl.draw(gl.simulation().snapshots(every), Study(False, every))
+    frames = album.sample(mismatches(expected, actual, ImageRule()), passed.frames)
+    return replace(gl_verdict(frames, passed), pictures=album.pictures(frames.failed))
 
 
-def _sets(settings: Settings) -> list[str]:
-    return [word for override in settings.overrides for word in ("--set", override)]
+def _with_advice(verdict: Verdict, settings: Settings, folder: Path) -> Verdict:
+    acceptable = blank = False
+    if folder != results.scene_folder(settings.results, verdict.name):
+        verdict = replace(verdict, pictures=())
+    elif verdict.scene and not verdict.failed_expectations:
+        with contextlib.suppress(UnusableGolden):
+            blank, acceptable = open_recording(folder / results.ACTUAL).manifest.blank, True
+    golden = shown_path(settings.golden)
+    given = Invocation(
+        settings.overrides, golden * (golden != DEFAULT_GOLDEN.as_posix()), blank and settings.allow_blank
+    )
+    return with_commands(replace(verdict, invocation=given), settings.results, acceptable)

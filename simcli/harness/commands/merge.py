@@ -1,31 +1,38 @@
 """Joins the results of a suite's shards into one results folder."""
 
+import contextlib
 import dataclasses
 import itertools
 import shlex
 import shutil
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from simcli.base import limits
 from simcli.base.errors import InputError
 from simcli.formats.atomic import atomic_write
-from simcli.harness.commands.merge_sources import SavedRun, find_runs
-from simcli.harness.commands.settings import DEFAULT_RESULTS
 from simcli.harness.record import results
+from simcli.harness.record.archive import unpacked
 from simcli.harness.record.locking import locked
-from simcli.harness.record.shards import Part
+from simcli.harness.record.plain import from_plain, parse_json, to_json
 from simcli.harness.record.store import name_problem
-from simcli.harness.record.verdict import Run, Verdict
-from simcli.harness.wording import command_line, shown_path, some_of
+from simcli.harness.record.verdict import Invocation, Part, Run, ShardRun, Verdict
+from simcli.harness.report.advice import with_commands
+from simcli.harness.wording import some_of
+
+
+class SavedRun(NamedTuple):
+    place: Path
+    run: ShardRun
+    folder: Path
+    """A copy of its results folder."""
 
 
 def merge(sources: Sequence[Path], target: Path) -> Run:
     """Everything is read and checked before `target` is touched, so it may be one of the sources."""
-    with tempfile.TemporaryDirectory(prefix="simcli-") as scratch:
-        staged = Path(scratch)
-        saved = [run for index, source in enumerate(sources) for run in find_runs(source, staged / str(index), target)]
+    with contextlib.ExitStack() as stack:
+        saved = [run for source in sources for run in _runs(source, stack.enter_context(unpacked(source)), target)]
         suite = _whole_suite(saved)
         found = {each.name: (_checked(each, run, target), run) for run in saved for each in run.run.scenes}
         (target / results.RUN).unlink(missing_ok=True)
@@ -38,11 +45,29 @@ def merge(sources: Sequence[Path], target: Path) -> Run:
     return merged
 
 
+def _runs(source: Path, copies: Mapping[Path, Path], target: Path) -> list[SavedRun]:
+    runs = []
+    for place, copy in copies.items():
+        try:
+            if (copy / results.RUN).exists():
+                runs.append(SavedRun(place, from_plain(ShardRun, parse_json((copy / results.RUN).read_bytes())), copy))
+                to_json(runs[-1].run)  # refuses NaN, which Python's parser lets through
+        except ValueError as error:
+            problem = f"not the record of a run: {error}"
+            raise InputError(problem, file=place / results.RUN, remedy="Run that shard again.") from None
+    if not runs:
+        remedy = "Name the results folders that `simcli test --shard` left, or zip files of them."
+        raise InputError(f"there is no {results.RUN} in here, so no finished run", file=source, remedy=remedy)
+    # `--json test.json` leaves a copy above the results folder, and an earlier merge may lie among the shards.
+    runs = [run for run in runs if not any(run.place in each.place.parents and run.run == each.run for each in runs)]
+    return [run for run in runs if run.run.shard or run.place.resolve() != target.resolve()] or runs
+
+
 def _whole_suite(saved: Sequence[SavedRun]) -> tuple[str, ...]:
     """The names of the scenes, if the runs are each shard of one suite exactly once."""
     parts = [run.run.shard or Part(1, 1, tuple(verdict.name for verdict in run.run.scenes)) for run in saved]
     first, remedy = parts[0], "Give the results of each shard of one run, once."
-    places: dict[int, str] = {}
+    places: dict[int, Path] = {}
     for run, part in zip(saved, parts, strict=True):
         which = f"shard {part.index}/{part.count}"
         if not 1 <= part.index <= part.count:
@@ -84,26 +109,20 @@ def _checked(verdict: Verdict, run: SavedRun, target: Path) -> Verdict:
         results.read_verdict(folder)  # checks that its pictures lie inside
     except InputError as error:
         raise InputError(error.problem, file=run.place, place=verdict.name, remedy=remedy) from None
-    accept = _words(verdict.accept, "accept")
-    if "--results" in accept:
-        del accept[accept.index("--results") : accept.index("--results") + 2]
-    if accept and shown_path(target) != DEFAULT_RESULTS.as_posix():
-        accept += ["--results", shown_path(target)]
-    reproduce = _words(verdict.reproduce, "render", "dump")
-    return dataclasses.replace(
-        verdict,
-        accept=command_line(*accept) if accept and (folder / results.ACTUAL).is_dir() else None,
-        reproduce=command_line(*reproduce) if reproduce else None,
-    )
+    if verdict.status == "pass" or verdict.exit_status > 1:
+        return dataclasses.replace(verdict, accept=None, reproduce=None)
+    verdict = dataclasses.replace(verdict, invocation=verdict.invocation or _invocation_of_old(verdict))
+    return with_commands(verdict, target, bool(verdict.accept) and (folder / results.ACTUAL).is_dir())
 
 
-def _words(command: str | None, *subcommands: str) -> list[str]:
-    """People paste these into a shell, so one that came in an artifact is taken apart and quoted again."""
-    try:
-        words = shlex.split(command or "")
-    except ValueError:
-        return []
-    return words[1:] if words[:2] in (["simcli", name] for name in subcommands) else []
+def _invocation_of_old(verdict: Verdict) -> Invocation:
+    """The first release saved only the commands."""
+    words: list[str] = []
+    with contextlib.suppress(ValueError):
+        words = shlex.split(verdict.accept or verdict.reproduce or "")
+    pairs = list(itertools.pairwise(words))
+    overrides = tuple(value for flag, value in pairs if flag == "--set")
+    return Invocation(overrides, dict(pairs).get("--golden", ""), "--allow-blank" in words)
 
 
 def _install(verdict: Verdict, staged: Path, target: Path) -> None:

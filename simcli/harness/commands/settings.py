@@ -1,17 +1,16 @@
 """How a test is run."""
 
-from collections.abc import Callable, Iterable, Iterator
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from simcli.model.state import Snapshot
+from simcli.harness.record.results import DEFAULT_RESULTS
+from simcli.harness.sources.scene import Progress, SceneSource
+from simcli.model.scene import Scene
 from simcli.pipeline.rendering import Renderer
 
 DEFAULT_GOLDEN = Path("golden")
-DEFAULT_RESULTS = Path("simcli-results")
-
-Progress = Callable[[Iterable[Snapshot], int, str], Iterator[Snapshot]]
-"""Passes on a run's snapshots, given their number and the scene's name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,3 +28,8 @@ class Settings:
     progress: Progress | None = None
     open_renderer: Callable[..., Renderer] = Renderer
     """Called as `(scene, backend, jobs=, frames=)`. The result is entered, and only its `driver` and `map` are used."""
+
+    @contextlib.contextmanager
+    def open_source(self, scene: Scene, backend: str) -> Iterator[SceneSource]:
+        with self.open_renderer(scene, backend, jobs=self.jobs, frames=scene.spec.time.frames) as renderer:
+            yield SceneSource(scene, renderer, self.jobs, self.progress)

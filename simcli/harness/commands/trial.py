@@ -1,145 +1,127 @@
-"""The steps of one scene's test. A pass takes one run; only a failure or an update records a second."""
+"""Holds one source against its golden, or makes it the golden."""
 
-import dataclasses
-from collections.abc import Sequence
-from dataclasses import dataclass
+import contextlib
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from simcli.base.errors import InputError
 from simcli.base.version import __version__
-from simcli.harness.commands.settings import Settings
-from simcli.harness.judge.expectations import Unmet
-from simcli.harness.judge.matching import Match, SecondOpinion, match
-from simcli.harness.record import store
-from simcli.harness.record.inputs import input_changes, inputs_of
-from simcli.harness.record.recording import Golden, UnusableGolden
-from simcli.harness.record.results import ACTUAL, clear, keep_expected
+from simcli.harness.judge.album import Album
+from simcli.harness.judge.finding import Finding, explain
+from simcli.harness.judge.frames import Mismatch, mismatches
+from simcli.harness.judge.images import ImageRule
+from simcli.harness.judge.state import StateJudge
+from simcli.harness.record import results, store
+from simcli.harness.record.inputs import input_changes
+from simcli.harness.record.manifest import FRAMES
+from simcli.harness.record.recording import Recording, UnusableGolden
+from simcli.harness.record.stills import Still, Study
 from simcli.harness.record.verdict import Verdict
-from simcli.harness.record.writer import key_frames_of, record
-from simcli.harness.sources.scene import Replay
-from simcli.model.scene import Scene
-from simcli.pipeline.rendering import Renderer
+from simcli.harness.record.writer import Description, Writer
+from simcli.harness.report.prose import failed, verdict_of
+from simcli.harness.sources import Source
+
+
+def rule_for(golden: Recording) -> ImageRule:
+    return ImageRule(exact=golden.manifest.driver is None)
+
+
+def matches(source: Source, golden: Recording) -> bool:
+    """The quick way to tell: it writes nothing, finds no objects, and stops at the first frame that differs."""
+    states, rule = StateJudge(golden), rule_for(golden)
+    study = Study(known=None if rule.exact else _digests(golden))
+    with contextlib.closing(source.play(lambda tick: states.see(tick.number, tick.table), study)) as stills:
+        return all(each.passed for each in mismatches(golden.stills(), stills, rule)) and not states.split
 
 
 @dataclass(frozen=True)
 class Trial:
-    scene: Scene
-    settings: Settings
+    """A pass takes one run; only a failure or an update records a second."""
+
+    source: Source
+    target: Path
+    """The golden's folder."""
     folder: Path
-    """The scene's results folder."""
-    renderer: Renderer
-    """Draws what the golden holds."""
-    gl: Renderer | None
-    """Is compared with `renderer`."""
+    """The results folder, which is empty."""
     passed: Verdict
+    size: tuple[int, int]
 
-    def run(self) -> Verdict:
-        if not self.scene.spec.golden.enabled:
-            return self._expectations_alone()
+    def check(self) -> Verdict:
         try:
-            golden = store.find_golden(self.settings.golden, self.scene.name)
-            golden.verify()
-            outcome, verdict = self._match(golden)
-            if not self.settings.update:
-                return verdict if outcome.same else self._explain(golden, outcome.first_frame)
-            if outcome.same and self._is_current(golden):
-                return dataclasses.replace(verdict, golden="unchanged")
+            if self._matches(golden := self._golden()):
+                return verdict_of(Finding(unmet=self.source.unmet()), self.passed)
+            return self._explain(golden)
         except UnusableGolden as trouble:
-            if not self.settings.update:
-                return self._explain(None, None, str(trouble))
-        return self._update()
+            results.clear(self.folder)
+            return self._explain(None, str(trouble))
 
-    def _replay(self) -> Replay:
-        return Replay(self.scene, self.settings.jobs, self.settings.progress)
+    def update(self, allow_blank: bool) -> Verdict:
+        about = self.source.describe()
+        with contextlib.suppress(UnusableGolden):
+            if _is_current(golden := self._golden(), about) and self._matches(golden):
+                return replace(verdict_of(Finding(unmet=self.source.unmet()), self.passed), golden="unchanged")
+        with Writer(self.folder / results.ACTUAL, about) as writer:
+            for _ in writer.frames(self.source.play(writer.tick, Study(True, about.pictured))):
+                pass
+            new = writer.finish(self.size)
+        try:
+            if unmet := self.source.unmet():
+                return replace(verdict_of(Finding(unmet=unmet), self.passed), details=("the golden was not updated",))
+            existed = self.target.exists()
+            changed = install(new, self.target, allow_blank)
+            return replace(self.passed, golden="unchanged" if not changed else "updated" if existed else "created")
+        finally:
+            results.clear(self.folder)
 
-    def _expectations_alone(self) -> Verdict:
-        if not self.scene.spec.expect:
-            return _failed(self.passed, "nothing to check: the golden is disabled, and there is no [[expect]]")
-        return _with_unmet(self.passed, self._replay().watch.unmet(self.renderer))
+    def _golden(self) -> Recording:
+        golden = store.find_golden(self.target)
+        golden.verify()
+        return golden
 
-    def _match(self, golden: Golden) -> tuple[Match, Verdict]:
-        """The verdict holds only if the run is the same as the golden."""
-        replay, verdict = self._replay(), self.passed
-        if self.gl:
-            from simcli.harness.commands.gl_check import GlCheck
-            from simcli.harness.judge.album import Album
+    def _matches(self, golden: Recording) -> bool:
+        length = (self.passed.frames, self.passed.ticks_per_frame)
+        return golden.manifest.length == length and matches(self.source, golden)
 
-            check = GlCheck(self.scene.names, Album(self.folder))
-            outcome = match(replay, self.renderer, golden, SecondOpinion(self.gl, check.judge))
-            verdict = check.applied_to(verdict)
-        else:
-            outcome = match(replay, self.renderer, golden)
-        return outcome, _with_unmet(verdict, replay.watch.unmet(self.renderer)) if outcome.same else verdict
-
-    def _is_current(self, golden: Golden) -> bool:
-        changes = input_changes(golden.inputs(), inputs_of(self.scene))
-        if golden.manifest.simcli != __version__:  # another release may decode the same file to other arrays
-            changes = [change for change in changes if change.kind != "asset"]
-        return not changes and golden.manifest.key_frames == key_frames_of(self.scene)
-
-    def _explain(self, golden: Golden | None, first_frame: int | None, trouble: str = "") -> Verdict:
-        from simcli.harness.judge.album import Album, frames_to_glimpse
-        from simcli.harness.judge.finding import diagnose
-
-        clear(self.folder)
-        replay, album = self._replay(), Album(self.folder)
-        glimpsed = frames_to_glimpse(first_frame, self.scene.spec.time.frames)
-        glimpsed |= frozenset(golden.manifest.key_frames if golden else ())
-        actual = record(replay, self.renderer, self.folder / ACTUAL, glimpsed, album.keep_actual)
-        verdict = _failed(self.passed, trouble)
+    def _explain(self, golden: Recording | None, trouble: str = "") -> Verdict:
+        about, album, rule = self.source.describe(), Album(self.folder), rule_for(golden) if golden else ImageRule()
+        key_frames = {*about.key_frames, *(golden.manifest.key_frames if golden else ())}
+        with Writer(self.folder / results.ACTUAL, about) as writer:
+            stills = self.source.play(writer.tick, Study(True, about.pictured, _digests(golden) if golden else None))
+            pairs = mismatches(golden.stills() if golden else (), writer.frames(stills), rule)
+            frames = album.sample(pairs, self.passed.frames, key_frames)
+            actual = writer.finish(self.size)
+        finding = Finding(actual=actual.manifest, trouble=trouble)
         if golden:
-            verdict = diagnose(verdict, self.scene, golden, actual)
-            keep_expected(self.folder, golden)
-        notes = [] if golden else ["--update writes it"]
-        notes += ["every frame is one flat colour"] if actual.manifest.blank else []
-        verdict = dataclasses.replace(verdict, details=(*verdict.details, *notes))
-        album.keep_stored(golden, actual, glimpsed)
-        verdict = dataclasses.replace(verdict, pictures=album.pictures(verdict.differing_frames))
-        return _with_unmet(verdict, replay.watch.unmet(self.renderer))
-
-    def _update(self) -> Verdict:
-        root, name = self.settings.golden, self.scene.name
-        clear(self.folder)
-        replay, existed = self._replay(), (root / name).exists()
-        new = record(replay, self.renderer, self.folder / ACTUAL)
-        if unmet := replay.watch.unmet(self.renderer):
-            clear(self.folder)
-            return dataclasses.replace(_with_unmet(self.passed, unmet), details=("the golden was not updated",))
-        refuse_blank(new, self.settings, name)
-        changed = store.install(new, root, name)
-        clear(self.folder)
-        verdict = self._match(store.find_golden(root, name))[1] if self.gl else self.passed
-        return dataclasses.replace(verdict, golden="unchanged" if not changed else "updated" if existed else "created")
+            finding = explain(golden, actual, frames, about.script, about.members)
+            results.keep_expected(self.folder, golden)
+        for frame in key_frames:
+            album.keep(Mismatch(frame, golden.still(frame) if golden else Still(None), actual.still(frame), rule))
+        verdict = self.passed
+        if finding.matches:
+            summary = "one run differed from the golden and the next did not, so the scene is not deterministic"
+            verdict = failed(verdict, "simulation", summary, "`simcli verify` finds why")
+        verdict = verdict_of(replace(finding, unmet=self.source.unmet()), verdict)
+        return replace(verdict, pictures=album.pictures(frames.failed), script=tuple(dict.fromkeys(about.script)))
 
 
-def refuse_blank(new: Golden, settings: Settings, name: str) -> None:
-    if not new.manifest.blank or settings.allow_blank:
-        return
-    try:
-        if store.find_golden(settings.golden, name).manifest.blank:
-            return
-    except UnusableGolden:
-        pass
-    remedy = "Check that the camera sees something, or pass --allow-blank."
-    raise InputError("the golden would be blank: every frame is one flat colour", place=name, remedy=remedy)
+def install(new: Recording, target: Path, allow_blank: bool, workshop: Path | None = None) -> bool:
+    """Says whether any file changed. A golden that is blank already may stay so."""
+    with contextlib.suppress(UnusableGolden):
+        allow_blank = allow_blank or (new.manifest.blank and store.find_golden(target).manifest.blank)
+    if new.manifest.blank and not allow_blank:
+        remedy = "Check that the camera sees something, or pass --allow-blank."
+        raise InputError("the golden would be blank: every frame is one flat colour", place=target.name, remedy=remedy)
+    return store.install(new, target, workshop or new.folder.parent)
 
 
-def _failed(passed: Verdict, summary: str) -> Verdict:
-    return dataclasses.replace(passed, status="fail", exit_status=1, cause="missing", summary=summary)
+def _is_current(golden: Recording, about: Description) -> bool:
+    changes = input_changes(golden.inputs(), about.inputs)
+    if golden.manifest.simcli != __version__:  # another release may decode the same file to other arrays
+        changes = [change for change in changes if change.kind != "asset"]
+    return not changes and golden.manifest.key_frames == about.key_frames
 
 
-def _with_unmet(verdict: Verdict, unmet: Sequence[Unmet]) -> Verdict:
-    if not unmet:
-        return verdict
-    verdict = dataclasses.replace(verdict, failed_expectations=tuple(item.message for item in unmet))
-    if verdict.status == "fail":
-        return verdict
-    first = min(unmet, key=lambda item: (item.cause != "simulation", item.tick))
-    on_a_frame = first.cause == "rendering" and first.tick % verdict.ticks_per_frame == 0
-    return dataclasses.replace(
-        _failed(verdict, first.message),
-        cause=first.cause,
-        first_tick=first.tick if first.cause == "simulation" else None,
-        first_frame=first.tick // verdict.ticks_per_frame if on_a_frame else None,
-        objects=tuple(dict.fromkeys(item.object for item in unmet if item.object)),
-    )
+def _digests(golden: Recording) -> np.ndarray:
+    return np.fromiter((int(digest, 16) for digest in golden.digests(FRAMES)), np.uint64)

@@ -1,149 +1,146 @@
 """Finds the first tick, entity and field at which two runs differ, and the input that led there."""
 
+import itertools
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from simcli.harness.record.digests import Table
-from simcli.harness.record.inputs import Inputs, changed_keys, spell_event
-from simcli.harness.record.recording import Golden
-from simcli.harness.record.verdict import Divergence
-from simcli.harness.wording import number_pair, some_of
-from simcli.model.scene import Scene
-from simcli.model.spec.entities import CAMERA
+from simcli.harness.record.digests import StateDigester, Table, Values
+from simcli.harness.record.inputs import Inputs, changed_keys
+from simcli.harness.record.manifest import MANIFEST, TRAJECTORY
+from simcli.harness.record.recording import Recording, UnusableGolden
+from simcli.harness.record.verdict import Divergence, ScriptLine
 
 # Within a step an entity turns, then moves, then settles on the ground, so causes come before their effects.
 _TELLING_ORDER = ("heading", "x", "y", "z", "pitch", "roll", "vx", "vy", "vz")
-_SIMULATED = ("mass", "velocity", "controller", "animate", "spawn")
 
 
 @dataclass(frozen=True)
-class StateFinding:
-    divergence: Divergence
-    entities: tuple[str, ...]
-    sentence: str
-    details: tuple[str, ...]
+class Split:
+    """Two states of one tick that differ."""
+
+    tick: int
+    expected: Table
+    actual: Table
+    fields: dict[str, list[str]]
+    """Those that differ, by entity; none if only one run has the entity."""
+
+    def lead(self, rank: Callable[[str], Any], order: Sequence[str] = _TELLING_ORDER) -> Divergence:
+        """The entity that ranks lowest, with its most telling field."""
+        name = min(self.fields, key=rank)
+        field = next((each for each in (*order, *self.fields[name]) if each in self.fields[name]), None)
+        before, after = (v if isinstance(v, float) and math.isfinite(v) else None for v in self.values(name, field))
+        return Divergence(self.tick, name, field, before, after)
+
+    def values(self, name: str, field: str | None) -> list[Any]:
+        return [table.get(name, {}).get(field or "") for table in (self.expected, self.actual)]
 
 
-def changed_scenery(expected: Golden, actual: Golden) -> set[str]:
-    """The objects that only one run has, and that take no part in its simulation."""
-    found = set()
-    for golden, other in ((expected, actual), (actual, expected)):
-        for name, keys in golden.inputs().objects.items():
-            is_posed = "heading" in golden.manifest.listed.get(name, ())
-            if is_posed and name not in other.manifest.listed and not any(key.startswith(_SIMULATED) for key in keys):
-                found.add(name)
-    return found
-
-
-def compare_states(scene: Scene, expected: Golden, actual: Golden, left_out: Collection[str]) -> StateFinding | None:
-    """Over the ticks that both have."""
-    listed = expected.manifest.listed
-    for tick, (before, after) in enumerate(zip(expected.states(), actual.states(), strict=False)):
-        if before[0] != after[0] and (differing := _differences(before[1], after[1], listed, left_out)):
-            old_inputs, new_inputs = expected.inputs(), actual.inputs()
-            name = min(differing, key=lambda name: (not _was_edited(name, old_inputs, new_inputs), name == CAMERA))
-            field = differing[name]
-            values = [table.get(name, {}).get(field or "") for _, table in (before, after)]
-            lines, lead = _lead(scene, tick, old_inputs, new_inputs)
-            finite = [value if isinstance(value, float) and math.isfinite(value) else None for value in values]
-            others = [other for other in differing if other != name]
-            details = [f"also differing at tick {tick}: {some_of(others, 8)}"] if others else []
-            return StateFinding(
-                Divergence(tick, name, field, finite[0], finite[1], lines),
-                tuple(differing),
-                _sentence(tick, name, field, before[1], after[1]) + lead,
-                (*details, *_set_details(scene, expected, actual, differing)),
-            )
-    return None
-
-
-def _differences(
-    expected: Table, actual: Table, listed: Mapping[str, frozenset[str]], left_out: Collection[str]
-) -> dict[str, str | None]:
-    """The most telling field of each entity that differs; None if only one run has the entity."""
-    differing: dict[str, str | None] = {}
+def split_at(
+    tick: int, expected: Table, actual: Table, listed: Mapping[str, frozenset[str]], left_out: Collection[str] = ()
+) -> Split | None:
+    fields: dict[str, list[str]] = {}
     for name in expected | actual:
         before, after = expected.get(name), actual.get(name)
         if before is None or after is None:
-            if name not in left_out:
-                differing[name] = None
-            continue
-        compared = [field for field in before | after if field in before or field in listed.get(name, ())]
-        fields = [field for field in compared if not _same(before.get(field), after.get(field))]
-        if fields:
-            differing[name] = next((field for field in _TELLING_ORDER if field in fields), fields[0])
-    return differing
+            fields |= {} if name in left_out else {name: []}
+        elif before != after:
+            compared = (field for field in before | after if field in before or field in listed.get(name, ()))
+            if differing := [field for field in compared if not _same(before.get(field), after.get(field))]:
+                fields[name] = differing
+    return Split(tick, expected, actual, fields) if fields else None
 
 
 def _same(first: object, second: object) -> bool:
     return first == second or (first != first and second != second)
 
 
-def _was_edited(name: str, expected: Inputs, actual: Inputs) -> bool:
-    if name == CAMERA:
-        return any(CAMERA in key for key in changed_keys(expected.settings, actual.settings))
-    return expected.objects.get(name) != actual.objects.get(name)
+class StateJudge:
+    """Is shown a run's states in order. It reads the golden's values only where the digests differ."""
+
+    def __init__(self, golden: Recording, left_out: Collection[str] = (), start: int = 0) -> None:
+        self._golden, self._left_out, self._listed = golden, left_out, golden.manifest.listed
+        self._digest = StateDigester(self._listed)
+        self._digests = itertools.islice(golden.digests(TRAJECTORY), start, None)
+        self._states = enumerate(golden.states())
+        self.split: Split | None = None
+        """The first."""
+
+    def see(self, tick: int, table: Table) -> None:
+        if self.split or (digest := next(self._digests, None)) is None or digest == self._digest(table):
+            return
+        expected = next((state for number, (_, state) in self._states if number == tick), {})
+        self.split = split_at(tick, expected, table, self._listed, self._left_out)
+        if not self.split and StateDigester(self._listed)(expected) != digest:
+            manifest = (self._golden.folder / MANIFEST).as_posix()
+            raise UnusableGolden(f"{manifest} is damaged: its fields do not fit the digests")
 
 
-def _sentence(tick: int, name: str, field: str | None, expected: Table, actual: Table) -> str:
-    if field is None:
-        return f"{name} is {'missing' if name in expected else 'new'} at tick {tick}"
-    before, after = expected[name].get(field), actual[name].get(field)
-    if before is None or after is None:
-        return f"{name}.{field} is {'new' if before is None else 'missing'} at tick {tick}"
-    if isinstance(before, str) and expected[name].get("index") != actual[name].get("index"):
-        return f"{name} has other members from tick {tick}"
-    numbers = isinstance(before, float) and isinstance(after, float)
-    values = " ({}, expected {})".format(*number_pair(after, before)) if numbers else ""
-    return f"{name}.{field} differs from tick {tick}{values}"
+def first_split(expected: Recording, actual: Recording, left_out: Collection[str] = ()) -> Split | None:
+    """Over the ticks that both have."""
+    judge = StateJudge(expected, left_out)
+    for tick, (_, table) in enumerate(actual.states()):
+        judge.see(tick, table)
+        if judge.split:
+            break
+    return judge.split
 
 
-def _lead(scene: Scene, tick: int, expected: Inputs, actual: Inputs) -> tuple[tuple[str, ...], str]:
-    """The script lines to blame, and a clause about them: the last edit before the tick, or the input just before."""
+def input_before(
+    tick: int, expected: Inputs, actual: Inputs, script: Sequence[ScriptLine]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The lines to blame, and the golden's that are gone: the last edit before the tick, or the input just before."""
     edited = [int(when) for when in changed_keys(expected.script, actual.script) if re.fullmatch("[0-9]{1,20}", when)]
     when = max((when for when in edited if when < tick), default=tick - 1)
-    events = [event for event in scene.events if event.tick == when]
-    if when in edited:
-        before = expected.script.get(str(when), "").split("; ")
-        now = [spell_event(event) for event in events]
-        dropped = [text for text in before if text and text not in now]
-        added = [event for event, text in zip(events, now, strict=True) if text not in before]
-        if dropped and not added:
-            return (), f", without the golden's {some_of([f'`{when} {text}`' for text in dropped])}"
-        events = added or events
-    lines = tuple(dict.fromkeys(event.text or f"{when} {spell_event(event)}" for event in events))
-    return lines, f", after {some_of([f'`{line}`' for line in lines])}" if lines else ""
+    before, now = (list(filter(None, side.script.get(str(when), "").split("; "))) for side in (expected, actual))
+    lines = [line.text for line in script if line.tick == when] or [f"{when} {event}" for event in now]
+    added = [line for line, event in zip(lines, now, strict=False) if event not in before]
+    if not added and (dropped := [f"{when} {event}" for event in before if event not in now]):
+        return (), tuple(dropped)
+    return tuple(dict.fromkeys(added or lines)), ()
 
 
-def _set_details(scene: Scene, expected: Golden, actual: Golden, names: Collection[str]) -> Iterator[str]:
-    """A set of bodies keeps values at key frames only, so the first of those that differs names a body."""
-    pending = {bodies.name: bodies.names for bodies in scene.body_sets if bodies.name in names}
-    later = actual.sets()
-    other_tick, after = -1, dict[str, dict[str, list[float]]]()
+@dataclass(frozen=True)
+class SetChange:
+    """How a set of bodies differs at a key frame."""
+
+    name: str
+    tick: int
+    count: int
+    expected_count: int
+    differing: int = 0
+    worst: Divergence | None = None
+    """None if it has other members."""
+
+
+def set_changes(expected: Recording, actual: Recording, members: Mapping[str, Sequence[str]]) -> Iterator[SetChange]:
+    """A set keeps values at key frames only, so the first of those that differs names a body."""
+    pending, later = dict(members), actual.sets()
+    other_tick, after = -1, Table()
     for tick, before in expected.sets() if pending else ():
         while other_tick < tick and (following := next(later, None)):
             other_tick, after = following
         for name in [name for name in pending if other_tick == tick and name in before and name in after]:
-            if text := _set_difference(before[name], after[name], pending[name]):
+            if change := _set_change(name, tick, before[name], after[name], pending[name]):
                 del pending[name]
-                yield f"{name} at tick {tick}: {text}"
+                yield change
 
 
-def _set_difference(before: dict[str, list[float]], after: dict[str, list[float]], names: tuple[str, ...]) -> str:
-    count, expected_count = len(after["index"]), len(before.get("index", ()))
+def _set_change(name: str, tick: int, before: Values, after: Values, names: Sequence[str]) -> SetChange | None:
+    count = len(after["index"])
     if before.get("index") != after["index"]:
-        bodies = "1 body" if count == 1 else f"{count:,} bodies"
-        return f"it has {bodies}, expected {expected_count:,}" if count != expected_count else "others are left"
+        return SetChange(name, tick, count, len(before.get("index", ())))
     fields = [field for field in before if field in after]
-    errors = np.abs(np.array([after[field] for field in fields]) - np.array([before[field] for field in fields]))
-    if not errors.any():
-        return ""
-    column, row = divmod(int(errors.argmax()), count)
-    field = fields[column]
-    found, wanted = number_pair(after[field][row], before[field][row])
-    worst = f"{names[int(after['index'][row])]}.{field} ({found}, expected {wanted})"
-    return f"{np.count_nonzero(errors.any(axis=0)):,} of {count:,} bodies differ, most of all {worst}"
+    wanted, found, index = (
+        np.array(rows) for rows in (*([s[f] for f in fields] for s in (before, after)), after["index"])
+    )
+    if not (errors := np.abs(found - wanted)).any():
+        return None
+    worst = np.unravel_index(errors.argmax(), errors.shape)
+    body = names[int(index[worst[1]])] if names else f"{name}[{index[worst[1]]:.0f}]"
+    divergence = Divergence(tick, body, fields[worst[0]], float(wanted[worst]), float(found[worst]))
+    return SetChange(name, tick, count, count, int(np.count_nonzero(errors.any(axis=0))), divergence)

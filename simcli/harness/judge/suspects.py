@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from simcli.harness.record.inputs import Inputs, bare_key, changed_keys
-from simcli.model.scene import Scene
 
 _WHOLE_PICTURE = {
     "the size": ("render.size",),
@@ -38,17 +37,18 @@ class Suspects:
     """Whether pixels along an edge mix both sides."""
 
 
-def find_suspects(scene: Scene, expected: Inputs, actual: Inputs) -> Suspects:
+def find_suspects(expected: Inputs, actual: Inputs) -> Suspects:
     edits = {
         name: changed_keys(expected.objects.get(name, {}), actual.objects.get(name, {}))
         for name in expected.objects | actual.objects
         if expected.objects.get(name) != actual.objects.get(name)
     }
     far_reaching = {name for name, keys in edits.items() if any(key.startswith(_FAR_REACHING) for key in keys)}
-    far_reaching |= {item.name for item in scene.spec.object if item.name in edits and (item.trail or item.flare)}
+    far_reaching |= {name for name in edits if any(k.startswith(_FAR_REACHING) for k in actual.objects.get(name, ()))}
+    has_flares = any(key.startswith("flare") for keys in actual.objects.values() for key in keys)
     painted = {name for name, keys in edits.items() if all(key.startswith(_PAINT) for key in keys)}
     heirs = {name for name, keys in edits.items() if any(key.startswith(_INHERITED) for key in keys)}
-    while children := {item.name for item in scene.spec.object if item.parent in heirs} - heirs:
+    while children := {name for name, keys in actual.objects.items() if keys.get("parent") in heirs} - heirs:
         heirs |= children
     settings = [bare_key(key) for key in changed_keys(expected.settings, actual.settings)]
     whole_picture, backdrop = (
@@ -65,8 +65,8 @@ def find_suspects(scene: Scene, expected: Inputs, actual: Inputs) -> Suspects:
             for part in _FAR_REACHING
             if all(key.startswith(part) for key in edits[name])
         },
-        overlaid=bool(far_reaching or (edits.keys() - painted and any(item.flare for item in scene.spec.object))),
+        overlaid=bool(far_reaching or (edits.keys() - painted and has_flares)),
         whole_picture=whole_picture,
         backdrop=backdrop,
-        soft_edges=scene.spec.render.antialias > 1,
+        soft_edges="render.antialias" in actual.settings,
     )

@@ -2,8 +2,6 @@
 
 import dataclasses
 import os
-import shutil
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,12 +11,12 @@ import pytest
 from simcli.base.arrays import Bools
 from simcli.base.errors import InputError
 from simcli.formats.text import FilePath
-from simcli.harness.commands.check import check_scene
+from simcli.harness.commands.check import check_in
 from simcli.harness.commands.settings import Settings
 from simcli.harness.judge.images import Box, ImageRule
 from simcli.harness.judge.tables import TableRule
 from simcli.harness.pytest_plugin import subjects
-from simcli.harness.pytest_plugin.judging import FrameJudge, judge_table
+from simcli.harness.pytest_plugin.judging import LooseFrames, judge_table
 from simcli.harness.pytest_plugin.recorder import Check, Recorder
 from simcli.harness.pytest_plugin.scenes import check_scene_file
 from simcli.harness.record import results
@@ -62,13 +60,11 @@ class GoldenFixture:
         is_sequence, frames = subjects.frames_of(images)
         with self._recorder.check("sequence" if is_sequence else "image", basename, fullpath) as check:
             single = {0: check.stored} if check.stored.exists() else {}
-            judge = FrameJudge(
-                check.name, frames_in_folder(check.stored) if is_sequence else single, rule, check.folder
-            )
-            passed = judge.judge(frames)
-            if not passed or self._recorder.regen_all:
-                judge.complete()
-            verdict = judge.passing_verdict() if passed or self._recorder.regen_all else judge.explain(is_sequence)
+            stored = frames_in_folder(check.stored) if is_sequence else single
+            loose = LooseFrames(check.name, stored, rule, check.folder)
+            verdict = loose.judge(frames, is_sequence)
+            if verdict.status == "pass" and self._recorder.regen_all:
+                loose.complete()
             verdict = self._settle_files(check, verdict)
         self._assert(verdict)
 
@@ -103,14 +99,10 @@ class GoldenFixture:
 
     def _check_own_scene(self, check: Check, scene: Scene, settings: Settings) -> Verdict:
         def run(golden: Path, update: bool) -> Verdict:
-            """The golden and the results folder have different names, so the results are made aside."""
-            with tempfile.TemporaryDirectory(prefix="simcli-") as aside:
-                there = dataclasses.replace(settings, golden=golden.parent, results=Path(aside), update=update)
-                verdict = check_scene(dataclasses.replace(scene, name=golden.name), there)
-                results.clear(check.folder)
-                shutil.copytree(results.scene_folder(Path(aside), golden.name), check.folder, dirs_exist_ok=True)
+            results.clear(check.folder)
+            verdict = check_in(check.folder, scene, golden, dataclasses.replace(settings, update=update))
             details = tuple(line for line in verdict.details if "--update" not in line)
-            return dataclasses.replace(verdict, name=check.name, scene="", reproduce=None, details=details)
+            return dataclasses.replace(verdict, name=check.name, scene="", details=details)
 
         verdict = self._recorder.run(lambda: run(check.stored, False), lambda: run(check.target, True), check.target)
         return self._recorder.conclude(check, verdict)

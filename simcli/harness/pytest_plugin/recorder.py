@@ -13,15 +13,15 @@ import pytest
 
 from simcli.base.errors import InputError
 from simcli.formats.text import FilePath, read_text
-from simcli.harness.commands.check import workplace
-from simcli.harness.commands.settings import DEFAULT_RESULTS, Settings
+from simcli.harness.commands.settings import Settings
 from simcli.harness.pytest_plugin.naming import names_of
 from simcli.harness.pytest_plugin.session import LEDGER, Ledger, folder_setting, where_pytest_started
 from simcli.harness.record import results
 from simcli.harness.record.pending import SUFFIXES, Kind, data_folder, write_pending
 from simcli.harness.record.verdict import Verdict
+from simcli.harness.report.advice import with_commands
 from simcli.harness.report.text import describe
-from simcli.harness.wording import command_line, shown_path
+from simcli.harness.wording import shown_path
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Recorder:
         stored, target = self._goldens(SUFFIXES[kind], basename, fullpath)
         self._checks += 1
         name = _counted(self._names.result, self._checks)
-        with workplace(self._results, name) as folder:
+        with results.workplace(self._results, name) as folder:
             yield Check(kind, name, folder, stored, target)
 
     def run(self, compare: Callable[[], Verdict], update: Callable[[], Verdict], golden: Path) -> Verdict:
@@ -90,7 +90,8 @@ class Recorder:
             return verdict
         with where_pytest_started(self.item.config):
             details = (*verdict.details, f"golden:    {shown_path(check.stored)} (--force-regen writes it)")
-            verdict = dataclasses.replace(verdict, details=details, accept=self._leave_pending(check, verdict))
+            acceptable = self._leave_pending(check, verdict)
+            verdict = with_commands(dataclasses.replace(verdict, details=details), self._results, acceptable)
         results.write_verdict(check.folder, verdict)
         self._ledger.withdrawals.append(lambda: _withdraw(check.folder))
         return verdict
@@ -117,18 +118,15 @@ class Recorder:
         present = os.listdir(folder) if own != usual and folder.is_dir() else []  # noqa: PTH208
         return folder / (usual if usual in present and own not in present else own), folder / own
 
-    def _leave_pending(self, check: Check, verdict: Verdict) -> str | None:
-        """The command that accepts the result, if one can."""
+    def _leave_pending(self, check: Check, verdict: Verdict) -> bool:
+        """Whether the result can be accepted."""
         actual, data, test = check.folder / results.ACTUAL, data_folder(self.item.path), self.item.path
         is_kept = check.folder == results.scene_folder(self._results, check.name) and actual.is_dir()
         if not is_kept:
-            return None
+            return False
         golden = Path(os.path.relpath(check.target, data)) if check.target.drive == data.drive else check.target
         write_pending(actual, check.kind, shown_path(test), read_text(test), golden.as_posix())
-        if verdict.failed_expectations or ".." in golden.parts or not test.is_relative_to(Path.cwd()):
-            return None
-        folder = shown_path(self._results)
-        return command_line("accept", check.name, *(["--results", folder] * (folder != DEFAULT_RESULTS.as_posix())))
+        return not (verdict.failed_expectations or ".." in golden.parts) and test.is_relative_to(Path.cwd())
 
 
 def _counted(name: str, count: int) -> str:

@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from simcli.harness.record.spelling import flatten, spell
 from simcli.harness.record.verdict import InputChange, InputKind
-from simcli.harness.sources.file_digests import file_digests
-from simcli.model.scene import Event, Scene
 
 Keys = dict[str, str]
 ORDER = "the order of the objects"
@@ -14,7 +11,6 @@ PRESENT = "present"
 """The value of an object that only one side has."""
 
 _ASSET, _CODE = "asset:", "code:"
-_NOT_SETTINGS = ("format", "description", "expect", "object", "bodies")
 
 
 @dataclass(frozen=True)
@@ -25,26 +21,6 @@ class Inputs:
     objects: dict[str, dict[str, str]]
     script: dict[str, str]
     """The events of each tick."""
-
-
-def inputs_of(scene: Scene) -> Inputs:
-    spec = scene.spec
-    settings = dict(flatten("", spec, skip=_NOT_SETTINGS))
-    settings.pop("input.script", None)
-    settings.pop("input.file", None)
-    objects = {item.name: dict(flatten("", item, skip=("name",))) for item in spec.object}
-    for table, bodies in zip(spec.bodies, scene.body_sets, strict=True):
-        objects[bodies.name] = dict(flatten("", table, skip=("name",)))
-    for owner, kind, key, value in file_digests(scene):
-        (objects[owner] if owner else settings)[f"{kind}:{key}"] = value
-    script: dict[str, list[str]] = {}
-    for event in scene.events:
-        script.setdefault(str(event.tick), []).append(spell_event(event))
-    return Inputs(settings, objects, {tick: "; ".join(events) for tick, events in script.items()})
-
-
-def spell_event(event: Event) -> str:
-    return " ".join(filter(None, (event.verb, event.subject, *map(spell, event.numbers))))
 
 
 def changed_keys(expected: Keys, actual: Keys) -> list[str]:

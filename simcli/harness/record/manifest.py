@@ -59,6 +59,10 @@ class Manifest:
     def ticks(self) -> int:
         return (self.frames - 1) * self.ticks_per_frame + 1
 
+    @property
+    def length(self) -> tuple[int, int]:
+        return self.frames, self.ticks_per_frame
+
     @cached_property
     def listed(self) -> dict[str, frozenset[str]]:
         return {name: frozenset(group.fields) for group in self.compared for name in group.entities}

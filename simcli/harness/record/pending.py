@@ -10,11 +10,10 @@ from simcli.base.errors import InputError
 from simcli.formats.atomic import write_atomically
 from simcli.formats.text import read_bytes, read_text
 from simcli.harness.record.digests import digest_bytes, digest_text
-from simcli.harness.record.locking import locked
 from simcli.harness.record.manifest import picture_file
 from simcli.harness.record.plain import from_plain, parse_json, to_json
 from simcli.harness.record.results import PENDING, TABLE
-from simcli.harness.record.swapping import STAGING, carry, remove_scratch, swap_plain
+from simcli.harness.record.store import install_files, same_bytes
 
 Kind = Literal["image", "sequence", "table", "scene"]
 
@@ -69,8 +68,6 @@ def read_pending(actual: Path) -> Pending:
         raise InputError("there is no such test", file=pending.test, remedy="Accept in the folder that pytest ran in.")
     if digest_text(read_text(pending.test)) != pending.source:
         raise InputError("the result was made from another version of this test", file=pending.test, remedy=_RERUN)
-    if any(path.is_symlink() for path in (actual, *actual.iterdir())):
-        raise InputError("a result may not hold links", file=actual, remedy=_RERUN)
     if pending.files != _digests(actual, pending.kind):
         raise InputError("the result is incomplete or damaged", file=actual, remedy=_RERUN)
     return pending
@@ -80,37 +77,10 @@ def promote(actual: Path, kind: Kind, target: Path) -> bool:
     """Copies an image, a sequence or a table over its golden, and says whether any file changed."""
     sources = _files(actual, kind)
     if kind == "sequence":
-        return _promote_frames(sources, target)
-    if changed := not _same_bytes(sources[0], target):
+        return install_files(sources, target, {file.name for file in frames_in_folder(target).values()})
+    if changed := not same_bytes(sources[0], target):
         write_atomically(target, read_bytes(sources[0]), follow_links=False)
     return changed
-
-
-def _promote_frames(sources: list[Path], target: Path) -> bool:
-    """The folder is replaced as a whole, so that old and new frames never mix."""
-    staging = target.with_name(STAGING)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with locked(target.parent):
-        changed = [source for source in sources if not _same_bytes(source, target / source.name)]
-        surplus = {file.name for file in frames_in_folder(target).values()} - {source.name for source in sources}
-        if not (changed or surplus):
-            return False
-        remove_scratch(staging)
-        try:
-            staging.mkdir()
-            for source in changed:
-                write_atomically(staging / source.name, read_bytes(source), follow_links=False)
-            for entry in target.iterdir() if target.exists() else ():
-                if entry.name not in surplus:
-                    carry(entry, staging / entry.name)
-            swap_plain(staging, target)
-        finally:
-            remove_scratch(staging)
-    return True
-
-
-def _same_bytes(source: Path, file: Path) -> bool:
-    return file.is_file() and file.read_bytes() == read_bytes(source)
 
 
 def _files(actual: Path, kind: Kind) -> list[Path]:

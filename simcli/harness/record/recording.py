@@ -1,6 +1,8 @@
-"""Reads a golden, and says what is wrong with one that is not whole."""
+"""Reads a recording, such as a golden, and says what is wrong with one that is not whole."""
 
 import contextlib
+import functools
+import itertools
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from simcli.base.arrays import U8, U16
+from simcli.base.arrays import U16
 from simcli.base.errors import InputError, SimcliError
 from simcli.formats import images
 from simcli.formats.text import read_bytes
@@ -28,6 +30,8 @@ from simcli.harness.record.manifest import (
     picture_file,
 )  # fmt: skip
 from simcli.harness.record.plain import from_plain, parse_json
+from simcli.harness.record.sightings import BACKGROUND
+from simcli.harness.record.stills import Planes, Still
 
 
 class UnusableGolden(SimcliError):
@@ -37,7 +41,7 @@ class UnusableGolden(SimcliError):
 
 
 @dataclass(frozen=True)
-class Golden:
+class Recording:
     folder: Path
     manifest: Manifest
 
@@ -77,15 +81,21 @@ class Golden:
             for frame, (_, table) in zip(self.manifest.key_frames, self._tables(SETS, _is_set), strict=False):
                 yield frame * self.manifest.ticks_per_frame, table
 
-    def picture(self, frame: int) -> U8:
-        return self._pixels(picture_file(frame))
+    def stills(self) -> Iterator[Still]:
+        """Without their sightings, which are slow to read."""
+        return itertools.starmap(self.still, enumerate(self.digests(FRAMES)))
 
-    def ids(self, frame: int) -> U16:
-        return self._pixels(ids_file(frame))
+    def still(self, frame: int, digest: str | None = None) -> Still:
+        return Still(digest, functools.partial(self._planes, frame) if self.manifest.has_picture(frame) else None)
 
     def inputs(self) -> Inputs:
         with _reading(self.folder / INPUTS) as path:
             return from_plain(Inputs, parse_json(read_bytes(path)))
+
+    def _planes(self, frame: int) -> Planes:
+        names = (BACKGROUND, *self.manifest.objects)
+        ids = self._pixels(ids_file(frame)).clip(0, len(names) - 1).astype(np.int32)
+        return Planes(self._pixels(picture_file(frame)), ids, names)
 
     def _log(self, log: str) -> Path:
         return self.folder / (self.manifest.stored_name(log) or log)
@@ -108,7 +118,7 @@ class Golden:
             return pixels
 
 
-def open_golden(folder: Path) -> Golden:
+def open_recording(folder: Path) -> Recording:
     """Reads only the manifest. Raises UnusableGolden or, for a newer format, InputError."""
     if not folder.is_dir():
         raise UnusableGolden(f"there is no golden in {folder.as_posix()}")
@@ -119,7 +129,7 @@ def open_golden(folder: Path) -> Golden:
             manifest = from_plain(Manifest, plain)
             if problem := manifest.problem() if stated == FORMAT else f"there is no format {stated}":
                 raise ValueError(problem)
-            return Golden(folder, manifest)
+            return Recording(folder, manifest)
     problem = f"this golden has format {stated}, and this simcli reads format {FORMAT}"
     raise InputError(problem, file=folder / MANIFEST, remedy="Upgrade simcli.")
 

@@ -2,32 +2,40 @@
 
 import contextlib
 import dataclasses
+import errno
 import re
 import shutil
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from simcli.base.errors import InputError
+from simcli.base.errors import InputError, warn
 from simcli.formats.atomic import write_atomically
 from simcli.formats.text import read_bytes
 from simcli.harness.record.digests import Table
+from simcli.harness.record.locking import locked
 from simcli.harness.record.manifest import FRAMES, MANIFEST, OWN_FILE, TRAJECTORY
 from simcli.harness.record.plain import from_plain, parse_json, to_json
-from simcli.harness.record.recording import Golden, UnusableGolden, open_golden
+from simcli.harness.record.recording import Recording, UnusableGolden, open_recording
 from simcli.harness.record.store import name_problem
 from simcli.harness.record.swapping import STAGING, remove_scratch
 from simcli.harness.record.verdict import Run, Verdict
 
+DEFAULT_RESULTS = Path("simcli-results")
 SCENES = "test"
 RUN = "test.json"
 VERDICT = "verdict.json"
 EXPECTED, ACTUAL, IMAGES = "expected", "actual", "images"
 PENDING, TABLE = "pending.json", "table.csv"
-ACTUAL_FILE = re.compile(rf"{OWN_FILE.pattern}|pending\.json|table\.csv")
-"""The files of a result that can be accepted: a golden's, and those two of a pytest check."""
+PARTS = {
+    ACTUAL: re.compile(rf"{OWN_FILE.pattern}|pending\.json|table\.csv"),
+    EXPECTED: OWN_FILE,
+    IMAGES: re.compile(r"[0-9]{5,7}-(expected|actual|diff)\.png"),
+}
+"""The folders in a scene's results, with the names that their files can have."""
 
-IMAGE_FILE = re.compile(r"[0-9]{5,7}-(expected|actual|diff)\.png")
+_READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
 _PARTIAL = ".simcli-*.partial"
 
 
@@ -37,7 +45,7 @@ def scene_folder(results: Path, name: str) -> Path:
     return results / SCENES / name
 
 
-def image_file(frame: int, role: Literal["expected", "actual", "diff"]) -> str:
+def image_file(frame: int, role: str) -> str:
     return f"{IMAGES}/{frame:05d}-{role}.png"
 
 
@@ -58,13 +66,34 @@ def make_scene_folder(results: Path, name: str) -> Path:
     return folder
 
 
+@contextlib.contextmanager
+def workplace(root: Path, name: str) -> Iterator[Path]:
+    """The scene's results folder, locked and empty. An error leaves it empty."""
+    with contextlib.ExitStack() as stack:
+        try:
+            folder = make_scene_folder(root, name)
+            stack.enter_context(locked(folder))
+            clear(folder)
+        except OSError as error:
+            if error.errno not in _READ_ONLY:
+                raise
+            warn(f"{root} cannot be written, so no results are kept. Choose another folder with --results.")
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="simcli-")))
+        try:
+            yield folder
+        except BaseException:
+            with contextlib.suppress(OSError):
+                clear(folder)
+            raise
+
+
 def clear(folder: Path) -> None:
     """Deletes what an earlier run left in a scene's folder, and nothing else."""
     (folder / VERDICT).unlink(missing_ok=True)
     remove_scratch(folder / STAGING)
     for partial in folder.glob(_PARTIAL):
         partial.unlink()
-    for name, own in ((ACTUAL, ACTUAL_FILE), (EXPECTED, OWN_FILE), (IMAGES, IMAGE_FILE)):
+    for name, own in PARTS.items():
         part = folder / name
         if part.is_symlink():
             part.unlink()
@@ -76,7 +105,7 @@ def clear(folder: Path) -> None:
                 part.rmdir()
 
 
-def keep_expected(folder: Path, golden: Golden) -> None:
+def keep_expected(folder: Path, golden: Recording) -> None:
     """Copies the golden's trajectory and what it saw of each object."""
     (folder / EXPECTED).mkdir(exist_ok=True)
     for name in (golden.manifest.stored_name(log) or log for log in (TRAJECTORY, FRAMES, MANIFEST)):
@@ -86,7 +115,7 @@ def keep_expected(folder: Path, golden: Golden) -> None:
 def read_trajectory(folder: Path, side: Literal["expected", "actual"]) -> Iterator[Table]:
     """Each entity's values at each tick from 0, or nothing. The values of a set of bodies are digests."""
     with contextlib.suppress(UnusableGolden):
-        for _, table in open_golden(folder / side).states():
+        for _, table in open_recording(folder / side).states():
             yield table
 
 

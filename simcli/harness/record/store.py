@@ -3,16 +3,22 @@
 import contextlib
 import dataclasses
 import errno
-import io
+import functools
 import os
 import shutil
+from collections.abc import Callable, Iterator, Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from simcli.base.cores import core_count
 from simcli.base.errors import InputError
+from simcli.formats.images import decode_image
+from simcli.formats.png import encode_png
+from simcli.harness.record.digests import digest_bytes
 from simcli.harness.record.locking import locked
 from simcli.harness.record.manifest import MANIFEST, OWN_FILE, Manifest
 from simcli.harness.record.plain import to_json
-from simcli.harness.record.recording import Golden, UnusableGolden, open_golden
+from simcli.harness.record.recording import Recording, UnusableGolden, open_recording
 from simcli.harness.record.swapping import PARKED, STAGING, carry, recover, remove_scratch, swap_in, whereabouts
 
 _CANNOT_STAGE_THERE = (errno.EXDEV, errno.EROFS, errno.EACCES, errno.EPERM)
@@ -25,8 +31,8 @@ def name_problem(name: str) -> str | None:
     return f"{name!r} names a drive" if Path(name).name != name else None
 
 
-def find_golden(root: Path, name: str) -> Golden:
-    return open_golden(whereabouts(root / name))
+def find_golden(folder: Path) -> Recording:
+    return open_recording(whereabouts(folder))
 
 
 def golden_names(root: Path) -> list[str]:
@@ -41,28 +47,32 @@ def golden_names(root: Path) -> list[str]:
     ]
 
 
-def install(new: Golden, root: Path, name: str) -> bool:
-    """Makes a copy of `new` the golden, and says whether any file changed. Files that simcli did not make stay.
-
-    The whole folder is built next to `new` and then swapped in, so a kill leaves nothing among the goldens. Only
-    if that is another file system is it built among them, where the next update clears away what a kill left.
-    """
-    target = root / name
-    root.mkdir(parents=True, exist_ok=True)
-    with locked(root):
-        recover(root)
-        if target.is_symlink() or target.is_file():
-            raise InputError("this is a link or a file", file=target, remedy="A golden needs a folder of its own.")
+def install(new: Recording, target: Path, workshop: Path) -> bool:
+    """Makes a copy of `new` the golden, and says whether any file changed."""
+    with _claimed(target):
         old = _whole_part(target)
         if old and old.manifest == _with_provenance(new.manifest, old.manifest):
             return False
-        try:
-            _replace(target, new, old, new.folder.parent / STAGING)
-        except OSError as error:
-            if error.errno not in _CANNOT_STAGE_THERE:
-                raise
-            _replace(target, new, old, root / STAGING)
+        _replace(target, _own_files(target), workshop, functools.partial(_assemble, new, old))
     return True
+
+
+def install_files(sources: Sequence[Path], target: Path, own: Set[str]) -> bool:
+    """Likewise for a folder of plain files, of which it has `own` so far. Old and new never mix."""
+
+    def assemble(staging: Path) -> None:
+        for source in changed:
+            _write_durably(staging / source.name, source.read_bytes())
+
+    with _claimed(target):
+        changed = [source for source in sources if not same_bytes(source, target / source.name)]
+        if (surplus := own - {source.name for source in sources}) or changed:
+            _replace(target, surplus, target.parent, assemble)
+    return bool(surplus or changed)
+
+
+def same_bytes(source: Path, file: Path) -> bool:
+    return file.is_file() and file.read_bytes() == source.read_bytes()
 
 
 def tidy(root: Path) -> None:
@@ -81,10 +91,10 @@ def prune(root: Path, name: str) -> None:
             (root / name).rmdir()
 
 
-def _whole_part(folder: Path) -> Golden | None:
+def _whole_part(folder: Path) -> Recording | None:
     """The golden in the folder, listing only the files that are intact."""
     try:
-        old = open_golden(folder)
+        old = open_recording(folder)
     except UnusableGolden:
         return None
     intact = {}
@@ -92,7 +102,7 @@ def _whole_part(folder: Path) -> Golden | None:
         with contextlib.suppress(UnusableGolden):
             old.verify_file(name)
             intact[name] = digest
-    return Golden(folder, dataclasses.replace(old.manifest, files=intact))
+    return Recording(folder, dataclasses.replace(old.manifest, files=intact))
 
 
 def _with_provenance(manifest: Manifest, other: Manifest) -> Manifest:
@@ -104,47 +114,71 @@ def _own_files(folder: Path) -> set[str]:
         return set()
     present = {entry.name for entry in folder.iterdir() if OWN_FILE.fullmatch(entry.name) and not entry.is_dir()}
     try:
-        return present & {MANIFEST, *open_golden(folder).manifest.files}
+        return present & {MANIFEST, *open_recording(folder).manifest.files}
     except UnusableGolden:
         return present
 
 
-def _replace(target: Path, new: Golden, old: Golden | None, staging: Path) -> None:
-    remove_scratch(staging)
+@contextlib.contextmanager
+def _claimed(target: Path) -> Iterator[None]:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with locked(target.parent):
+        recover(target.parent)
+        if target.is_symlink() or target.is_file():
+            raise InputError("this is a link or a file", file=target, remedy="A golden needs a folder of its own.")
+        yield
+
+
+def _replace(target: Path, outdated: Set[str], workshop: Path, assemble: Callable[[Path], None]) -> None:
+    """The whole folder is built in `workshop` and then swapped in, so a kill leaves nothing among the goldens.
+
+    Only if that is another file system is it built among them, where the next update clears away what a kill left.
+    Files that simcli did not make stay.
+    """
+    staging = workshop / STAGING
     try:
+        remove_scratch(staging)
         staging.mkdir()
-        _assemble(staging, target, new, old)
+        assemble(staging)
+        for entry in target.iterdir() if target.exists() else ():
+            if (staging / entry.name).exists() and entry.is_dir() and not entry.is_symlink():
+                raise InputError("a folder has the name of one of the golden's files", file=entry, remedy="Move it.")
+            if entry.name not in outdated:
+                carry(entry, staging / entry.name)
+        if target.exists():
+            shutil.copymode(target, staging)
         swap_in(staging, target)
+    except OSError as error:
+        if error.errno not in _CANNOT_STAGE_THERE or workshop == target.parent:
+            raise
+        recover(target.parent)
+        _replace(target, outdated, target.parent, assemble)
     finally:
         recover(target.parent)
         remove_scratch(staging)
 
 
-def _assemble(staging: Path, target: Path, new: Golden, old: Golden | None) -> None:
-    encodings = dict(new.manifest.encodings)
-    for name, digest in new.manifest.files.items():
-        if old and old.manifest.files.get(name) == digest:
+def _assemble(new: Recording, old: Recording | None, staging: Path) -> None:
+    def place(name: str) -> str | None:
+        """Returns the digest of a picture's bytes."""
+        if old and old.manifest.files.get(name) == new.manifest.files[name]:
             # Another zlib gives other bytes for the same pixels, which would be noise in a pull request.
-            carry(target / name, staging / name)
-            if name in old.manifest.encodings:
-                encodings[name] = old.manifest.encodings[name]
-        else:
-            with (new.folder / name).open("rb") as file:
-                _write_durably(staging / name, file)
-    manifest = dataclasses.replace(new.manifest, encodings=encodings)
-    _write_durably(staging / MANIFEST, io.BytesIO(to_json(manifest).encode()))
-    if target.exists():
-        replaced = _own_files(target) | {MANIFEST, *new.manifest.files}
-        for entry in target.iterdir():
-            if entry.name not in replaced:
-                carry(entry, staging / entry.name)
-            elif entry.is_dir() and not entry.is_symlink():
-                raise InputError("a folder has the name of one of the golden's files", file=entry, remedy="Move it.")
-        shutil.copymode(target, staging)
+            carry(old.folder / name, staging / name)
+            return old.manifest.encodings.get(name, new.manifest.encodings.get(name))
+        data = (new.folder / name).read_bytes()
+        if is_picture := name.endswith(".png"):
+            data = min(encode_png(decode_image(data, name), small=True), data, key=len)
+        _write_durably(staging / name, data)
+        return digest_bytes(data) if is_picture else None
+
+    with ThreadPoolExecutor(core_count()) as pool:
+        encodings = zip(new.manifest.files, pool.map(place, new.manifest.files), strict=True)
+        manifest = dataclasses.replace(new.manifest, encodings={name: digest for name, digest in encodings if digest})
+    _write_durably(staging / MANIFEST, to_json(manifest).encode())
 
 
-def _write_durably(path: Path, content: io.BufferedIOBase) -> None:
+def _write_durably(path: Path, data: bytes) -> None:
     with path.open("xb") as file:
-        shutil.copyfileobj(content, file)
+        file.write(data)
         file.flush()
         os.fsync(file.fileno())

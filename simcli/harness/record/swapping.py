@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from simcli.harness.record.manifest import MANIFEST
+from simcli.harness.record.manifest import MANIFEST, picture_file
 
 STAGING = ".simcli-new"
 PARKED = ".simcli-old"
@@ -22,18 +22,6 @@ def swap_in(staging: Path, target: Path) -> None:
         beside.rename(target)
 
 
-def swap_plain(staging: Path, target: Path) -> None:
-    """For a folder with no manifest, which `recover` cannot tell whole. The old one ends up in `staging`."""
-    if not target.exists():
-        staging.rename(target)
-    elif not _exchange(staging, target):
-        aside = staging.with_name(f"{PARKED}-{target.name}")
-        remove_scratch(aside)
-        shutil.move(target, aside)
-        staging.rename(target)
-        aside.rename(staging)
-
-
 def whereabouts(target: Path) -> Path:
     """Where two folders cannot be exchanged in one step, the old one is parked for a moment."""
     parked = target.parent / PARKED / target.name
@@ -45,17 +33,18 @@ def recover(root: Path) -> None:
     parked = root / PARKED
     for folder in parked.iterdir() if parked.is_dir() and not parked.is_symlink() else ():
         target = root / folder.name
-        if not (folder.name == STAGING or folder.is_symlink() or os.path.lexists(target / MANIFEST)):
+        if not (folder.name == STAGING or folder.is_symlink() or os.path.lexists(target / _mark(folder))):
             carry(folder, target)
     remove_scratch(parked)
     remove_scratch(root / STAGING)
 
 
 def carry(source: Path, destination: Path) -> None:
-    """Copies with times intact, by hard links where it can, a manifest last. It overwrites nothing."""
+    """Copies with times intact, by hard links where it can, its mark last. It overwrites nothing."""
     if source.is_dir() and not (source.is_symlink() or destination.is_symlink()):
         destination.mkdir(exist_ok=True)
-        for entry in sorted(source.iterdir(), key=lambda entry: entry.name == MANIFEST):
+        mark = _mark(source)
+        for entry in sorted(source.iterdir(), key=lambda entry: entry.name == mark):
             carry(entry, destination / entry.name)
     elif os.path.lexists(destination):
         return
@@ -75,6 +64,11 @@ def remove_scratch(folder: Path) -> None:
         shutil.rmtree(folder)
 
 
+def _mark(folder: Path) -> str:
+    """The file that comes last and goes first, so that a folder which has it is whole."""
+    return MANIFEST if os.path.lexists(folder / MANIFEST) else picture_file(0)
+
+
 def _park(target: Path) -> None:
     parked = target.parent / PARKED
     parked.mkdir()
@@ -86,7 +80,7 @@ def _park(target: Path) -> None:
             raise
         carry(target, parked / STAGING)
         (parked / STAGING).rename(parked / target.name)
-        (target / MANIFEST).unlink(missing_ok=True)
+        (target / _mark(target)).unlink(missing_ok=True)
         shutil.rmtree(target)
 
 

@@ -1,4 +1,4 @@
-"""What a test found. Text, JSON, JUnit and HTML are views of these structures, and their fields are the JSON's."""
+"""A finding as it is saved and published. The fields are the JSON's; text, JUnit and HTML are made from them."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -65,6 +65,16 @@ class ScriptLine:
     text: str
 
 
+@dataclass(frozen=True)
+class Invocation:
+    """The options that a command needs to find the same scene and golden again."""
+
+    overrides: tuple[str, ...] = ()
+    golden: str = ""
+    """The folder of goldens, unless it is the usual one."""
+    allow_blank: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
     """The outcome of one scene."""
@@ -102,6 +112,7 @@ class Verdict:
     """A shell command that shows the first difference."""
     accept: str | None = None
     """A shell command that makes this result the golden; None if it cannot become one."""
+    invocation: Invocation | None = None
 
 
 @dataclass(frozen=True)
@@ -119,3 +130,22 @@ class Run:
     @property
     def status(self) -> Status:
         return "fail" if self.exit_status else "pass"
+
+
+@dataclass(frozen=True)
+class Part:
+    index: int
+    count: int
+    suite: tuple[str, ...]
+    """The scenes of all the shards, so that a merge can tell that nothing is missing."""
+
+
+@dataclass(frozen=True)
+class ShardRun(Run):
+    shard: Part | None = None
+    """None if the whole suite was run."""
+
+    @property
+    def exit_status(self) -> int:
+        """With more shards than scenes, some have nothing to do. Only an empty suite is a failure."""
+        return 0 if not self.scenes and self.shard and self.shard.suite else super().exit_status

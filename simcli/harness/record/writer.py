@@ -1,145 +1,124 @@
-"""Runs a scene and writes a golden of it into a new folder, in memory that does not grow with its length."""
+"""Writes a recording into a new folder, in memory that does not grow with its length."""
 
 import contextlib
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from simcli.base.errors import warn
+from simcli.base.arrays import F64
 from simcli.base.version import __version__
 from simcli.formats.png import encode_png
 from simcli.harness.record import manifest as layout
 from simcli.harness.record.digests import StateDigester, Table, digest_bytes, digest_pixels
-from simcli.harness.record.inputs import inputs_of
+from simcli.harness.record.inputs import Inputs
 from simcli.harness.record.logs import LogWriter, measure_text
 from simcli.harness.record.manifest import FieldList, Manifest
 from simcli.harness.record.plain import to_json
-from simcli.harness.record.recording import Golden
-from simcli.harness.record.sightings import sightings
-from simcli.harness.sources.scene import Replay, Sets
-from simcli.model.drawlist import Frame
-from simcli.model.scene import Scene
-from simcli.model.state import Snapshot
-from simcli.pipeline.rendering import Renderer
+from simcli.harness.record.recording import Recording
+from simcli.harness.record.stills import Planes, Still
+from simcli.harness.record.verdict import ScriptLine
 
 
-@dataclass(frozen=True)
-class _Studied:
-    digest: str
-    sightings: Table
-    one_color: bool
-    files: dict[str, tuple[str, bytes]]
-    """The digest of the pixels, and the PNG, by file name."""
-    glimpse: bytes | None
+class Tick(NamedTuple):
+    number: int
+    table: Table
+    sets: Mapping[str, Mapping[str, F64]] = {}
+    """The columns of each set of bodies, of which `table` has only digests."""
 
 
-@dataclass(frozen=True)
-class _Study:
-    """The work on one frame, which runs on the renderer's workers."""
+@dataclass(frozen=True, kw_only=True)
+class Description:
+    """What a source says of itself."""
 
-    names: tuple[str, ...]
+    inputs: Inputs
     ticks_per_frame: int
-    pictured: frozenset[int] | range
-    glimpsed: frozenset[int]
-
-    def __call__(self, snapshot: Snapshot, frame: Frame) -> _Studied:
-        assert frame.ids is not None
-        number, digest = snapshot.state.tick // self.ticks_per_frame, digest_pixels(frame.color)
-        files = {}
-        if number in self.pictured:
-            ids = frame.ids.astype(np.uint16)
-            stored_ids = ids.astype(np.uint8) if len(self.names) <= 256 else ids
-            files[layout.picture_file(number)] = digest, encode_png(frame.color, small=True)
-            files[layout.ids_file(number)] = digest_pixels(ids), encode_png(stored_ids, small=True)
-        words = np.ascontiguousarray(frame.color).view("<u4")
-        glimpse = encode_png(frame.color) if number in self.glimpsed and not files else None
-        seen = sightings(frame.color, frame.ids, self.names)
-        return _Studied(digest, seen, bool(words.min() == words.max()), files, glimpse)
+    key_frames: tuple[int, ...]
+    pictured: Container[int]
+    """The frames to store: the key frames, and more if pixels are compared under a tolerance."""
+    objects: tuple[str, ...] = ()
+    driver: str | None = None
+    script: tuple[ScriptLine, ...] = ()
+    """The line behind each event of `inputs`, as it was written."""
+    members: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The names in each set of bodies."""
 
 
-def key_frames_of(scene: Scene) -> tuple[int, ...]:
-    frames, chosen = scene.spec.time.frames, scene.spec.golden.key_frames
-    if chosen and max(chosen) >= frames:
-        warn(f"{scene.name}: golden.key_frames: frame {max(chosen)} is left out, since the last frame is {frames - 1}")
-    wanted = (0, frames // 2, frames - 1) if chosen is None else chosen
-    return tuple(sorted({frame for frame in wanted if frame < frames}))
+class Writer(contextlib.ExitStack):
+    """Use it in a `with` block. Pictures are compressed quickly; they are made small if they become a golden."""
 
-
-def record(
-    replay: Replay,
-    renderer: Renderer,
-    folder: Path,
-    glimpsed: frozenset[int] = frozenset(),
-    keep: Callable[[int, bytes], None] | None = None,
-) -> Golden:
-    """`keep` is given a PNG of each frame in `glimpsed` of which the golden has no picture."""
-    scene, time = replay.scene, replay.scene.spec.time
-    key_frames = key_frames_of(scene)
-    pictured = range(time.frames) if scene.needs_gl else frozenset(key_frames)
-    study = _Study(scene.names, time.ticks_per_frame, pictured, glimpsed)
-    files: dict[str, str] = {}
-    encodings: dict[str, str] = {}
-    first_digest, blank = None, True
-    folder.mkdir(exist_ok=True)
-    with contextlib.ExitStack() as open_logs:
-
-        def open_log(name: str, counter: str) -> LogWriter:
-            return open_logs.enter_context(contextlib.closing(LogWriter(folder / name, counter)))
-
-        frames = open_log(layout.FRAMES, "frame")
-        sets = open_log(layout.SETS, "tick") if scene.body_sets else None
-        states = _StateLogs(open_log(layout.TRAJECTORY, "tick"), sets, {n * time.ticks_per_frame for n in key_frames})
-        for number, studied in enumerate(renderer.map(replay.snapshots(states.add), study, ids=True)):
-            frames.add(number, studied.digest, studied.sightings)
-            first_digest = first_digest or studied.digest
-            blank = blank and studied.one_color and studied.digest == first_digest
-            for name, (digest, data) in studied.files.items():
-                (folder / name).write_bytes(data)
-                files[name], encodings[name] = digest, digest_bytes(data)
-            if keep and studied.glimpse:
-                keep(number, studied.glimpse)
-        texts = [log.finish() for log in (states.trajectory, frames, sets) if log]
-    (folder / layout.INPUTS).write_bytes(to_json(inputs_of(scene)).encode())
-    files = {path.name: measure_text(path)[0] for path in (folder / layout.INPUTS, *texts)} | files
-    manifest = Manifest(
-        format=layout.FORMAT,
-        pixel_revision=layout.PIXEL_REVISION,
-        physics_revision=layout.PHYSICS_REVISION,
-        simcli=__version__,
-        driver=renderer.driver if scene.needs_gl else None,
-        size=scene.spec.render.size,
-        frames=time.frames,
-        ticks_per_frame=time.ticks_per_frame,
-        key_frames=key_frames,
-        blank=blank,
-        objects=scene.names[1:],
-        compared=states.field_lists(),
-        files=files,
-        encodings=encodings,
-    )
-    (folder / layout.MANIFEST).write_bytes(to_json(manifest).encode())
-    return Golden(folder, manifest)
-
-
-class _StateLogs:
-    def __init__(self, trajectory: LogWriter, sets: LogWriter | None, key_ticks: set[int]) -> None:
-        self.trajectory, self._sets, self._key_ticks = trajectory, sets, key_ticks
+    def __init__(self, folder: Path, about: Description) -> None:
+        super().__init__()
+        folder.mkdir(exist_ok=True)
+        self._folder, self._about = folder, about
+        self._ticks, self._frames = self._log(layout.TRAJECTORY, "tick"), self._log(layout.FRAMES, "frame")
+        self._sets = self._log(layout.SETS, "tick") if about.members else None
+        self._key_ticks = {frame * about.ticks_per_frame for frame in about.key_frames}
         self._digest = StateDigester()
-        self._fields: dict[str, dict[str, object]] = {}
+        self._fields: Table = {}
+        self._files: dict[str, str] = {}
+        self._encodings: dict[str, str] = {}
+        self._count, self._blank = 0, True
+        self._first: Still | None = None
 
-    def add(self, tick: int, table: Table, sets: Sets) -> None:
-        digest = self._digest(table)
-        self.trajectory.add(tick, digest, table)
-        for name, values in table.items():
+    def tick(self, tick: Tick) -> None:
+        digest = self._digest(tick.table)
+        self._ticks.add(tick.number, digest, tick.table)
+        for name, values in tick.table.items():
             self._fields.setdefault(name, {}).update(values)
-        if self._sets and tick in self._key_ticks:
-            columns = {name: {field: (c + 0.0).tolist() for field, c in each.items()} for name, each in sets.items()}
-            self._sets.add(tick, digest, columns)
+        if self._sets and tick.number in self._key_ticks:
+            columns = {name: {key: (c + 0.0).tolist() for key, c in each.items()} for name, each in tick.sets.items()}
+            self._sets.add(tick.number, digest, columns)
 
-    def field_lists(self) -> tuple[FieldList, ...]:
+    def frames(self, stills: Iterable[Still]) -> Iterator[Still]:
+        """Writes each, and passes it on."""
+        for still in stills:
+            assert still.digest
+            self._first = self._first or still
+            self._blank = self._blank and still.flat and still.digest == self._first.digest
+            self._frames.add(self._count, still.digest, still.sightings)
+            if self._count in self._about.pictured and still.planes:
+                self._store(self._count, still.planes)
+            self._count += 1
+            yield still
+
+    def finish(self, size: tuple[int, int]) -> Recording:
+        about, inputs = self._about, self._folder / layout.INPUTS
+        inputs.write_bytes(to_json(about.inputs).encode())
+        texts = [inputs, *(log.finish() for log in (self._ticks, self._frames, self._sets) if log)]
         groups: dict[tuple[str, ...], list[str]] = {}
         for name, fields in self._fields.items():
             groups.setdefault(tuple(fields), []).append(name)
-        return tuple(FieldList(tuple(names), fields) for fields, names in groups.items())
+        manifest = Manifest(
+            format=layout.FORMAT,
+            pixel_revision=layout.PIXEL_REVISION,
+            physics_revision=layout.PHYSICS_REVISION,
+            simcli=__version__,
+            driver=about.driver,
+            size=size,
+            frames=self._count,
+            ticks_per_frame=about.ticks_per_frame,
+            key_frames=about.key_frames,
+            blank=self._blank,
+            objects=about.objects,
+            compared=tuple(FieldList(tuple(names), fields) for fields, names in groups.items()),
+            files={path.name: measure_text(path)[0] for path in texts} | self._files,
+            encodings=self._encodings,
+        )
+        (self._folder / layout.MANIFEST).write_bytes(to_json(manifest).encode())
+        return Recording(self._folder, manifest)
+
+    def _log(self, name: str, counter: str) -> LogWriter:
+        return self.enter_context(contextlib.closing(LogWriter(self._folder / name, counter)))
+
+    def _store(self, frame: int, planes: Planes) -> None:
+        self._png(layout.picture_file(frame), planes.color, planes.color)
+        if planes.ids is not None:
+            ids = planes.ids.astype(np.uint16)
+            self._png(layout.ids_file(frame), ids, ids.astype(np.uint8) if len(planes.names) <= 256 else ids)
+
+    def _png(self, name: str, digested: Any, stored: Any) -> None:
+        (self._folder / name).write_bytes(data := encode_png(stored))
+        self._files[name], self._encodings[name] = digest_pixels(digested), digest_bytes(data)

@@ -13,7 +13,7 @@ from simcli.base.errors import SimcliError
 from simcli.formats.images import IMAGE_SUFFIXES
 from simcli.harness.judge.comparison import Comparison, FileResult
 from simcli.harness.record.digests import Table
-from simcli.harness.record.recording import open_golden
+from simcli.harness.record.recording import open_recording
 from simcli.harness.record.results import ACTUAL, EXPECTED, SCENES, image_file
 from simcli.harness.record.verdict import Picture, Span, Verdict
 from simcli.harness.report.entry import Entry, Shot, Status
@@ -153,7 +153,7 @@ def _scene_shots(verdict: Verdict, folder: Path) -> list[Shot]:
     shots = []
     for frame in frames:
         picture, roles = pictures[frame], ("expected", "actual", "diff")
-        files = {role: folder / image_file(frame, role) for role in roles if getattr(picture, role)}  # type: ignore[arg-type]
+        files = {role: folder / image_file(frame, role) for role in roles if getattr(picture, role)}
         facts: dict[str, Any] = {"frame": frame, "label": f"frame {frame}", "differs": picture.differs}
         facts["boxes"] = _boxes(verdict, frame, *(side.get(frame, {}) for side in seen)) if picture.differs else []
         shots.append(Shot(files, facts | {"absent": {"expected": why, "actual": "The scene ends before this frame"}}))
@@ -163,7 +163,7 @@ def _scene_shots(verdict: Verdict, folder: Path) -> list[Shot]:
 def _sightings(folder: Path, frames: Collection[int]) -> dict[int, Table]:
     found = {}
     with contextlib.suppress(SimcliError):
-        for frame, (_, seen) in enumerate(itertools.islice(open_golden(folder).frames(), max(frames) + 1)):
+        for frame, (_, seen) in enumerate(itertools.islice(open_recording(folder).frames(), max(frames) + 1)):
             if frame in frames:
                 found[frame] = seen
     return found

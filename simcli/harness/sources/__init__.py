@@ -1,1 +1,19 @@
 """What can be recorded."""
+
+from collections.abc import Callable, Generator
+from typing import Protocol
+
+from simcli.harness.judge.expectations import Unmet
+from simcli.harness.record.stills import Still, Study
+from simcli.harness.record.writer import Description, Tick
+
+
+class Source(Protocol):
+    def describe(self) -> Description:
+        """This digests every asset, so a test that passes does without it."""
+
+    def play(self, observe: Callable[[Tick], None], study: Study) -> Generator[Still, None, None]:
+        """One run. It shows `observe` each tick in order, which may be ahead of the frames that it yields."""
+
+    def unmet(self) -> list[Unmet]:
+        """The expectations that fail. It takes what it can from the latest run, and runs on as far as they reach."""

@@ -1,42 +1,155 @@
-"""Runs a scene tick by tick for a test."""
+"""A scene that simcli simulates and draws."""
 
-from collections.abc import Callable, Iterator
+import functools
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import dataclass
 
-from simcli.base.arrays import F64
+import numpy as np
+
+from simcli.base import limits
 from simcli.base.cores import core_count
-from simcli.harness.commands.settings import Progress
-from simcli.harness.judge.expectations import Watch
-from simcli.harness.record.digests import Table, state_table
+from simcli.base.errors import InputError, suggest, warn
+from simcli.harness.judge.expectations import Unmet, Watch
+from simcli.harness.record.digests import Values, state_table
+from simcli.harness.record.stills import Planes, Still, Study
+from simcli.harness.record.verdict import ScriptLine
+from simcli.harness.record.writer import Description, Tick
+from simcli.harness.sources.inputs import inputs_of, line_of
+from simcli.model.drawlist import Frame
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot, State
+from simcli.pipeline.rendering import Renderer
 from simcli.sim.readout import entity_fields, set_fields
 from simcli.sim.simulation import Simulation
 
-Sets = dict[str, dict[str, F64]]
+Progress = Callable[[Iterable[Snapshot], int, str], Iterator[Snapshot]]
+"""Passes on a run's snapshots, given their number and the scene's name."""
+
+_FEW_MASSES = 100
+_ENERGY_SAMPLES = 4
+"""The energy of many masses costs as much as a step, so it is measured only this often after tick 0."""
 
 
-class Replay:
-    """One run. Its `watch` sees every state, so the expectations cost no run of their own."""
+class SceneSource:
+    def __init__(
+        self, scene: Scene, renderer: Renderer, jobs: int | None = None, progress: Progress | None = None
+    ) -> None:
+        self.scene, self.renderer, self._jobs, self._progress = scene, renderer, jobs or core_count(), progress
+        _check_expected_names(scene)
+        self._last: _Moment | None = None
+        self._watch = self._new_watch()
 
-    def __init__(self, scene: Scene, jobs: int | None = None, progress: Progress | None = None) -> None:
-        self.scene, self._progress = scene, progress
-        self.simulation = Simulation(scene, jobs=jobs or core_count(), ticks=scene.spec.time.last_tick)
-        self.watch = Watch(scene, self.simulation)
+    def describe(self) -> Description:
+        scene, key_frames = self.scene, key_frames_of(self.scene)
+        return Description(
+            inputs=inputs_of(scene),
+            ticks_per_frame=scene.spec.time.ticks_per_frame,
+            key_frames=key_frames,
+            pictured=range(scene.spec.time.frames) if scene.needs_gl else frozenset(key_frames),
+            objects=scene.names[1:],
+            driver=self.renderer.driver if scene.needs_gl else None,
+            script=tuple(ScriptLine(event.tick, line_of(event)) for event in scene.events),
+            members={bodies.name: bodies.names for bodies in scene.body_sets},
+        )
 
-    def snapshots(self, observe: Callable[[int, Table, Sets], None]) -> Iterator[Snapshot]:
-        """Those of every frame. On the way, `observe` is given each tick's values."""
+    def play(self, observe: Callable[[Tick], None], study: Study) -> Generator[Still, None, None]:
         snapshots, scene = self._run(observe), self.scene
-        return self._progress(snapshots, scene.spec.time.frames, scene.name) if self._progress else snapshots
+        if self._progress:
+            snapshots = self._progress(snapshots, scene.spec.time.frames, scene.name)
+        yield from self.draw(snapshots, study)
 
-    def _run(self, observe: Callable[[int, Table, Sets], None]) -> Iterator[Snapshot]:
-        time = self.scene.spec.time
-        for state in self.simulation.states(range(time.last_tick + 1)):
-            observe(state.tick, *read_state(self.scene, state))
-            self.watch.see(state)
+    def draw(self, snapshots: Iterable[Snapshot], study: Study) -> Iterator[Still]:
+        finish = _Finish(study, self.scene.names, self.scene.spec.time.ticks_per_frame)
+        return self.renderer.map(snapshots, finish, ids=study.detailed)
+
+    def simulation(self) -> Simulation:
+        return Simulation(self.scene, jobs=self._jobs, ticks=self.scene.spec.time.last_tick)
+
+    def unmet(self) -> list[Unmet]:
+        if self._last is None and self.scene.spec.expect:
+            self._see(simulation := self.simulation(), simulation.start())
+        while (last := self._last) and (tick := self._watch.next_tick(last.state.tick)) is not None:
+            self._see(last.simulation, last.simulation.advance(last.state, tick - last.state.tick))
+        return self._watch.unmet()
+
+    def _run(self, observe: Callable[[Tick], None]) -> Iterator[Snapshot]:
+        time, simulation, self._watch = self.scene.spec.time, self.simulation(), self._new_watch()
+        for state in simulation.states(range(time.last_tick + 1)):
+            observe(tick_of(self.scene, state))
+            self._see(simulation, state)
             if state.tick % time.ticks_per_frame == 0:
-                yield self.simulation.snapshot(state)
+                yield simulation.snapshot(state)
+
+    def _see(self, simulation: Simulation, state: State) -> None:
+        self._last = _Moment(self, simulation, state)
+        self._watch.see(state.tick, self._last)
+
+    def _new_watch(self) -> Watch:
+        spec, sets = self.scene.spec, self.scene.body_sets
+        masses = len([item for item in spec.object if item.mass is not None]) + len([n for s in sets for n in s.names])
+        return Watch(spec.expect, spec.time, self.scene.path, None if masses <= _FEW_MASSES else _ENERGY_SAMPLES)
 
 
-def read_state(scene: Scene, state: State) -> tuple[Table, Sets]:
+def tick_of(scene: Scene, state: State) -> Tick:
     sets = set_fields(scene, state) if scene.body_sets else {}
-    return state_table(entity_fields(scene, state), sets), sets
+    return Tick(state.tick, state_table(entity_fields(scene, state), sets), sets)
+
+
+def key_frames_of(scene: Scene) -> tuple[int, ...]:
+    frames, chosen = scene.spec.time.frames, scene.spec.golden.key_frames
+    if chosen and max(chosen) >= frames:
+        warn(f"{scene.name}: golden.key_frames: frame {max(chosen)} is left out, since the last frame is {frames - 1}")
+    wanted = (0, frames // 2, frames - 1) if chosen is None else chosen
+    return tuple(sorted({frame for frame in wanted if frame < frames}))
+
+
+@dataclass(frozen=True)
+class _Finish:
+    study: Study
+    names: tuple[str, ...]
+    ticks_per_frame: int
+
+    def __call__(self, snapshot: Snapshot, frame: Frame) -> Still:
+        return self.study(snapshot.state.tick // self.ticks_per_frame, Planes(frame.color, frame.ids, self.names))
+
+
+@dataclass(frozen=True)
+class _Moment:
+    source: SceneSource
+    simulation: Simulation
+    state: State
+
+    def values(self, name: str) -> Values | None:
+        scene = self.source.scene
+        for bodies in scene.body_sets:
+            if name in bodies.names:
+                columns = set_fields(scene, self.state)[bodies.name]
+                rows = np.flatnonzero(columns["index"] == bodies.names.index(name))
+                return {field: float(column[rows[0]]) for field, column in columns.items()} if len(rows) else None
+        return entity_fields(scene, self.state).get(name)
+
+    def energy(self) -> float:
+        return self.simulation.energy(self.state)
+
+    def pixels(self, name: str) -> int:
+        return self._still.sightings.get(name, {}).get("pixels", 0)
+
+    @functools.cached_property
+    def _still(self) -> Still:
+        (still,) = self.source.draw([self.simulation.snapshot(self.state)], Study(detailed=True))
+        return still
+
+
+def _check_expected_names(scene: Scene) -> None:
+    for number, spec in enumerate(scene.spec.expect):
+        limits.TICKS.check(spec.tick or 0, file=scene.path, place=f"expect.{number}.tick")
+        if (name := spec.object) is None:
+            continue
+        known = list(scene.names[1:])
+        if spec.visible is None:
+            known = [*scene.names[: len(scene.entity_specs)], *scene.forces]
+            known += [member for bodies in scene.body_sets for member in bodies.names]
+            known += [name for item in scene.spec.object if item.spawn and name.startswith(f"{item.name}.")]
+        if name not in known:
+            problem, remedy = f"there is no {'entity' if spec.visible is None else 'object'} {name!r}", known[:10_000]
+            raise InputError(problem, file=scene.path, place=f"expect.{number}.object", remedy=suggest(name, remedy))

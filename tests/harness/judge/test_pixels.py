@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from simcli.harness.record.logs import measure_text
-from simcli.harness.record.recording import open_golden
+from simcli.harness.record.recording import open_recording
 from tests.support.goldens import (
     SHORT_YARD,
     YARD,
@@ -40,7 +40,7 @@ def hide_the_inputs(simcli, *overrides):
     """Gives the golden the changed scene's inputs, as if the renderer itself had changed."""
     verdict_of(simcli, *sets(*overrides))
     shutil.copy("simcli-results/test/yard/actual/inputs.json", "golden/yard")
-    files = open_golden(Path("golden/yard")).manifest.files
+    files = open_recording(Path("golden/yard")).manifest.files
     edit_manifest(files=files | {"inputs.json": measure_text(Path("golden/yard/inputs.json"))[0]})
 
 
@@ -71,7 +71,7 @@ def test_a_vanished_object_is_counted_in_pixels_with_no_key_frames_at_all(simcli
 @pytest.mark.parametrize("inputs_tell", [True, False])
 def test_what_a_vanished_wall_uncovers_is_not_new(simcli, inputs_tell):
     scene_with_golden(simcli, SHORT_YARD + WALL)
-    assert all("coin" not in seen for _, seen in open_golden(Path("golden/yard")).frames())
+    assert all("coin" not in seen for _, seen in open_recording(Path("golden/yard")).frames())
     if not inputs_tell:
         hide_the_inputs(simcli, "object.wall.visible=false")
     assert blamed(verdict_of(simcli, *sets("object.wall.visible=false"))) == {"wall": "gone"}

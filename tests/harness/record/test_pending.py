@@ -20,16 +20,16 @@ def test_an_interrupted_sequence_is_never_part_old_and_part_new(tmp_path, monkey
     new = folder_of(tmp_path / "actual", b"same", b"new", b"new")
     target = folder_of(tmp_path / "test_it" / "test_a", b"same", b"old", b"old", b"old")
     (target / "notes.txt").write_bytes(b"mine")
-    old, replace = contents(target), os.replace
+    old, fsync = contents(target), os.fsync
     if not can_exchange:
         monkeypatch.setattr(swapping, "_exchange", lambda *_: False)
 
-    def interrupted(*paths, calls=itertools.count()):  # noqa: B008
+    def interrupted(descriptor, calls=itertools.count()):  # noqa: B008
         if next(calls) == 1:
             raise KeyboardInterrupt
-        replace(*paths)
+        fsync(descriptor)
 
-    monkeypatch.setattr(os, "replace", interrupted)
+    monkeypatch.setattr(os, "fsync", interrupted)
     with pytest.raises(KeyboardInterrupt):
         promote(new, "sequence", target)
     assert contents(target) == old

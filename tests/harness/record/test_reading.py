@@ -7,11 +7,13 @@ import pytest
 from PIL import Image
 
 from simcli.base.errors import SimcliError
-from simcli.harness.judge.finding import diagnose
+from simcli.harness.judge.finding import explain
+from simcli.harness.judge.frames import FrameFinding, mismatches
+from simcli.harness.judge.images import ImageRule
 from simcli.harness.record.logs import measure_text
-from simcli.harness.record.recording import Golden, UnusableGolden, open_golden
+from simcli.harness.record.recording import Recording, UnusableGolden, open_recording
 from simcli.harness.record.verdict import Verdict
-from simcli.pipeline.loading import load_scene
+from simcli.harness.report.prose import verdict_of as in_words
 from tests.support.fuzz import mutations
 from tests.support.goldens import (
     CLUSTER,
@@ -100,17 +102,17 @@ def test_keys_that_a_later_release_adds_are_skipped(simcli):
 def mutated_files(folder, count):
     """Mends the manifest's digest of a mutated log, or the damage would never reach the parser."""
     whole = {path: path.read_bytes() for path in sorted(folder.iterdir())}
-    sound = open_golden(folder)
+    sound = open_recording(folder)
     for number, path in enumerate(whole):
         with path.open("r+b", buffering=0) as file:
             for data in (*mutations([whole[path]], count // len(whole), seed=number), whole[path]):
                 file.seek(0)
                 file.truncate(file.write(data))
                 with contextlib.suppress(SimcliError):
-                    golden = open_golden(folder) if path.name == "manifest.json" else sound
+                    golden = open_recording(folder) if path.name == "manifest.json" else sound
                     if path.name != "manifest.json" and path.suffix != ".png":
                         files = golden.manifest.files | {path.name: measure_text(path)[0]}
-                        golden = Golden(folder, dataclasses.replace(golden.manifest, files=files))
+                        golden = Recording(folder, dataclasses.replace(golden.manifest, files=files))
                     golden.verify() if path.name == "manifest.json" else golden.verify_file(path.name)
                     yield golden
 
@@ -122,11 +124,14 @@ def test_thousands_of_mutated_goldens_are_refused_or_explain_a_failure(simcli, o
     Path("scenes/swarm.csv").write_text(SWARM)
     simcli("test", path, "--update")
     simcli("test", path, "--set", override, status=1)
-    scene, actual = load_scene(path, overrides=[override]), open_golden(Path("simcli-results/test/cluster/actual"))
+    actual = open_recording(Path("simcli-results/test/cluster/actual"))
     outcomes = Counter()
     for golden in mutated_files(Path("golden/cluster"), 5005):
         try:
-            outcomes[diagnose(Verdict(name="cluster", status="fail"), scene, golden, actual).cause] += 1
+            frames = FrameFinding()
+            for mismatch in mismatches(golden.stills(), actual.stills(), ImageRule(exact=True)):
+                frames.add(mismatch)
+            outcomes[in_words(explain(golden, actual, frames), Verdict(name="cluster", status="pass")).cause] += 1
         except UnusableGolden:
             outcomes["damaged"] += 1
     assert outcomes["damaged"] > 100

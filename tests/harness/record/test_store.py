@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from simcli.harness.record import store, swapping
-from simcli.harness.record.recording import open_golden
+from simcli.harness.record.recording import open_recording
 from tests.support.goldens import contents, edit, edit_manifest, scene_with_golden, sets
 
 GOLDEN = Path("golden/yard")
@@ -21,7 +21,7 @@ KILLER = """
 import errno, itertools, os, shutil, signal, sys
 from pathlib import Path
 from simcli.harness.record import store, swapping
-from simcli.harness.record.recording import open_golden
+from simcli.harness.record.recording import open_recording
 
 system, rename = sys.argv[1], os.rename
 def limited_rename(source, target):
@@ -35,7 +35,7 @@ if system != "exchange":
 for step in itertools.count():
     shutil.copytree("golden", f"killed/{step}/golden")
     shutil.copytree("new/yard", f"killed/{step}/results/actual")
-    new = open_golden(Path(f"killed/{step}/results/actual"))
+    new = open_recording(Path(f"killed/{step}/results/actual"))
     if not (child := os.fork()):
         steps = itertools.count()
         def kill(event, details):
@@ -43,7 +43,7 @@ for step in itertools.count():
             if (writes or (event == "open" and details[2] & os.O_WRONLY)) and next(steps) == step:
                 os.kill(os.getpid(), signal.SIGKILL)
         sys.addaudithook(kill)
-        store.install(new, Path(f"killed/{step}/golden"), "yard")
+        store.install(new, Path(f"killed/{step}/golden/yard"), new.folder.parent)
         os._exit(0)
     if (status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])) != -signal.SIGKILL:
         sys.exit(status)
@@ -91,7 +91,7 @@ def test_a_kill_at_any_step_leaves_the_old_golden_or_the_new(simcli, system):
     old, new = contents(GOLDEN), contents("new/yard")
     subprocess.run([sys.executable, "-c", KILLER, system], check=True)
     roots = sorted(Path("killed").glob("*/golden"), key=lambda root: int(root.parent.name))
-    found = [contents(store.find_golden(root, "yard").folder) for root in roots]
+    found = [contents(store.find_golden(root / "yard").folder) for root in roots]
     assert len(found) > 20
     assert [key for key, _ in itertools.groupby(found)] == [old, new]
     for root, whole in zip(roots, found, strict=True):
@@ -141,7 +141,7 @@ def test_updates_and_tests_at_once_see_only_whole_goldens(simcli):
     ]
     assert "damaged" not in start(3).communicate()[0]
     assert ["golden updated" in update.communicate()[0] for update in updates] == [True] * 3
-    golden = open_golden(GOLDEN)
+    golden = open_recording(GOLDEN)
     golden.verify()
     assert set(contents("golden")) == {"yard", *(f"yard/{name}" for name in ("manifest.json", *golden.manifest.files))}
 

@@ -1,26 +1,26 @@
 """Runs changed scenes against the original's checks, each only as far as it takes to notice the change."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from simcli.base.arrays import U8
 from simcli.base.errors import SimcliError, SimulationError
 from simcli.harness.commands.audit.mutations import Mutation, mutations
 from simcli.harness.commands.settings import Settings
-from simcli.harness.judge.images import compare_images
-from simcli.harness.judge.matching import is_close, match
-from simcli.harness.record.digests import StateDigester, digest_pixels
-from simcli.harness.record.manifest import FRAMES, TRAJECTORY
-from simcli.harness.record.recording import Golden
+from simcli.harness.commands.trial import matches, rule_for
+from simcli.harness.judge.frames import mismatches
+from simcli.harness.judge.images import ImageRule
+from simcli.harness.judge.state import StateJudge
+from simcli.harness.record.recording import Recording
+from simcli.harness.record.stills import Still, Study
 from simcli.harness.record.store import find_golden
-from simcli.harness.sources.scene import Replay, read_state
-from simcli.model.drawlist import Frame
+from simcli.harness.sources.scene import SceneSource, tick_of
 from simcli.model.scene import Scene
-from simcli.model.state import Snapshot, State
-from simcli.pipeline.rendering import Renderer
+
+Check = Literal["state", "pixels", "expectation"]
 
 
 class FailingScene(SimcliError):
@@ -33,94 +33,73 @@ class FailingScene(SimcliError):
 class Outcome:
     change: Literal["hide", "tint", "nudge", "drop"]
     subject: str
-    caught_by: Literal["state", "pixels", "expectation"] | None
+    caught_by: Check | None
     within_gl_tolerance: bool | None = None
     """Whether every frame would pass `compare`'s default rule. None unless that was asked."""
 
 
 def try_mutations(scene: Scene, settings: Settings, *, gl_tolerance: bool = False) -> Iterator[Outcome]:
-    auditor = _Auditor(scene, settings)
-    auditor.confirm()
-    for mutation in mutations(scene):
-        try:
-            caught_by = auditor.catch(mutation)
-            within = (caught_by is None or auditor.looks_alike(mutation)) if gl_tolerance else None
-        except SimulationError:
-            caught_by, within = "state", False if gl_tolerance else None
-        yield Outcome(mutation.kind, mutation.subject, caught_by, within)
+    open_source = functools.partial(settings.open_source, backend="gl" if scene.needs_gl else "software")
+    with open_source(scene) as original:
+        auditor = _Auditor(original, find_golden(settings.golden / scene.name) if scene.spec.golden.enabled else None)
+        for mutation in mutations(scene):
+            caught_by: Check | None = "state"
+            within = False
+            with contextlib.suppress(SimulationError), open_source(mutation.scene) as changed:
+                caught_by = auditor.catch(mutation, changed)
+                within = gl_tolerance and (caught_by is None or auditor.looks_alike(mutation, changed))
+            yield Outcome(mutation.kind, mutation.subject, caught_by, within if gl_tolerance else None)
 
 
 class _Auditor:
-    def __init__(self, scene: Scene, settings: Settings) -> None:
-        self._scene, self._settings = scene, settings
-        self._golden: Golden | None = None
+    def __init__(self, original: SceneSource, golden: Recording | None) -> None:
+        self._original, self._golden, time = original, golden, original.scene.spec.time
         self._first_seen: dict[str, int] = {}
-        self._original = Replay(scene, settings.jobs).simulation
-        self._state = self._original.start()
-
-    def confirm(self) -> None:
-        scene, replay = self._scene, Replay(self._scene, self._settings.jobs)
-        if scene.spec.golden.enabled:
-            self._golden = find_golden(self._settings.golden, scene.name)
-            self._golden.verify()
-            for number, (_, seen) in enumerate(self._golden.frames()):
+        if golden:
+            golden.verify()
+            for number, (_, seen) in enumerate(golden.frames()):
                 self._first_seen = dict.fromkeys(seen, number) | self._first_seen
-        with self._renderer(scene) as renderer:
-            if (self._golden and not match(replay, renderer, self._golden).same) or replay.watch.unmet(renderer):
-                raise FailingScene("it fails as it is", place=scene.name, remedy="`simcli test` says why.")
+        length = time.frames, time.ticks_per_frame
+        if (golden and not (golden.manifest.length == length and matches(original, golden))) or original.unmet():
+            raise FailingScene("it fails as it is", place=original.scene.name, remedy="`simcli test` says why.")
+        self._simulation = original.simulation()
+        self._state = self._simulation.start()
 
-    def catch(self, mutation: Mutation) -> Literal["state", "pixels", "expectation"] | None:
-        replay = Replay(mutation.scene, self._settings.jobs)
-        if self._golden and mutation.kind in ("nudge", "drop") and self._state_differs(mutation, replay, self._golden):
-            return "state"
-        with self._renderer(mutation.scene) as renderer:
-            if self._golden and self._pixels_differ(mutation, replay, renderer, self._golden):
+    def catch(self, mutation: Mutation, changed: SceneSource) -> Check | None:
+        if golden := self._golden:
+            if mutation.kind in ("nudge", "drop"):
+                if self._state_differs(mutation, changed, golden):
+                    return "state"
+            elif (frame := self._first_seen.get(mutation.subject)) is not None:
+                # The first frame that shows the object nearly always settles it.
+                expected = itertools.islice(golden.stills(), frame, None)
+                if not all(each.passed for each in mismatches(expected, _draw(changed, [frame]), rule_for(golden))):
+                    return "pixels"
+            if not matches(changed, golden):
                 return "pixels"
-            return "expectation" if replay.watch.unmet(renderer) else None
+        return "expectation" if changed.unmet() else None
 
-    def looks_alike(self, mutation: Mutation) -> bool:
-        scene = self._scene
+    def looks_alike(self, mutation: Mutation, changed: SceneSource) -> bool:
+        time = changed.scene.spec.time
         first = self._first_seen.get(mutation.subject, 0) if mutation.kind in ("hide", "tint") else 0
-        first = max(first, mutation.tick // scene.spec.time.ticks_per_frame)
-        frames = range(first, scene.spec.time.frames)
-        with self._renderer(scene) as original, self._renderer(mutation.scene) as changed:
-            pairs = zip(self._draw(scene, original, frames), self._draw(mutation.scene, changed, frames), strict=True)
-            return all(compare_images(expected, actual).passed for expected, actual in pairs)
+        frames = range(max(first, mutation.tick // time.ticks_per_frame), time.frames)
+        pairs = mismatches(_draw(self._original, frames), _draw(changed, frames), ImageRule())
+        return all(each.passed for each in pairs)
 
-    def _state_differs(self, mutation: Mutation, replay: Replay, golden: Golden) -> bool:
-        """Draws nothing, and starts where the change does."""
+    def _state_differs(self, mutation: Mutation, changed: SceneSource, golden: Recording) -> bool:
+        """Draws nothing, and starts where the change does. Mutations come in the order of their ticks."""
         if mutation.tick >= golden.manifest.ticks:
             return False
-        state = self._original_state(mutation.tick) if mutation.tick else replay.simulation.start()
-        digest = StateDigester(golden.manifest.listed)
-        for tick, expected in itertools.islice(enumerate(golden.digests(TRAJECTORY)), mutation.tick, None):
-            state = replay.simulation.advance(state, tick - state.tick)
-            if digest(read_state(mutation.scene, state)[0]) != expected:
+        simulation, judge = changed.simulation(), StateJudge(golden, start=mutation.tick)
+        self._state = self._simulation.advance(self._state, mutation.tick - self._state.tick)
+        state = self._state if mutation.tick else simulation.start()
+        for tick in range(mutation.tick, golden.manifest.ticks):
+            state = simulation.advance(state, tick - state.tick)
+            judge.see(tick, tick_of(changed.scene, state).table)
+            if judge.split:
                 return True
         return False
 
-    def _original_state(self, tick: int) -> State:
-        """Ticks are asked for in ascending order."""
-        self._state = self._original.advance(self._state, tick - self._state.tick)
-        return self._state
 
-    def _pixels_differ(self, mutation: Mutation, replay: Replay, renderer: Renderer, golden: Golden) -> bool:
-        if mutation.subject in self._first_seen and mutation.kind in ("hide", "tint"):
-            # The first frame that shows the object nearly always settles it.
-            frame = self._first_seen[mutation.subject]
-            (drawn,) = self._draw(mutation.scene, renderer, [frame])
-            expected = next(itertools.islice(golden.digests(FRAMES), frame, None))
-            if digest_pixels(drawn) != expected and not is_close(golden, frame, drawn):
-                return True
-        return not match(replay, renderer, golden).same
-
-    def _draw(self, scene: Scene, renderer: Renderer, frames: Iterable[int]) -> Iterator[U8]:
-        return renderer.map(Replay(scene, self._settings.jobs).simulation.snapshots(frames), _color)
-
-    def _renderer(self, scene: Scene) -> contextlib.AbstractContextManager[Renderer]:
-        settings, backend = self._settings, "gl" if scene.needs_gl else "software"
-        return settings.open_renderer(scene, backend, jobs=settings.jobs, frames=scene.spec.time.frames)
-
-
-def _color(_: Snapshot, frame: Frame) -> U8:
-    return frame.color
+def _draw(source: SceneSource, frames: Iterable[int]) -> Iterator[Still]:
+    return source.draw(source.simulation().snapshots(frames), Study(kept=range(source.scene.spec.time.frames)))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from simcli.harness.record.inputs import spell_event
+from simcli.harness.sources.inputs import line_of
 from simcli.model.scene import Event, Scene
 from simcli.model.values import Color
 
@@ -75,5 +75,4 @@ def _drops(scene: Scene) -> Iterator[Mutation]:
     for dropped in list(lines.values())[:: -(-len(lines) // MOST_DROPS) or 1]:
         first, identities = dropped[0], set(map(id, dropped))
         rest = tuple(event for event in scene.events if id(event) not in identities)
-        text = first.text or f"{first.tick} {spell_event(first)}"
-        yield Mutation("drop", text, dataclasses.replace(scene, events=rest), first.tick)
+        yield Mutation("drop", line_of(first), dataclasses.replace(scene, events=rest), first.tick)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from simcli.base.errors import SimcliError
 from simcli.harness.commands.verify.outcome import Difference
-from simcli.harness.record.digests import Table
-from simcli.harness.sources.scene import read_state
+from simcli.harness.judge.state import Split, split_at
+from simcli.harness.sources.scene import tick_of
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import CAMERA
 from simcli.model.state import State
@@ -57,7 +57,7 @@ REWINDS: tuple[Run, ...] = (each_step_twice, rewound_from_the_end, resumed_afres
 def write_log(scene: Scene, last: int, log: Path) -> None:
     with log.open("wb") as file:
         for state in straight(scene, last):
-            pickle.dump(read_state(scene, state)[0], file)
+            pickle.dump(tick_of(scene, state).table, file)
 
 
 def first_difference(scene: Scene, run: Run, last: int, log: Path) -> Difference | None:
@@ -65,9 +65,8 @@ def first_difference(scene: Scene, run: Run, last: int, log: Path) -> Difference
     with log.open("rb") as file:
         try:
             for state in run(scene, last):
-                expected, actual = pickle.load(file), read_state(scene, state)[0]
-                if expected != actual:
-                    return _describe(scene, tick, expected, actual)
+                if split := split_at(tick, pickle.load(file), tick_of(scene, state).table, {}):
+                    return _difference(scene, split)
                 tick += 1
         except SimcliError as error:
             return Difference(tick, error=error.problem)
@@ -84,14 +83,9 @@ def _restored(state: State) -> State:
     return pickle.loads(pickle.dumps(state))
 
 
-def _describe(scene: Scene, tick: int, expected: Table, actual: Table) -> Difference:
+def _difference(scene: Scene, split: Split) -> Difference:
     """Names a cause before its effects: what users' code steers first, the camera last, and own state before pose."""
     steered = {name for (name, _), plugin in scene.controllers.items() if plugin.source is not None}
-    differing = [name for name in expected | actual if expected.get(name) != actual.get(name)]
-    name = min(differing, key=lambda name: (name not in scene.forces, name not in steered, name == CAMERA))
-    if name not in expected or name not in actual:
-        return Difference(tick, name, entities=tuple(differing))
-    before, after = expected[name], actual[name]
-    field = min((field for field in before if before[field] != after[field]), key=POSE_FIELDS.__contains__)
-    values = [value if isinstance(value, float) else None for value in (before[field], after[field])]
-    return Difference(tick, name, field, values[0], values[1], tuple(differing))
+    own_state = [field for fields in split.fields.values() for field in fields if field not in POSE_FIELDS]
+    lead = split.lead(lambda name: (name not in scene.forces, name not in steered, name == CAMERA), own_state)
+    return Difference(lead.tick, lead.entity, lead.field, lead.expected, lead.actual, tuple(split.fields))

@@ -1,4 +1,4 @@
-"""Digests of what a scene takes from other files, as decoded: meshes, textures, bodies, shaders and code."""
+"""What a scene is made from: its keys, its script, and digests of its decoded assets and its code."""
 
 import dataclasses
 import json
@@ -8,14 +8,41 @@ from typing import Any, Literal, NamedTuple
 
 from simcli.formats.text import read_bytes
 from simcli.harness.record.digests import digest_bytes, digest_numbers, digest_pixels, digest_text
-from simcli.harness.record.spelling import flatten
+from simcli.harness.record.inputs import Inputs
+from simcli.harness.record.spelling import flatten, spell
 from simcli.model.geometry import Model, Shader, Texture
-from simcli.model.scene import Plugin, Scene, Shape
+from simcli.model.scene import Event, Plugin, Scene, Shape
 from simcli.model.spec.entities import CAMERA, ObjectSpec
 from simcli.model.spec.looks import ShaderSpec
 
+_NOT_SETTINGS = ("format", "description", "expect", "object", "bodies")
 
-class Source(NamedTuple):
+
+def inputs_of(scene: Scene) -> Inputs:
+    spec = scene.spec
+    settings = dict(flatten("", spec, skip=_NOT_SETTINGS))
+    settings.pop("input.script", None)
+    settings.pop("input.file", None)
+    objects = {item.name: dict(flatten("", item, skip=("name",))) for item in spec.object}
+    for table, bodies in zip(spec.bodies, scene.body_sets, strict=True):
+        objects[bodies.name] = dict(flatten("", table, skip=("name",)))
+    for owner, kind, key, value in _used_files(scene):
+        (objects[owner] if owner else settings)[f"{kind}:{key}"] = value
+    script: dict[str, list[str]] = {}
+    for event in scene.events:
+        script.setdefault(str(event.tick), []).append(spell_event(event))
+    return Inputs(settings, objects, {tick: "; ".join(events) for tick, events in script.items()})
+
+
+def spell_event(event: Event) -> str:
+    return " ".join(filter(None, (event.verb, event.subject, *map(spell, event.numbers))))
+
+
+def line_of(event: Event) -> str:
+    return event.text or f"{event.tick} {spell_event(event)}"
+
+
+class _Used(NamedTuple):
     owner: str
     """An object or a set of bodies; empty for the rest of the scene."""
     kind: Literal["asset", "code"]
@@ -24,58 +51,58 @@ class Source(NamedTuple):
     """The digest, then the names of the files."""
 
 
-def file_digests(scene: Scene) -> Iterator[Source]:
+def _used_files(scene: Scene) -> Iterator[_Used]:
     """What simcli generates is left out, since the scene's keys already say all about it."""
     spec = scene.spec
     if scene.sky and (files := _files_in(spec.sky)):
-        yield Source("", "asset", "sky", _value(_image_digests(_textures(scene.sky)), files))
+        yield _Used("", "asset", "sky", _value(_image_digests(_textures(scene.sky)), files))
     for number, (table, shader) in enumerate(zip(spec.pass_, scene.passes, strict=True)):
-        yield from _shader_sources("", f"pass.{number}", table, shader)
+        yield from _shader_files("", f"pass.{number}", table, shader)
     for item in spec.object:
         if shape := scene.shapes.get(item.name):
-            yield from _shape_sources(item, shape)
+            yield from _shape_files(item, shape)
     for given, bodies in zip(spec.bodies, scene.body_sets, strict=True):
         if given.file:
             columns = (bodies.mass, bodies.position, bodies.velocity, bodies.radius)
-            yield Source(bodies.name, "asset", "bodies", _value(map(digest_numbers, columns), [given.file]))
+            yield _Used(bodies.name, "asset", "bodies", _value(map(digest_numbers, columns), [given.file]))
     for (name, mode), plugin in scene.controllers.items():
-        yield from _plugin_sources(*(("", f"camera.{mode}") if name == CAMERA else (name, "controller")), plugin)
+        yield from _plugin_files(*(("", f"camera.{mode}") if name == CAMERA else (name, "controller")), plugin)
     for name, plugin in scene.forces.items():
-        yield from _plugin_sources("", f"force.{name}", plugin)
+        yield from _plugin_files("", f"force.{name}", plugin)
 
 
-def _shape_sources(item: ObjectSpec, shape: Shape) -> Iterator[Source]:
+def _shape_files(item: ObjectSpec, shape: Shape) -> Iterator[_Used]:
     parts, textures = (*shape.model.parts, *shape.model.glow), _textures(shape.model)
     if files := _files_in([item.model, item.heightmap]):
         meshes = [(p.mesh.positions, p.mesh.triangles, p.mesh.normals, p.mesh.uvs, p.mesh.colors) for p in parts]
         copies = [(part.instances.transforms, part.instances.colors) for part in parts if part.instances]
         arrays = (array for arrays in (*meshes, *copies) for array in arrays if array is not None)
-        yield Source(item.name, "asset", "meshes", _value(map(digest_numbers, arrays), files))
+        yield _Used(item.name, "asset", "meshes", _value(map(digest_numbers, arrays), files))
     if textures and (files := _files_in(item.texture or item.model)):
-        yield Source(item.name, "asset", "textures", _value(_image_digests(textures), files))
+        yield _Used(item.name, "asset", "textures", _value(_image_digests(textures), files))
     if item.model:
         materials = [list(flatten("", part.material, skip=("texture", "shader"))) for part in parts]
         samplers = [list(flatten("", texture, skip=("image",))) for texture in textures]
-        yield Source(item.name, "asset", "materials", _value([json.dumps([materials, samplers])], [item.model]))
+        yield _Used(item.name, "asset", "materials", _value([json.dumps([materials, samplers])], [item.model]))
     if item.shader and shape.shader:
-        yield from _shader_sources(item.name, "shader", item.shader, shape.shader)
+        yield from _shader_files(item.name, "shader", item.shader, shape.shader)
 
 
-def _shader_sources(owner: str, key: str, table: ShaderSpec, shader: Shader) -> Iterator[Source]:
+def _shader_files(owner: str, key: str, table: ShaderSpec, shader: Shader) -> Iterator[_Used]:
     texts = (shader.fragment, shader.vertex or "")
-    yield Source(owner, "code", key, _value(texts, _files_in([table.fragment, table.vertex])))
+    yield _Used(owner, "code", key, _value(texts, _files_in([table.fragment, table.vertex])))
     if files := _files_in(table.textures):
-        yield Source(owner, "asset", f"{key}.textures", _value(_image_digests(t for _, t in shader.textures), files))
+        yield _Used(owner, "asset", f"{key}.textures", _value(_image_digests(t for _, t in shader.textures), files))
 
 
-def _plugin_sources(owner: str, key: str, plugin: Plugin) -> Iterator[Source]:
+def _plugin_files(owner: str, key: str, plugin: Plugin) -> Iterator[_Used]:
     if plugin.source is not None:
-        yield Source(owner, "code", key, f"{digest_text(plugin.source)} {plugin.cls.__name__}")
+        yield _Used(owner, "code", key, f"{digest_text(plugin.source)} {plugin.cls.__name__}")
     for file, text in sorted(plugin.neighbours.items()):
-        yield Source(owner, "code", f"{key}.{file}", f"{digest_text(text)} {file}")
+        yield _Used(owner, "code", f"{key}.{file}", f"{digest_text(text)} {file}")
     if files := _files_in(plugin.options):
         digests = (digest_bytes(read_bytes(file).replace(b"\r\n", b"\n")) for file in files)
-        yield Source(owner, "asset", key, _value(digests, files))
+        yield _Used(owner, "asset", key, _value(digests, files))
 
 
 def _value(texts: Iterable[str], files: list[Path]) -> str:
