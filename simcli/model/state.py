@@ -41,6 +41,15 @@ class Entity:
 
 
 @dataclass(frozen=True, slots=True)
+class Drag:
+    """The latest press of the left mouse button, and where the cursor last was while it was down."""
+
+    tick: int
+    start: Vec2
+    end: Vec2
+
+
+@dataclass(frozen=True, slots=True)
 class Controls:
     """What past input has left behind."""
 
@@ -49,6 +58,7 @@ class Controls:
     focus: str = CAMERA
     camera_mode: str = DEFAULT_MODE
     paused: bool = False
+    drag: Drag | None = None
 
 
 @dataclass(frozen=True, slots=True)

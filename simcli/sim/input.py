@@ -8,7 +8,7 @@ from simcli.base.arrays import Vec2
 from simcli.base.errors import suggest
 from simcli.model.keys import canonical_key
 from simcli.model.scene import Event
-from simcli.model.state import Controls
+from simcli.model.state import Controls, Drag
 
 
 @dataclass(frozen=True)
@@ -80,11 +80,13 @@ def fold(controls: Controls, events: Sequence[Event]) -> tuple[Controls, Input]:
     held, (x, y) = set(controls.held), controls.cursor
     new_keys: list[str] = []
     moves: list[Vec2] = []
-    wheel, double_click = 0.0, False
+    wheel, double_click, drag = 0.0, False, controls.drag
     for event in events:
         if event.verb == "press" and event.subject not in held:
             held.add(event.subject)
             new_keys.append(event.subject)
+            if event.subject == "MouseLeft":
+                drag = Drag(event.tick, (x, y), (x, y))
         elif event.verb == "release":
             held.discard(event.subject)
         elif event.verb == "mouse":
@@ -97,5 +99,7 @@ def fold(controls: Controls, events: Sequence[Event]) -> tuple[Controls, Input]:
             wheel += event.numbers[0]
         elif event.verb == "doubleclick":
             double_click = True
+        if drag and "MouseLeft" in held:
+            drag = replace(drag, end=(x, y))
     command = Input((x, y), frozenset(held), tuple(new_keys), tuple(moves), wheel, double_click)
-    return replace(controls, held=command.keys, cursor=command.cursor), command
+    return replace(controls, held=command.keys, cursor=command.cursor, drag=drag), command

@@ -89,9 +89,10 @@ def _shape_files(item: ObjectSpec, shape: Shape) -> Iterator[_Used]:
 
 
 def _shader_files(owner: str, key: str, table: ShaderSpec, shader: Shader) -> Iterator[_Used]:
-    texts = (shader.fragment, shader.vertex or "")
+    texts = (shader.fragment, shader.vertex or "", *(text for _, text in shader.includes))
     yield _Used(owner, "code", key, _value(texts, _files_in([table.fragment, table.vertex])))
-    if files := _files_in(table.textures):
+    # A Shadertoy file may name its own channels.
+    if files := _files_in(table.textures) or [table.fragment] * (len(shader.textures) > len(table.textures)):
         yield _Used(owner, "asset", f"{key}.textures", _value(_image_digests(t for _, t in shader.textures), files))
 
 
