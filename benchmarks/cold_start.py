@@ -29,7 +29,7 @@ def run() -> list[Row]:
 
 def _commands(job):
     extra = ("--golden", GOLDEN) if job.startswith("test") else ("--redraw",)
-    return [[*SIMCLI, *job.split(), *extra, "--backend", name] for name in ("software", "numpy", "numba")]
+    return [[*SIMCLI, *job.split(), *extra, "--backend", name] for name in ("software", "numpy", "compiled")]
 
 
 def _run_cold(command, folder):
@@ -37,5 +37,5 @@ def _run_cold(command, folder):
 
 
 def _row(job, cache, software, numpy, numba):
-    name, best = ("numpy", numpy) if numpy.seconds < numba.seconds else ("numba", numba)
+    name, best = ("numpy", numpy) if numpy.seconds < numba.seconds else ("compiled", numba)
     return Row(f"`software`, {cache} cache: `{job}`", software, f"the faster engine, {name}", best, TARGET)

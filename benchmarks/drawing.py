@@ -11,7 +11,7 @@ from benchmarks.peers.plain_gl import PlainGl
 from simcli.base.cores import core_count
 from simcli.render.gl import GlBackend
 from simcli.render.software import NumpyBackend
-from simcli.render.software.compiled import NumbaBackend
+from simcli.render.software.compiled import CompiledBackend
 
 _WORK = (
     ("blocks", workloads.blocks, 2.5),
@@ -23,7 +23,7 @@ _WORK = (
 def run() -> list[Row]:
     rows = []
     with contextlib.ExitStack() as stack:
-        backends = NumbaBackend(core_count()), NumpyBackend(core_count()), GlBackend()
+        backends = CompiledBackend(core_count()), NumpyBackend(core_count()), GlBackend()
         numba, numpy, gl = (stack.enter_context(contextlib.closing(backend)) for backend in backends)
         for name, build, target in _WORK:
             draw_list = build()

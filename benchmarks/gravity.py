@@ -71,7 +71,7 @@ def _tree():
     allowed = error(velocity)
     for hundredths in range(56, 0, -2):
         spec = GravitySpec(solver="tree", opening_angle=hundredths / 100, softening=TREE_SOFTENING)
-        gravity = Gravity(spec, INSTANT, engine="numba", jobs=core_count())
+        gravity = Gravity(spec, INSTANT, engine="compiled", jobs=core_count())
         first = gravity.advance(start)
         if (reached := error(first.bodies.velocity)) <= allowed:
             break

@@ -8,7 +8,7 @@ from benchmarks.measure import SIMCLI, Row, run_process, run_processes
 
 FLAT = 1.1
 """Memory within this factor counts as flat."""
-MEGABYTES_FOR_4K = {"numba": 2000, "numpy": 4000}
+MEGABYTES_FOR_4K = {"compiled": 2000, "numpy": 4000}
 
 
 def run() -> list[Row]:
@@ -26,13 +26,13 @@ def run() -> list[Row]:
             write_flight(folder / str(triangles), triangles=triangles, speed=1.5)
             for triangles in (200_000, 500_000, 5_000_000)
         )
-        runs = [render(usual, "numba", "640x360", frames) for frames in (100, 1000)]
+        runs = [render(usual, "compiled", "640x360", frames) for frames in (100, 1000)]
         dumps = [[*SIMCLI, "dump", "walk", "--ticks", ticks, "-o", "walk.csv"] for ticks in (2000, 20_000)]
         rows = [
             tenfold("render 1,000 frames", "100 frames", *runs, FLAT),
             tenfold("dump 20,000 ticks", "2,000 ticks", *dumps, FLAT),
         ]
-        for backend, frames in (("numba", 20), ("numpy", 4)):
+        for backend, frames in (("compiled", 20), ("numpy", 4)):
             meshes = [render(scene, backend, "1280x720", frames) for scene in (coarse, fine)]
             sizes = [render(usual, backend, size, frames) for size in ("1214x683", "3840x2160")]
             largest = run_process(render(fine, backend, "3840x2160", 1), cwd=folder)

@@ -1,29 +1,14 @@
-"""Where compiled kernels are kept, and whether they are there. Does not import numba."""
+"""Where object code is kept, and the digest of the source that it is made from."""
 
 import contextlib
 import functools
 import hashlib
-import importlib.util
 import os
-import platform
 import sys
 import tempfile
 from pathlib import Path
-from typing import Literal
-
-Family = Literal["render", "gravity"]
 
 _PACKAGE = Path(__file__).parent.parent
-PREBUILT = _PACKAGE / "compiler" / "prebuilt"
-_SOURCES: dict[Family, tuple[str, ...]] = {
-    "render": ("render/software/**/*.py", "render/srgb.py", "base/jit.py"),
-    "gravity": ("sim/gravity/**/*.py", "base/jit.py"),
-}
-_COMPILER_SWITCHES = ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES", "NUMBA_BOUNDSCHECK")
-
-
-def family_of(module: str) -> Family:
-    return "gravity" if module.startswith("simcli.sim.") else "render"
 
 
 @functools.cache
@@ -42,9 +27,9 @@ def object_folder() -> Path:
 
 
 def object_folders() -> list[Path]:
-    """Where object code is looked for: in the wheel, in a chosen cache even if read-only, and where it is kept."""
+    """Where object code is looked for: in a chosen cache even if read-only, and where it is kept."""
     chosen = [Path(folder) / "objects" for folder in (os.environ.get("SIMCLI_CACHE_DIR"),) if folder]
-    return list(dict.fromkeys([PREBUILT, *chosen, object_folder()]))
+    return list(dict.fromkeys([*chosen, object_folder()]))
 
 
 def source_digest(module: str) -> str:
@@ -61,46 +46,6 @@ def _digest(folders: tuple[str, ...], other_file: str | None = None) -> str:
         for source in sorted((_PACKAGE / folder).rglob("*.py"), key=Path.as_posix):
             digest.update(source.read_bytes())
     return digest.hexdigest()
-
-
-@functools.cache
-def kernel_folder(family: Family) -> Path:
-    """A folder named after everything that the family's machine code depends on."""
-    digest = hashlib.sha256()
-    for pattern in _SOURCES[family]:
-        for source in sorted(_PACKAGE.glob(pattern), key=Path.as_posix):
-            digest.update(source.read_bytes())
-    switches = [os.environ.get(name) for name in _COMPILER_SWITCHES]
-    digest.update(repr((_numba_release(), sys.version_info[:2], platform.machine(), switches)).encode())
-    return cache_root() / f"{family}-{digest.hexdigest()[:16]}"
-
-
-def is_warm(family: Family, kernel: str = "") -> bool:
-    """Whether the family, or the kernel of that name in it, has been compiled before."""
-    return any(kernel_folder(family).glob(f"*{kernel}-*.nbi"))
-
-
-@functools.cache
-def numba_problem() -> str | None:
-    """Why numba cannot be used, or None. Imports it, which takes about 0.4 s."""
-    try:
-        importlib.import_module("simcli.base.jit")
-    except Exception as error:
-        return f"{type(error).__name__}: {error}"
-    return None
-
-
-def numba_is_installed() -> bool:
-    """Found without importing it."""
-    return bool(_numba_release())
-
-
-def _numba_release() -> bytes:
-    with contextlib.suppress(ImportError, ValueError, OSError):
-        spec = importlib.util.find_spec("numba")
-        if spec is not None and spec.origin is not None:
-            return Path(spec.origin).with_name("_version.py").read_bytes()
-    return b""
 
 
 def _user_cache() -> Path | None:

@@ -14,12 +14,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+BACKEND = click.Choice(["software", "numpy", "compiled", "numba", "gl"])
 backend_option = click.option(
     "--backend",
-    type=click.Choice(["software", "numpy", "numba", "gl"]),
+    type=BACKEND,
     default="software",
     show_default=True,
-    help="`software` picks numpy or numba, which give the same bytes.",
+    help="`software` picks numpy or compiled (also called numba), which give the same bytes.",
 )
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(1, 1024), metavar="N", help="Threads to use; all cores by default."

@@ -18,11 +18,23 @@ from simcli.compiler.control import (
     Var,
     While,
     choose,
+    scalar,
 )
 from simcli.compiler.ir import WIDTH
 from simcli.compiler.memory import Local, Memory, Record, reference, table
 from simcli.compiler.operations import quotient
-from simcli.compiler.routines import Array, CompileError, Engine, Kernel, Routine, compiler_problem, routine
+from simcli.compiler.routines import (
+    Array,
+    CompileError,
+    Engine,
+    Kernel,
+    Routine,
+    Variant,
+    build_all,
+    compiler_problem,
+    require_compiler,
+    routine,
+)
 from simcli.compiler.subroutines import subroutine
 from simcli.compiler.tracing import checked, unchecked
 from simcli.compiler.values import LANE, Lanes, Operand, Value, constant, lane_index, lift, shuffle
@@ -52,7 +64,9 @@ __all__ = [
     "Stopped",
     "Value",
     "Var",
+    "Variant",
     "While",
+    "build_all",
     "checked",
     "choose",
     "compiler_problem",
@@ -61,7 +75,9 @@ __all__ = [
     "lift",
     "quotient",
     "reference",
+    "require_compiler",
     "routine",
+    "scalar",
     "shuffle",
     "subroutine",
     "table",

@@ -54,6 +54,11 @@ class Var(Operand):
     __iand__, __ior__, __ixor__ = map(_in_place, ("bitwise_and", "bitwise_or", "bitwise_xor"))
 
 
+def scalar(initial: Lanes) -> Var:
+    """A uniform variable."""
+    return Var(initial, uniform=True)
+
+
 @contextlib.contextmanager
 def If(condition: Lanes) -> Iterator[None]:
     current = tracer()

@@ -168,7 +168,7 @@ class Record:
 
     def __getattr__(self, name: str) -> Any:
         dtype, offset = self._field(name)
-        if dtype.names is None:
+        if dtype.names is None:  # which is also so for an array of records
             memory = Memory(self._address, dtype.itemsize // dtype.base.itemsize, dtype.base, self._writable, offset)
             return memory if dtype.shape else memory[0]
         if "address" not in dtype.names:
@@ -207,7 +207,7 @@ class Local:
     def __getitem__(self, index: Lanes) -> Value:
         at, valid = self._place(index)
         item = tracer().append(Op("get_item", (at.op,), self._variable.dtype, True, self._variable))
-        return np.where(valid, Value(item), 0).astype(self.dtype)  # type: ignore[call-overload]
+        return lift(np.where(valid, Value(item), 0), self.dtype)
 
     def __setitem__(self, index: Lanes, value: Lanes) -> None:
         (at, valid), item = self._place(index), lift(value, self.dtype).astype(self._variable.dtype)
@@ -217,4 +217,4 @@ class Local:
         tracer().reach(self._variable.region)
         at = _as_index(index)
         valid = _fits(at, 1, self.size)
-        return np.where(valid, at, 0).astype(I32), valid  # type: ignore[call-overload]
+        return lift(np.where(valid, at, 0), I32), valid

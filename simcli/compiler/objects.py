@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import os
-from pathlib import Path
 
 from simcli.base import cache
 
@@ -20,8 +19,9 @@ def fetch(name: str) -> bytes | None:
     return None
 
 
-def keep(name: str, code: bytes, folder: Path) -> None:
+def keep(name: str, code: bytes) -> None:
     """A cache that cannot be written costs a compile, never the run. Runs that share one see only whole files."""
+    folder = cache.object_folder()
     partial = folder / f".{os.urandom(8).hex()}.partial"
     with contextlib.suppress(OSError):
         try:

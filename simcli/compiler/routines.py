@@ -5,14 +5,15 @@ import functools
 import hashlib
 import inspect
 import threading
-from collections.abc import Callable, Hashable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import closing
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from simcli.base import cache
 from simcli.base.errors import SetupError
+from simcli.base.threads import Threads
 from simcli.compiler import objects
 from simcli.compiler.control import OUT_OF_BOUNDS, Stopped
 from simcli.compiler.interpreter import Interpreter
@@ -81,30 +82,35 @@ class Routine:
             for kind in parameters
         ]
         self._kernels: dict[tuple[Engine, Hashable], Kernel] = {}
-        self._lock = threading.Lock()
+        self._locks: dict[tuple[Engine, Hashable], threading.Lock] = {}
 
     def build(self, engine: Engine, key: Hashable = None) -> Kernel:
         """Raises `CompileError` if machine code cannot be had."""
         if (kernel := self._kernels.get((engine, key))) is not None:
             return kernel
-        with self._lock:
+        with self._locks.setdefault((engine, key), threading.Lock()):
             if (kernel := self._kernels.get((engine, key))) is None:
                 kernel = (
                     Kernel(self._parameters, Interpreter(self.program(key))) if engine == "numpy" else self._load(key)
                 )
-                if len(self._kernels) >= _MOST_KERNELS:
-                    del self._kernels[next(iter(self._kernels))]
+                for oldest in list(self._kernels)[:-_MOST_KERNELS]:
+                    self._kernels.pop(oldest, None)
                 self._kernels[engine, key] = kernel
+            self._locks.pop((engine, key), None)
             return kernel
 
-    def is_compiled(self, key: Hashable = None) -> bool:
-        """Whether `build` would find the machine code, rather than make it."""
-        if ("compiled", key) in self._kernels:
-            return True
-        return compiler_problem() is None and objects.fetch(self._file_name(key, host_target())) is not None
+    def is_loaded(self, key: Hashable = None) -> bool:
+        return ("compiled", key) in self._kernels
 
-    def save(self, key: Hashable, target: Target, folder: Path) -> bytes:
-        """Compiles, and keeps the object code in that folder if it can."""
+    def is_cached(self, key: Hashable = None) -> bool:
+        require_compiler()
+        return objects.fetch(self._file_name(key, host_target())) is not None
+
+    def is_compiled(self, key: Hashable = None) -> bool:
+        """Whether `build` would find the machine code, rather than make it. Raises `CompileError` as that does."""
+        return self.is_loaded(key) or self.is_cached(key)
+
+    def _compile(self, key: Hashable, target: Target) -> bytes:
         from simcli.compiler.llvm import assembly, machine
 
         text = assembly.assemble(self.program(key), _ENTRY, target)
@@ -112,7 +118,7 @@ class Routine:
             code = machine.compile_object(text, target)
         except RuntimeError as error:
             raise self._failure(error) from error
-        objects.keep(self._file_name(key, target), code, folder)
+        objects.keep(self._file_name(key, target), code)
         return code
 
     def call_at(self, address: Lanes, *arguments: Any) -> Value:
@@ -156,12 +162,11 @@ class Routine:
         return program
 
     def _load(self, key: Hashable) -> Kernel:
-        if problem := compiler_problem():
-            raise CompileError(problem, remedy="Reinstall llvmlite, or use --backend numpy.")
+        require_compiler()
         from simcli.compiler.llvm import machine
 
         target = host_target()
-        code = objects.fetch(self._file_name(key, target)) or self.save(key, target, cache.object_folder())
+        code = objects.fetch(self._file_name(key, target)) or self._compile(key, target)
         try:
             address = machine.load_object(code, _ENTRY, target)
         except (RuntimeError, OSError) as error:
@@ -188,6 +193,26 @@ class Routine:
         facts = source, self._parameters, key, target, machine.version(), is_audited()
         name = function.__name__.strip("_<>")
         return f"{name}-{hashlib.sha256(repr(facts).encode()).hexdigest()[:32]}.o"
+
+
+class Variant(NamedTuple):
+    """One of a routine's kernels."""
+
+    routine: Routine
+    key: Hashable = None
+
+
+def build_all(variants: Iterable[Variant]) -> None:
+    """Makes or loads their machine code. One thread traces while the other waits for LLVM."""
+    if missing := [variant for variant in variants if not variant.routine.is_loaded(variant.key)]:
+        require_compiler()
+        with closing(Threads(2)) as threads:
+            threads.run(lambda variant: variant.routine.build("compiled", variant.key), missing)
+
+
+def require_compiler() -> None:
+    if problem := compiler_problem():
+        raise CompileError(problem, remedy="Reinstall llvmlite, or use --backend numpy.")
 
 
 def _word_type(dtype: Any) -> DType:

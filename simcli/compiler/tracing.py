@@ -123,21 +123,22 @@ def is_audited() -> bool:
     return bool(os.environ.get("SIMCLI_BOUNDSCHECK"))
 
 
-def unchecked() -> contextlib.AbstractContextManager[None]:
+@contextlib.contextmanager
+def unchecked() -> Iterator[None]:
     """Leaves out the guards against special cases, for code that promises to have none.
 
     Indices, shifts and casts are in range. Only the first operand of `fmin` or `fmax` is NaN, and neither operand of
     `minimum` or `maximum`. Nothing depends on the bits of a NaN.
     """
-    return _checking(False)
-
-
-def checked() -> contextlib.AbstractContextManager[None]:
-    """Brings the guards back, for users' code inside `unchecked`."""
-    return _checking(True)
+    yield from _checking(False)
 
 
 @contextlib.contextmanager
+def checked() -> Iterator[None]:
+    """Brings the guards back, for users' code inside `unchecked`."""
+    yield from _checking(True)
+
+
 def _checking(wanted: bool) -> Iterator[None]:
     current = tracer()
     before, current.checked = current.checked, wanted

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -32,6 +32,10 @@ class Operand:
 
     def get(self) -> "Value":
         raise NotImplementedError
+
+    if TYPE_CHECKING:  # so that numpy's functions are seen to take it
+
+        def __array__(self) -> np.ndarray[Any, Any]: ...
 
     __add__, __radd__ = _operators("add")
     __sub__, __rsub__ = _operators("subtract")

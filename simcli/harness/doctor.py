@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 
@@ -16,13 +15,17 @@ from simcli.base import cache
 from simcli.base.cores import core_count
 from simcli.base.errors import SimcliError
 from simcli.base.version import __version__
+from simcli.compiler import Variant, compiler_problem
+from simcli.compiler.target import host_target
 from simcli.model.drawlist import Backend, Batch, DrawList, View
 from simcli.model.geometry import Material, Mesh
 from simcli.render.gl import GlBackend
 from simcli.render.gl.context import Device, egl_devices
 from simcli.render.software import NumpyBackend
+from simcli.render.software.compiled import CompiledBackend, common_routines
+from simcli.sim.gravity.engines import all_routines
 
-_LIBRARIES = ("numpy", "numba", "llvmlite", "moderngl", "glcontext", "pillow", "isal", "click")
+_LIBRARIES = ("numpy", "llvmlite", "moderngl", "glcontext", "pillow", "isal", "click")
 _EXTRAS = {"gl": "moderngl", "plot": "matplotlib", "dask": "distributed"}
 
 
@@ -55,25 +58,16 @@ def examine() -> Checkup:
         backends=_backends(),
         egl_devices=egl_devices(),
         cache_folder=str(cache.cache_root()),
-        cache=[_cache_folder(), *map(_kernels, get_args(cache.Family))],
+        cache=[_cache_folder(), _kernels("render", common_routines()), _kernels("gravity", all_routines())],
         extras=[_extra(name, package) for name, package in _EXTRAS.items()],
     )
 
 
 def _backends() -> list[Finding]:
-    numpy, numba = _try("numpy", lambda: NumpyBackend(1)), _numba()
-    choice = "chooses numpy or numba for each job" if numba.ok else "always uses numpy"
-    return [Finding("software", numpy.ok, choice, numpy.remedy), numpy, numba, _try("gl", GlBackend)]
-
-
-def _numba() -> Finding:
-    if problem := cache.numba_problem():
-        return Finding("numba", False, problem, "Install a numba that suits this numpy: pip install --upgrade numba")
-    if not cache.is_warm("render"):
-        return Finding("numba", True, "loads, and compiles on first use")
-    from simcli.render.software.compiled import NumbaBackend
-
-    return _try("numba", lambda: NumbaBackend(1))
+    numpy, compiled = _try("numpy", lambda: NumpyBackend(1)), _try("compiled", lambda: CompiledBackend(1))
+    choice = "uses compiled, or numpy for a small job with an empty cache" if compiled.ok else "always uses numpy"
+    alias = Finding("numba", compiled.ok, "is another name for compiled")
+    return [Finding("software", numpy.ok, choice, numpy.remedy), numpy, compiled, alias, _try("gl", GlBackend)]
 
 
 def _try(name: str, open_backend: Callable[[], Backend]) -> Finding:
@@ -104,10 +98,12 @@ def _cache_folder() -> Finding:
     return Finding("folder", True, str(root))
 
 
-def _kernels(family: cache.Family) -> Finding:
-    if cache.is_warm(family):
-        return Finding(family, True, "compiled")
-    return Finding(family, False, "not compiled yet", "Run `simcli warm`, or let the first large job do it.")
+def _kernels(name: str, variants: list[Variant]) -> Finding:
+    cached = 0 if compiler_problem() else sum(routine.is_cached(key) for routine, key in variants)
+    if cached == len(variants):
+        return Finding(name, True, f"compiled for {host_target().cpu}")
+    detail = f"{cached} of {len(variants)} kernels are compiled"
+    return Finding(name, False, detail, "Run `simcli warm`, or let each job compile what it needs.")
 
 
 def _extra(name: str, package: str) -> Finding:

@@ -1,20 +1,19 @@
 """Opens back ends by name."""
 
-import threading
-
-from simcli.base import cache
-from simcli.base.errors import InputError, SetupError, suggest
+from simcli.base.errors import InputError, suggest
+from simcli.compiler import require_compiler
 from simcli.model.drawlist import Backend
 from simcli.model.scene import Scene
+from simcli.render.software import NumpyBackend
+from simcli.render.software.compiled import CompiledBackend
 
-BACKENDS = ("software", "numpy", "numba", "gl")
-
-_importing = threading.Lock()
+BACKENDS = ("software", "numpy", "compiled", "gl")
+ALIASES = {"numba": "compiled"}
 
 
 def check_backend(name: str, scene: Scene) -> None:
     """Raises unless a back end of that name could draw the scene."""
-    if name not in BACKENDS:
+    if ALIASES.get(name, name) not in BACKENDS:
         raise InputError(f"unknown back end {name!r}", remedy=suggest(name, BACKENDS))
     if scene.needs_gl and name != "gl":
         raise InputError(
@@ -22,27 +21,15 @@ def check_backend(name: str, scene: Scene) -> None:
         )
 
 
-def numba_problem() -> str | None:
-    """Safe on any thread: numba's modules import each other in circles, which two threads must not enter at once."""
-    with _importing:
-        return cache.numba_problem()
-
-
-def require_numba() -> None:
-    if problem := numba_problem():
-        raise SetupError(f"numba cannot be imported ({problem})", remedy="Reinstall it, or use --backend numpy.")
+def require_backend(name: str) -> None:
+    """Raises if this machine plainly lacks it."""
+    if ALIASES.get(name, name) == "compiled":
+        require_compiler()
 
 
 def open_backend(name: str, jobs: int) -> Backend:
-    with _importing:
-        if name == "gl":
-            from simcli.render.gl import GlBackend
+    if name == "gl":
+        from simcli.render.gl import GlBackend
 
-            return GlBackend()
-        if name == "numba":
-            from simcli.render.software.compiled import NumbaBackend
-
-            return NumbaBackend(jobs)
-        from simcli.render.software import NumpyBackend
-
-        return NumpyBackend(jobs)
+        return GlBackend()
+    return NumpyBackend(jobs) if name == "numpy" else CompiledBackend(jobs)

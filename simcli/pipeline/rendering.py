@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,7 +11,7 @@ from simcli.base.cores import core_count
 from simcli.model.drawlist import Backend, DrawList, Frame
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot
-from simcli.pipeline.backends import check_backend, open_backend, require_numba
+from simcli.pipeline.backends import check_backend, open_backend, require_backend
 from simcli.pipeline.choice import Choice
 from simcli.render.staging import Stage
 
@@ -33,9 +32,8 @@ class Renderer:
         size: tuple[int, int] | None = None,
         jobs: int | None = None,
         frames: int = 1,
-        later: float = 0.0,
     ) -> None:
-        """The number of `frames` expected, and the seconds of drawing that come `later`, guide `software`."""
+        """The number of `frames` expected guides `software`, and how many are drawn at once."""
         check_backend(backend, scene)
         self._stage = Stage(scene, size)
         self._jobs = jobs or core_count()
@@ -44,10 +42,9 @@ class Renderer:
         # Whole frames side by side keep the cores busier than one frame split among them, but take more memory.
         self._abreast = max(1, min(self._jobs, frames, _SAMPLES_AT_ONCE // samples))
         self._name = backend
-        self._choice = Choice(scene, self._stage.size, frames, self._jobs, later) if backend == "software" else None
+        self._choice = Choice(frames) if backend == "software" else None
         self._idle: dict[tuple[str, int], list[Backend]] = {}
-        if backend == "numba":
-            require_numba()
+        require_backend(backend)
         self._gl: Any = open_backend(backend, 1) if backend == "gl" else None
         self.driver: str = self._gl.driver if self._gl else ""
 
@@ -59,7 +56,7 @@ class Renderer:
 
     @property
     def name(self) -> str:
-        """`numpy`, `numba` or `gl`. Under `software` it can change from the first to the second during a run."""
+        """The back end that was asked for. Under `software`, the one that drew last: `numpy` or `compiled`."""
         return self._choice.name if self._choice else self._name
 
     def close(self) -> None:
@@ -88,26 +85,22 @@ class Renderer:
 
     def _draw(self, snapshot: Snapshot, depth: bool, ids: bool, threads: int) -> Frame:
         draw_list = self._stage.draw_list(snapshot)
-        with contextlib.nullcontext(self._gl) if self._gl else self._borrowed(threads) as backend:
+        with contextlib.nullcontext(self._gl) if self._gl else self._borrowed(draw_list, threads) as backend:
             return backend.draw(draw_list, depth=depth, ids=ids)
 
     @contextlib.contextmanager
-    def _borrowed(self, threads: int) -> Iterator[Backend]:
-        """Back ends open on first use, so a run that finds all its frames on disk never starts numba."""
-        name = self._choice.settle() if self._choice else self._name
+    def _borrowed(self, draw_list: DrawList, threads: int) -> Iterator[Backend]:
+        """Back ends open on first use, so a run that finds all its frames on disk compiles nothing."""
+        name = self._choice.settle(draw_list) if self._choice else self._name
         idle = self._idle.setdefault((name, threads), [])
         try:
             backend = idle.pop()
         except IndexError:
             backend = open_backend(name, threads)
-        clock = time.process_time if 1 < threads == self._jobs else time.thread_time  # speed only: which engine draws
-        start = clock()
         try:
             yield backend
         finally:
             idle.append(backend)
-        if self._choice and name == "numpy":
-            self._choice.record(clock() - start)
 
     def _draw_on_gl(self, snapshots: Iterable[Snapshot], depth: bool, ids: bool) -> Iterator[tuple[Snapshot, Frame]]:
         waiting: deque[Snapshot] = deque()

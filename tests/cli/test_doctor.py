@@ -22,7 +22,7 @@ def test_a_healthy_machine(simcli):
     report = json.loads(Path("doctor.json").read_text(encoding="utf-8"))
     driver = backend_named("gl").driver
     assert {name: found["ok"] for name, found in by_name(report["backends"]).items()} == dict.fromkeys(
-        ["software", "numpy", "numba", "gl"], True
+        ["software", "numpy", "compiled", "numba", "gl"], True
     )
     assert by_name(report["backends"])["gl"]["detail"] == driver
     assert report["versions"]["numpy"] == np.__version__
@@ -33,15 +33,15 @@ def test_a_healthy_machine(simcli):
 
 @pytest.mark.gl
 @pytest.mark.skipif(sys.platform != "linux", reason="EGL is used on Linux only")
-def test_a_machine_without_a_driver_numba_or_a_warm_cache(tmp_path):
-    code = "import sys; sys.modules['numba'] = None; from simcli.cli import main; main()"
+def test_a_machine_without_a_driver_llvmlite_or_a_warm_cache(tmp_path):
+    code = "import sys; sys.modules['llvmlite'] = None; from simcli.cli import main; main()"
     lacking = {"__EGL_VENDOR_LIBRARY_FILENAMES": str(tmp_path / "none.json"), "SIMCLI_CACHE_DIR": str(tmp_path)}
     command = [sys.executable, "-c", code, "doctor", "--json", "-"]
     report = json.loads(subprocess.run(command, env=os.environ | lacking, capture_output=True, check=True).stdout)
     backends, cache = by_name(report["backends"]), by_name(report["cache"])
     assert [name for name, found in backends.items() if found["ok"]] == ["software", "numpy"]
     assert "libegl1" in backends["gl"]["remedy"]
-    assert "pip install" in backends["numba"]["remedy"]
+    assert "Reinstall llvmlite" in backends["compiled"]["remedy"]
     assert report["egl_devices"] == []
     assert report["cache_folder"] == str(tmp_path)
     assert "simcli warm" in cache["render"]["remedy"]

@@ -77,11 +77,11 @@ def test_a_reader_that_has_stalled_does_not_hold_up_a_kill():
 @pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_ctrl_c_while_compiling(tmp_path, jobs):
-    words = ("render", "yard", "--backend", "numba", "--jobs", jobs)
+    words = ("render", "yard", "--backend", "compiled", "--jobs", jobs)
     with start(*words, env={"SIMCLI_CACHE_DIR": str(tmp_path / "cache")}) as process:
-        wait_until(lambda: any(tmp_path.glob("cache/*/*.nbi")))
+        wait_until(lambda: any(tmp_path.glob("cache/*/*.o")))
         stop(process, "SIGINT", 130)
-    assert not any(tmp_path.glob("cache/*/*draw_bands*"))
+    assert not any(Path("out").glob("*/*.png"))
 
 
 def test_a_closed_pipe_ends_the_run_quietly():
@@ -132,13 +132,13 @@ def test_a_bar_on_a_terminal_is_cleared_even_by_ctrl_c():
     assert shown.endswith(b"\x1b[?25h\r\n\x1b[1A\x1b[2Kinterrupted\r\n")
 
 
-def test_without_numba_software_says_that_it_uses_numpy(tmp_path):
-    env = without_module("numba", tmp_path)
+def test_without_llvmlite_software_says_that_it_uses_numpy(tmp_path):
+    env = without_module("llvmlite", tmp_path)
     done = run_simcli("render", "yard", env=env)
     assert (done.returncode, done.stdout) == (0, "yard: 12 frames to out/yard with numpy\n")
-    assert done.stderr.startswith("warning: numba cannot be imported")
+    assert done.stderr.startswith("warning: llvmlite cannot be used")
     assert done.stderr.count("\n") == 1
-    for words in (("render", "yard", "--backend", "numba"), ("warm",)):
+    for words in (("render", "yard", "--backend", "compiled"), ("warm",)):
         done = run_simcli(*words, env=env)
         assert done.returncode == 3
         assert "not built for this machine" in done.stderr
@@ -158,7 +158,7 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "render" in done.stdout
     assert "click" in imported
-    assert not imported & {"numpy", "numba", "PIL", "moderngl", "distributed"}
+    assert not imported & {"numpy", "llvmlite", "PIL", "moderngl", "distributed"}
 
 
 def _obey_permissions():
@@ -186,6 +186,6 @@ def test_a_read_only_install_and_home_folder_can_be_warmed(tmp_path):
     assert str(temporary) in warmed.stdout
     compiled = contents(temporary, times=True)
     done = run("render", "yard", "--frames", 40, "--size", "640x360")
-    assert (done.stdout, done.stderr) == ("yard: 40 frames to out/yard with numba\n", "")
+    assert (done.stdout, done.stderr) == ("yard: 40 frames to out/yard with compiled\n", "")
     assert contents(temporary, times=True) == compiled
     assert contents(home) == {}

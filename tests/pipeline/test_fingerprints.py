@@ -37,6 +37,6 @@ def test_the_bare_scene_and_snapshot_give_the_same_picture(path):
     scene = load_scene(path)
     (snapshot,) = Simulation(scene).snapshots([3])
     bare = bare_scene(scene), bare_snapshot(snapshot)
-    with Renderer(scene, "numba", size=(64, 36)) as whole, Renderer(bare[0], "numba", size=(64, 36)) as stripped:
+    with Renderer(scene, "compiled", size=(64, 36)) as whole, Renderer(bare[0], "compiled", size=(64, 36)) as stripped:
         assert (whole.draw(snapshot).color == stripped.draw(bare[1]).color).all()
     assert fingerprint(*bare) != fingerprint(bare[0], bare_snapshot(next(Simulation(scene).snapshots([2]))))

@@ -8,7 +8,7 @@ import pytest
 from simcli.model.drawlist import Batch, DrawList, View
 from simcli.model.geometry import Image, Material, Mesh
 
-on_every_backend = pytest.mark.parametrize("backend", ["numpy", "numba", pytest.param("gl", marks=pytest.mark.gl)])
+on_every_backend = pytest.mark.parametrize("backend", ["numpy", "compiled", pytest.param("gl", marks=pytest.mark.gl)])
 
 QUAD = np.array([[0, 2, 3], [0, 3, 1]], np.int32)
 
@@ -19,10 +19,10 @@ def backend_named(name):
         from simcli.render.gl import GlBackend
 
         return GlBackend()
-    if name == "numba":
-        from simcli.render.software.compiled import NumbaBackend
+    if name == "compiled":
+        from simcli.render.software.compiled import CompiledBackend
 
-        return NumbaBackend(1)
+        return CompiledBackend(1)
     from simcli.render.software import NumpyBackend
 
     return NumpyBackend(1)

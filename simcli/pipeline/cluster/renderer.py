@@ -58,7 +58,6 @@ class ClusterRenderer(Renderer):
         size: tuple[int, int] | None = None,
         jobs: int | None = None,
         frames: int = 1,
-        later: float = 0.0,
     ) -> None:
         """`jobs` has no effect, since each worker has its own number of threads."""
         check_backend(backend, scene)
@@ -66,8 +65,7 @@ class ClusterRenderer(Renderer):
         self._link, self._name, self._token = link, backend, os.urandom(16).hex()
         self._threads = link.threads()
         threads = sum(self._threads.values())
-        share = {"frames": -(-frames // len(self._threads)), "later": later / len(self._threads)}
-        self._packed = _pack(bare_scene(scene), backend, {"size": size, **share})
+        self._packed = _pack(bare_scene(scene), backend, {"size": size, "frames": -(-frames // len(self._threads))})
         bodies = sum(len(each.names) for each in scene.body_sets)
         fitting = (_PIXELS_A_TASK // (width * height), _BODIES_A_TASK // max(bodies, 1), frames // (4 * threads))
         self._frames_a_task = max(1, min(_MOST_FRAMES_A_TASK, *fitting))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from simcli import maths
 from simcli.base.limits import DRAWN_TRIANGLES
 from simcli.model.drawlist import Batch, DrawList, Frame, Light, View
-from simcli.model.geometry import Mesh, Texture
+from simcli.model.geometry import Texture
 from simcli.render.software.flat import Flat, arrays_of
 from simcli.render.software.rules.modes import ADD, BLEND, CLAMP, MASK, MIRROR, OPAQUE, REPEAT
 
@@ -64,7 +64,8 @@ class Tables:
     """A row for each batch that has a triangle."""
     arrays: list[tuple[Flat, ...]]
     """For each row, in the order of `flat.BATCH_ARRAYS`."""
-    meshes: list[Mesh]
+    drawn: list[Batch]
+    """For each row."""
 
 
 def tabulate(draw_list: DrawList) -> Tables:
@@ -78,7 +79,7 @@ def tabulate(draw_list: DrawList) -> Tables:
         if batches:
             _set_matrices(rows, batches, view, int(screen["height"][0]))
         lights = np.array([_light(light, view, unit) for light in draw_list.lights], np.float32).reshape(-1)
-    return Tables(screen, lights, rows, list(map(arrays_of, batches)), [batch.mesh for batch in batches])
+    return Tables(screen, lights, rows, list(map(arrays_of, batches)), batches)
 
 
 def blank_frame(draw_list: DrawList, *, depth: bool, ids: bool) -> Frame:
@@ -88,6 +89,10 @@ def blank_frame(draw_list: DrawList, *, depth: bool, ids: bool) -> Frame:
         np.empty(shape, np.float32) if depth else None,
         np.empty(shape, np.int32) if ids else None,
     )
+
+
+def is_lit(batch: Batch) -> bool:
+    return batch.space == "world" and not batch.material.unlit and batch.mesh.normals is not None
 
 
 def _unit(view: View) -> float:
@@ -151,7 +156,7 @@ def _batch_row(view: View, batch: Batch, first: int) -> Row:
         "tinted": instances is not None and instances.colors is not None,
         "painted": mesh.colors is not None,
         "has_uvs": mesh.uvs is not None,
-        "lit": batch.space == "world" and not material.unlit and mesh.normals is not None,
+        "lit": is_lit(batch),
         "mode": mode,
         "color": material.color,
         "emissive": material.emissive,

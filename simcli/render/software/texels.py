@@ -34,11 +34,12 @@ def texels_of(texture: Texture) -> Texels:
     with _lock:
         layouts = _laid_out.setdefault(texture.image, {})
         if key not in layouts:
-            layouts[key] = _lay_out(mip_chain(texture.image) if mipped else (texture.image.pixels,), repeat_u, repeat_v)
+            levels = mip_chain(texture.image) if mipped else (texture.image.pixels,)
+            layouts[key] = _lay_out(levels, texture.image.linear, repeat_u, repeat_v)
         return layouts[key]
 
 
-def _lay_out(levels: tuple[U8, ...], repeat_u: bool, repeat_v: bool) -> Texels:
+def _lay_out(levels: tuple[U8, ...], linear: bool, repeat_u: bool, repeat_v: bool) -> Texels:
     full_height, full_width = levels[0].shape[:2]
     texels = np.zeros((level_start(full_width, full_height, len(levels)), 4), "<u2")
     for index, level in enumerate(levels):
@@ -47,7 +48,7 @@ def _lay_out(levels: tuple[U8, ...], repeat_u: bool, repeat_v: bool) -> Texels:
         bordered = texels[start : start + (height + 2) * (width + 2)].reshape(height + 2, width + 2, 4)
         step = max(_TEXELS_AT_ONCE // width, 1)
         for top in range(0, height, step):
-            bordered[1:-1, 1:-1][top : top + step] = srgb.decode(level[top : top + step])
+            bordered[1:-1, 1:-1][top : top + step] = srgb.decode(level[top : top + step], linear=linear)
         for lines, repeat in ((bordered, repeat_v), (bordered.swapaxes(0, 1), repeat_u)):
             lines[0], lines[-1] = (lines[-2], lines[1]) if repeat else (lines[1], lines[-2])
     return texels.view("<u4").astype(np.uint32, copy=False).reshape(-1)

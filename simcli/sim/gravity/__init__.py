@@ -1,8 +1,9 @@
-"""Masses that pull each other. Importing this does not import numba; the first use of that engine does."""
+"""Masses that pull each other."""
 
+from simcli.compiler import Engine
 from simcli.sim.gravity.conserved import angular_momentum, energy, momentum
 from simcli.sim.gravity.core import Gravity
-from simcli.sim.gravity.engines import Engine, choose_engine
+from simcli.sim.gravity.engines import choose_engine
 from simcli.sim.gravity.results import Contact, Diverged, Memory, Progress
 from simcli.sim.gravity.system import Extra
 

@@ -7,9 +7,9 @@ import numpy as np
 from simcli import maths
 from simcli.base.arrays import F64
 from simcli.base.threads import Threads
+from simcli.compiler import Engine
 from simcli.model.gravity import Bodies, GravitySpec
 from simcli.sim.gravity import direct
-from simcli.sim.gravity.engines import Engine
 
 
 def energy(spec: GravitySpec, bodies: Bodies, *, engine: Engine = "numpy", jobs: int = 1) -> float:
@@ -27,7 +27,7 @@ def energy(spec: GravitySpec, bodies: Bodies, *, engine: Engine = "numpy", jobs:
         if spec.G != 0:
             points = np.ascontiguousarray(np.vstack([position.T, mass * spec.G]))
             arguments = points, first_free, len(order), float(spec.softening * spec.softening), depth
-            if engine == "numba":
+            if engine == "compiled":
                 from simcli.sim.gravity.compiled import sums
 
                 with closing(Threads(jobs)) as threads:

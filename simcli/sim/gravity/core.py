@@ -6,8 +6,9 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 
 from simcli.base.threads import Threads
+from simcli.compiler import Engine
 from simcli.model.gravity import Bodies, GravitySpec
-from simcli.sim.gravity.engines import Engine, Workers
+from simcli.sim.gravity.engines import Workers
 from simcli.sim.gravity.results import Diverged, Memory, Progress
 from simcli.sim.gravity.run import Run
 from simcli.sim.gravity.system import Extra, Fault

@@ -1,17 +1,19 @@
 """Hands the sums of forces to numpy or to the compiled kernels, and picks between the two."""
 
-import sys
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from simcli.base import cache
 from simcli.base.arrays import F64
+from simcli.base.errors import warn
 from simcli.base.threads import Threads
+from simcli.compiler import CompileError, Engine, Variant, build_all
 from simcli.model.gravity import Bodies, GravitySpec
 from simcli.sim.gravity import direct, tree
 
-Engine = Literal["numpy", "numba"]
+# Work is counted in the pairs that numpy sums in the same time.
+_PAIRS_OF_A_SUM = 2500
+_PAIRS_OF_STARTING = 8_000_000
 
 
 class Workers(NamedTuple):
@@ -42,7 +44,7 @@ class Workers(NamedTuple):
         groups, cells = tree.build(targets.T, sources.T, opening_angle)
         targets = targets.take(groups.order, axis=0)
         result = np.empty((3, len(targets)))
-        if self.engine == "numba":
+        if self.engine == "compiled":
             from simcli.sim.gravity.compiled import sums
 
             result[:, groups.order] = sums.pull_by_tree(targets, groups, cells, softening, self.threads)
@@ -59,27 +61,37 @@ def runs_whole_steps(spec: GravitySpec, count: int) -> bool:
 
 
 def choose_engine(spec: GravitySpec, bodies: Bodies, ticks: int) -> Engine:
-    """numba, if it works and saves more than it takes to start. The results are the same either way."""
-    pulling, free = (bodies.mass != 0) & (spec.G != 0), ~bodies.fixed
-    count, sources, targets = len(free), int(np.count_nonzero(pulling)), int(np.count_nonzero(free))
-    steps, pairs = ticks * spec.substeps, sources * targets
-    # Seconds on an ordinary core. Only their ratios matter.
-    if spec.solver == "tree":
-        kernels, saving = ["walk", "pull"], targets * (6e-6 + 1.5e-8 * min(sources, 3000))
-    elif runs_whole_steps(spec, count):
-        kernels, saving = ["plain_steps"], (2.2e-5 if spec.contact == "pass" else 4e-5) + 1.5e-8 * pairs
-    elif _worth_both_ways(int(np.count_nonzero(pulling & free)), sources):
-        kernels, saving = ["pull_both_ways"], 5e-4 + 1e-8 * pairs
-    else:
-        kernels, saving = ["pull"], 1.4e-8 * max(0, pairs - 2000)
+    """`compiled`, unless numpy would finish before that has started. The results are the same either way."""
+    sources, targets = np.count_nonzero(bodies.mass * spec.G), np.count_nonzero(~bodies.fixed)
+    steps = ticks * spec.substeps
     # There is no telling how many steps `adaptive` will take, but they are seldom few.
-    sums = {"adaptive": 40 * max(steps, 100 if steps else 0), "yoshida4": 3 * steps}.get(spec.integrator, steps)
-    if not count or sums * saving < 0.02:
+    sums = 40 * max(steps, 100) if spec.integrator == "adaptive" and steps else steps
+    if not targets or sums * (int(sources) * int(targets) + _PAIRS_OF_A_SUM) < _PAIRS_OF_STARTING:
         return "numpy"
-    start = 0.1 if "numba" in sys.modules else 0.45
-    if cold := [name for name in kernels if not cache.is_warm("gravity", f".{name}")]:
-        start += 0.75 + 0.6 * len(cold)
-    return "numba" if sums * saving > start and cache.numba_problem() is None else "numpy"
+    try:
+        build_all(_routines_for(spec, len(bodies.ids), int(sources)))
+    except CompileError as error:
+        warn(f"{error.problem}, so numpy moves the masses in the same way more slowly")
+        return "numpy"
+    return "compiled"
+
+
+def all_routines() -> list[Variant]:
+    from simcli.sim.gravity.compiled import kernels, steps
+
+    return list(
+        map(Variant, (kernels.pull, kernels.pull_both_ways, kernels.walk, kernels.add_depths, steps.plain_steps))
+    )
+
+
+def _routines_for(spec: GravitySpec, count: int, sources: int) -> list[Variant]:
+    """The one that most of the time will go to. Others are built when they are first needed."""
+    from simcli.sim.gravity.compiled import kernels, steps
+
+    if runs_whole_steps(spec, count):
+        return [Variant(steps.plain_steps)]
+    is_mutual = spec.solver == "direct" and _worth_both_ways(sources, sources)
+    return [Variant(kernels.pull_both_ways if is_mutual else kernels.pull)]
 
 
 def _worth_both_ways(free_sources: int, sources: int) -> bool:

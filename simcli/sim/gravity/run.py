@@ -52,7 +52,7 @@ class Run:
 
     def take_compiled_substeps(self, most: int) -> None:
         """As many as the compiled engine can take by itself, which may be none."""
-        compiled = self._workers.engine == "numba" and self._extra is None
+        compiled = self._workers.engine == "compiled" and self._extra is None
         if compiled and runs_whole_steps(self.spec, len(self.system.free)):
             from simcli.sim.gravity.compiled.steps import take_plain_steps
 

@@ -25,7 +25,7 @@ def test_bundled_scenes(path):
     stage, last = Stage(scene), scene.spec.time.frames - 1
     for snapshot in Simulation(scene).snapshots(sorted({0, last // 3, 2 * last // 3, last})):
         draw_list = stage.draw_list(snapshot)
-        ours, theirs = draw("numba", draw_list), draw("gl", draw_list)
+        ours, theirs = draw("compiled", draw_list), draw("gl", draw_list)
         assert share_within(ours.color, theirs.color, 2) >= 0.995, f"tick {snapshot.state.tick}"
         assert compare_images(ours.color, theirs.color).passed, f"tick {snapshot.state.tick}"
         assert (ours.ids == theirs.ids).mean() >= 0.995, f"tick {snapshot.state.tick}"

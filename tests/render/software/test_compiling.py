@@ -11,29 +11,27 @@ ROOT = Path(__file__).parents[3]
 SHORTENED = """
 import numpy as np, pytest
 from simcli.model.geometry import Texture
-from simcli.render.software.compiled import backend, bands, meshes
+from simcli.render.software.compiled import backend, meshes
 from tests.support.drawing import draw, grey_image, perspective, unlit, wall
 
+draw_on = backend._Job.draw_on
+
 def shorten(field):
-    def draw_bands(screen, batches, clusters, solid, band, tickets):
-        tables = [screen.copy(), batches.copy(), band.copy()]
-        next(table for table in tables if field in table.dtype.names)[field]["size"] = 1
-        bands.draw_bands(tables[0], tables[1], clusters, solid, tables[2], tickets)
-    return draw_bands
+    def shortened(job, band):
+        table = next(table for table in (job._screen, job._batches, band.table) if field in table.dtype.names)
+        size, table[field]["size"] = table[field]["size"].copy(), 1
+        try:
+            draw_on(job, band)
+        finally:
+            table[field]["size"] = size
+    return shortened
 
 for field in ("positions", "triangles", "uvs", "texels", "nearness", "red", "encoding", "frame_color", "frame_ids"):
-    backend.draw_bands = shorten(field)
+    backend._Job.draw_on = shorten(field)
     with pytest.raises(IndexError):
-        draw("numba", perspective(unlit(wall(1), texture=Texture(grey_image([[0, 1]])))))
+        draw("compiled", perspective(unlit(wall(1), texture=Texture(grey_image([[0, 1]])))))
 with pytest.raises(IndexError):
-    meshes._fill_boxes(np.zeros(9)[:3], np.int32([0, 1, 2, 0]), np.int32([]), np.zeros(6))
-"""
-
-IN_A_HELPER = """
-import numba, numpy as np, pytest
-from simcli.render.software.compiled import layout, raster
-with pytest.raises(IndexError):
-    numba.njit(lambda rows: raster.aim_at_patch(rows[0], 1000, 0, 0))(np.zeros(9, layout.TRIANGLES))
+    meshes.fill_boxes.build("compiled")(np.zeros(9)[:3], np.int32([0, 1, 2, 0]), np.int32([]), np.zeros(6))
 """
 
 
@@ -44,12 +42,12 @@ def python(*arguments, **environment):
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
 
 
-def test_the_numpy_back_end_does_not_import_numba():
-    python("-c", "import sys, simcli.render.software; assert 'numba' not in sys.modules")
+def test_the_numpy_back_end_does_not_import_llvmlite():
+    python("-c", "import sys, simcli.render.software; assert 'llvmlite' not in sys.modules")
 
 
 @pytest.mark.slow
 def test_kernels_stay_in_bounds():
-    python("-c", SHORTENED + IN_A_HELPER, NUMBA_BOUNDSCHECK="1")
+    python("-c", SHORTENED, SIMCLI_BOUNDSCHECK="1")
     properties = [str(Path(__file__).with_name(name)) for name in ("test_same_bytes.py", "test_watertight.py")]
-    python("-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *properties, NUMBA_BOUNDSCHECK="1")
+    python("-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *properties, SIMCLI_BOUNDSCHECK="1")

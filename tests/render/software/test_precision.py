@@ -10,7 +10,7 @@ from simcli.model.geometry import Material, Texture
 from simcli.render.software.rules.sampling import _half_log2, level_start
 from tests.support.drawing import cube, draw, grey_image, perspective, placed, quad, random_rotation, unlit, wall
 
-on_both = pytest.mark.parametrize("backend", ["numpy", "numba"])
+on_both = pytest.mark.parametrize("backend", ["numpy", "compiled"])
 
 
 @on_both

@@ -8,7 +8,7 @@ import pytest
 from simcli.model.drawlist import Batch
 from simcli.model.geometry import Instances, Material, Mesh
 from simcli.render.software import NumpyBackend
-from simcli.render.software.compiled import NumbaBackend
+from simcli.render.software.compiled import CompiledBackend
 from tests.support.drawing import backend_named, cube, draw, perspective, placed, rectangle, unlit
 from tests.support.random_draw_lists import random_draw_list, wrecked_draw_list
 
@@ -25,8 +25,8 @@ def drawn_alike(draw_list):
     """With culling and without, on both back ends."""
     expected = draw("numpy", replace(draw_list, cull=False))
     assert_same(draw("numpy", draw_list), expected)
-    assert_same(draw("numba", draw_list), expected)
-    assert_same(draw("numba", replace(draw_list, cull=False)), expected)
+    assert_same(draw("compiled", draw_list), expected)
+    assert_same(draw("compiled", replace(draw_list, cull=False)), expected)
     return expected
 
 
@@ -36,7 +36,7 @@ def test_random_draw_lists(seed):
 
 
 def test_the_random_draw_lists_are_not_blank():
-    shades = [len(np.unique(draw("numba", random_draw_list(seed)).color.view(np.uint32))) for seed in range(60)]
+    shades = [len(np.unique(draw("compiled", random_draw_list(seed)).color.view(np.uint32))) for seed in range(60)]
     assert np.median(shades) > 50
 
 
@@ -47,13 +47,13 @@ def test_degenerate_and_huge_geometry(seed):
     assert (frame.color[..., 3] == 255).all()
 
 
-@pytest.mark.parametrize("kind", [NumpyBackend, NumbaBackend])
+@pytest.mark.parametrize("kind", [NumpyBackend, CompiledBackend])
 @pytest.mark.parametrize("jobs", [2, 7])
 def test_the_number_of_jobs_changes_nothing(kind, jobs):
     backend = kind(jobs)
     for seed in range(5):
         draw_list = replace(random_draw_list(seed), size=(200, 170), antialias=1)
-        assert_same(backend.draw(draw_list, depth=True, ids=True), draw("numba", draw_list))
+        assert_same(backend.draw(draw_list, depth=True, ids=True), draw("compiled", draw_list))
     backend.close()
 
 
@@ -68,7 +68,7 @@ def test_numpy_gives_the_same_in_the_smallest_portions(monkeypatch):
         monkeypatch.setattr(f"simcli.render.software.vectorized.{name}", size)
     for seed in range(8):
         draw_list = random_draw_list(seed)
-        assert_same(draw("numpy", draw_list), draw("numba", draw_list))
+        assert_same(draw("numpy", draw_list), draw("compiled", draw_list))
 
 
 @pytest.mark.parametrize("alpha_mode", ["opaque", "mask", "blend"])
@@ -102,7 +102,7 @@ def test_the_longest_frames(size):
     assert frame.ids.shape == size[::-1]
 
 
-@pytest.mark.parametrize("backend", ["numpy", "numba"])
+@pytest.mark.parametrize("backend", ["numpy", "compiled"])
 @pytest.mark.parametrize(
     "wrong", [{"triangles": np.int32([[0, 1, 4]])}, {"triangles": np.int32([[0, 1, -1]])}, {"uvs": np.zeros((3, 2))}]
 )

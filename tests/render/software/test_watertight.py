@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from simcli.model.geometry import Instances, Mesh
 from tests.support.drawing import cube, draw, flat, perspective, placed, random_rotation, unlit
 
-pytestmark = pytest.mark.parametrize("backend", ["numpy", "numba"])
+pytestmark = pytest.mark.parametrize("backend", ["numpy", "compiled"])
 seeds = st.integers(0, 1 << 32)
 ONCE = 137  # A quarter of the light, in sRGB. A second layer would give 188.
 

@@ -14,7 +14,7 @@ FLAT = FRONT + 'projection = "orthographic"\nhalf_height = 5\n'
 SUN = '[[object]]\nname = "sun"\nshape = "sphere"\nposition = [0, 0, -50]\nflare = true\n'
 
 
-@pytest.fixture(params=["numpy", "numba", pytest.param("gl", marks=pytest.mark.gl)])
+@pytest.fixture(params=["numpy", "compiled", pytest.param("gl", marks=pytest.mark.gl)])
 def picture(request):
     return lambda text, script="", tick=0, folder=".": draw(scene_of(text, script, folder), tick, request.param)
 

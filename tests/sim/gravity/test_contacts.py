@@ -178,7 +178,7 @@ def test_a_crowd_of_bouncing_balls_conserves_everything():
 @pytest.mark.parametrize("contact", ["stop", "merge"])
 def test_a_crowd_keeps_its_mass_and_momentum(contact):
     start = cloud(2000, radius=0.03, massless=0.3)
-    end = run(start, 0.3, 3, contact=contact, softening=0.03, engine="numba")
+    end = run(start, 0.3, 3, contact=contact, softening=0.03, engine="compiled")
     assert len(end.contacts) > 50
     assert end.bodies.mass.sum() == pytest.approx(start.mass.sum())
     assert momentum(end.bodies) == pytest.approx(momentum(start), abs=1e-15)

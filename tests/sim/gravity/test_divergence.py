@@ -7,7 +7,7 @@ from simcli.sim.gravity import Diverged
 from tests.support.nbody import INTEGRATORS, bodies, cloud, run
 
 pytestmark = pytest.mark.filterwarnings("error")
-ENGINES = ["numpy", "numba"]
+ENGINES = ["numpy", "compiled"]
 
 
 def fault(*arguments, **settings):

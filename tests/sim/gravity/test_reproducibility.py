@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from simcli.base import cache
 from simcli.model.gravity import GravitySpec
-from simcli.sim.gravity import Gravity, choose_engine, compiled, energy
+from simcli.sim.gravity import Gravity, choose_engine, energy
 from tests.support.nbody import FIXED_STEP, INTEGRATORS, bits, bodies, cloud, run
 
 CONTACTS = ["pass", "stop", "merge", "bounce"]
@@ -20,7 +19,7 @@ def test_one_span_equals_single_ticks_on_the_other_engine(integrator, contact):
     settings = {"substeps": 2, "field": (0, -0.1, 0), "restitution": 0.8, "softening": 0.05}
     spec = GravitySpec(integrator=integrator, contact=contact, **settings)
     start = cloud(7, 3, radius=0.35, massless=0.2, fixed=0.15)
-    whole = Gravity(spec, 0.2, engine="numba").advance(start, 12)
+    whole = Gravity(spec, 0.2, engine="compiled").advance(start, 12)
     state, memory, contacts = start, None, []
     for tick in range(1, 13):
         progress = pickle.loads(pickle.dumps(Gravity(spec, 0.2).advance(state, memory=memory)))
@@ -36,7 +35,7 @@ def test_one_span_equals_single_ticks_on_the_other_engine(integrator, contact):
 @pytest.mark.parametrize("count", [1, 5, 64, 65, 256, 1100])
 def test_engines_and_jobs_give_the_same_bits(count, massless, fixed, solver):
     spec, start = GravitySpec(solver=solver), cloud(count, count, massless=massless, fixed=fixed)
-    settings = [("numpy", 1), ("numba", 1), ("numba", 3)]
+    settings = [("numpy", 1), ("compiled", 1), ("compiled", 3)]
     ends = [bits(Gravity(spec, 0.1, engine=engine, jobs=jobs).advance(start).bodies) for engine, jobs in settings]
     assert ends[0] == ends[1] == ends[2]
     assert len({energy(spec, start, engine=engine, jobs=jobs) for engine, jobs in settings}) == 1
@@ -46,18 +45,18 @@ def test_engines_and_jobs_give_the_same_bits(count, massless, fixed, solver):
 @pytest.mark.parametrize(("count", "massless"), [(10_000, 0), (20_000, 0.99)])
 def test_large_sets_give_the_same_bits(count, massless):
     start = cloud(count, massless=massless)
-    assert bits(run(start, 1, 1).bodies) == bits(run(start, 1, 1, engine="numba").bodies)
+    assert bits(run(start, 1, 1).bodies) == bits(run(start, 1, 1, engine="compiled").bodies)
 
 
 def test_a_long_compiled_span_equals_short_ones():
-    gravity, start = Gravity(GravitySpec(softening=0.1), 1e-3, engine="numba"), cloud(60)
+    gravity, start = Gravity(GravitySpec(softening=0.1), 1e-3, engine="compiled"), cloud(60)
     state = start
     for _ in range(6):
         state = gravity.advance(state, 1000).bodies
     assert bits(gravity.advance(start, 6000).bodies) == bits(state)
 
 
-@pytest.mark.parametrize("engine", ["numpy", "numba"])
+@pytest.mark.parametrize("engine", ["numpy", "compiled"])
 @pytest.mark.parametrize("integrator", INTEGRATORS)
 def test_what_is_passed_in_is_left_alone(integrator, engine):
     gravity = Gravity(GravitySpec(integrator=integrator, contact="merge"), 0.2, engine=engine)
@@ -82,28 +81,20 @@ def test_no_bodies_and_no_ticks():
     assert energy(GravitySpec(), bodies([], [])) == 0
 
 
-def test_the_numpy_engine_does_not_import_numba():
+def test_the_numpy_engine_does_not_import_llvmlite():
     script = (
         "import sys; from simcli.sim.gravity import *; from tests.support.nbody import *; b = cloud(100);"
         "run(b, 1, 2, engine=choose_engine(GravitySpec(), b, 2)); energy(GravitySpec(), b);"
-        "print('numba' in sys.modules)"
+        "print('llvmlite' in sys.modules)"
     )
     root = Path(__file__).parents[3]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True).strip() == "False"
 
 
-def test_the_choice_of_engine_follows_the_job_and_the_cache(monkeypatch):
-    compiled.warm()
+def test_the_choice_of_engine_follows_the_job():
     assert choose_engine(GravitySpec(), cloud(4), 100) == "numpy"
     for spec, count, ticks in [({}, 4, 40_000), ({}, 2000, 20), ({}, 150, 3000), ({"solver": "tree"}, 20_000, 1)]:
-        job = GravitySpec(**spec), cloud(count), ticks
-        assert choose_engine(*job) == "numba"
-        with monkeypatch.context() as patch:
-            patch.setattr(cache, "is_warm", lambda *_: False)
-            assert choose_engine(*job) == "numpy"
-            assert choose_engine(*job[:2], 10 * ticks) == "numba"
-    monkeypatch.setattr(cache, "numba_problem", lambda: "ImportError")
-    assert choose_engine(GravitySpec(), cloud(3000), 1000) == "numpy"
+        assert choose_engine(GravitySpec(**spec), cloud(count), ticks) == "compiled"
 
 
 def test_the_bits_are_those_of_plain_python():

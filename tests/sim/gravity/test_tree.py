@@ -8,7 +8,7 @@ from tests.support.nbody import bits, bodies, cloud, run
 
 def accelerations(start, **settings):
     at_rest = bodies(start.mass, start.position)
-    return run(at_rest, 1, 1, integrator="symplectic-euler", engine="numba", **settings).bodies.velocity
+    return run(at_rest, 1, 1, integrator="symplectic-euler", engine="compiled", **settings).bodies.velocity
 
 
 def error(start, opening_angle, **settings):
@@ -35,7 +35,7 @@ def test_awkward_sets(shape):
     else:
         start.position[0] = 1e12
     assert error(start, 0.5, softening=0.01) < 0.02
-    ends = [run(start, 0.1, 1, solver="tree", softening=0.01, engine=engine).bodies for engine in ("numpy", "numba")]
+    ends = [run(start, 0.1, 1, solver="tree", softening=0.01, engine=engine).bodies for engine in ("numpy", "compiled")]
     assert bits(ends[0]) == bits(ends[1])
 
 

@@ -1,5 +1,5 @@
-"""The `numba` back end. Importing it imports numba."""
+"""The `compiled` back end."""
 
-from simcli.render.software.compiled.backend import NumbaBackend, warm
+from simcli.render.software.compiled.backend import CompiledBackend, common_routines, routines_for
 
-__all__ = ["NumbaBackend", "warm"]
+__all__ = ["CompiledBackend", "common_routines", "routines_for"]

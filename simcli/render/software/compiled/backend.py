@@ -1,19 +1,19 @@
 """Draws with compiled kernels. Python only fills their tables, so it holds the GIL for little of a frame."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from simcli.base.threads import Threads
-from simcli.model.drawlist import Batch, DrawList, Frame, View
-from simcli.model.geometry import Material, Mesh
+from simcli.compiler import WIDTH, Variant, build_all
+from simcli.model.drawlist import DrawList, Frame
 from simcli.render.software.compiled import layout
 from simcli.render.software.compiled.bands import draw_bands
-from simcli.render.software.compiled.clusters import visible_clusters
-from simcli.render.software.compiled.memory import BLOCK_ROWS
-from simcli.render.software.compiled.meshes import clusters_of
-from simcli.render.software.compiled.values import WIDTH
+from simcli.render.software.compiled.clusters import find_clusters, visible_clusters
+from simcli.render.software.compiled.meshes import clusters_of, fill_boxes
+from simcli.render.software.compiled.painting import Features, paint
 from simcli.render.software.flat import Flat
 from simcli.render.software.rules.modes import BLEND
 from simcli.render.software.tables import Tables, blank_frame, tabulate
@@ -24,8 +24,8 @@ _BANDS_PER_THREAD = 8
 _ALIGNMENT = 64
 
 
-class NumbaBackend:
-    name = "numba"
+class CompiledBackend:
+    name = "compiled"
     driver = ""
 
     def __init__(self, jobs: int = 1) -> None:
@@ -33,6 +33,7 @@ class NumbaBackend:
         self._bands: list[_Band] = []
 
     def draw(self, draw_list: DrawList, *, depth: bool = False, ids: bool = False) -> Frame:
+        build_all(routines_for(draw_list))
         job = _Job(draw_list, blank_frame(draw_list, depth=depth, ids=ids), self._threads.jobs)
         threads = min(self._threads.jobs, job.band_count)
         if len(self._bands) < threads or self._bands[0].samples < job.band_samples:
@@ -45,10 +46,22 @@ class NumbaBackend:
         self._bands = []
 
 
-def warm() -> None:
-    """Compiles every kernel, or loads it from the cache."""
-    triangle = Batch(Mesh(np.eye(3), np.array([[0, 1, 2]], np.int32)), Material())
-    NumbaBackend().draw(DrawList((1, 1), View((0, 0, 0), np.eye(3), 1, 1, 2), (triangle,)))
+def routines_for(draw_list: DrawList | None = None) -> list[Variant]:
+    """All that must be compiled to draw it; or, with none, what every frame needs."""
+    features = dict.fromkeys(map(Features.of, draw_list.batches if draw_list else ()))
+    return [
+        Variant(draw_bands),
+        Variant(find_clusters),
+        Variant(fill_boxes),
+        *(Variant(paint, key) for key in features),
+    ]
+
+
+def common_routines() -> list[Variant]:
+    """What scenes need that have only the built-in shading."""
+    surfaces = (Features._make((*flags, False)) for flags in itertools.product((True, False), repeat=4))
+    disc = Features(opaque=False, lit=False, painted=False, textured=False, disc=True)
+    return [*routines_for(), *(Variant(paint, key) for key in (*surfaces, disc))]
 
 
 class _Band:
@@ -66,12 +79,13 @@ class _Job:
         self.frame, self._tables = frame, tabulate(draw_list)
         self._screen, self._batches = _screen_table(self._tables, frame, jobs), _batch_table(self._tables)
         self._clusters, self._solid = visible_clusters(self._screen, self._batches)
-        self._tickets = np.zeros(1, np.int64)
+        self._tickets = np.zeros(1, np.int32)
         height, band_rows, pitch = (int(self._screen[name][0]) for name in ("height", "band_rows", "pitch"))
         self.band_count, self.band_samples = math.ceil(height / band_rows), band_rows * pitch
 
     def draw_on(self, band: _Band) -> None:
-        draw_bands(self._screen, self._batches, self._clusters, self._solid, band.table, self._tickets)
+        draw = draw_bands.build("compiled")
+        draw(self._screen, self._batches, self._clusters, self._solid, band.table, self._tickets)
 
 
 def _aligned(count: int, dtype: np.dtype[np.generic]) -> Flat:
@@ -100,7 +114,7 @@ def _extended(rows: Flat, dtype: np.dtype[np.void]) -> Flat:
 
 def _screen_table(tables: Tables, frame: Frame, jobs: int) -> Flat:
     screen = _extended(tables.screen, layout.SCREEN)
-    step = math.lcm(BLOCK_ROWS, int(screen["antialias"][0]))
+    step = math.lcm(layout.BLOCK_ROWS, int(screen["antialias"][0]))
     # Tall bands cut fewer clusters in two; short ones share out more evenly.
     rows = min(max(screen["height"][0] / (_BANDS_PER_THREAD * jobs), _FEWEST_BAND_ROWS), _MOST_BAND_ROWS)
     screen["band_rows"] = math.ceil(rows / step) * step
@@ -115,10 +129,11 @@ def _screen_table(tables: Tables, frame: Frame, jobs: int) -> Flat:
 
 def _batch_table(tables: Tables) -> Flat:
     batches = _extended(tables.batches, layout.BATCH)
+    batches["paint"] = [paint.build("compiled", Features.of(batch)).address for batch in tables.drawn]
     solid = (batches["mode"] < BLEND).tolist()
     rows = [
-        (*arrays, *clusters_of(mesh, arrays[0], arrays[1], any_order=any_order))
-        for mesh, arrays, any_order in zip(tables.meshes, tables.arrays, solid, strict=True)
+        (*arrays, *clusters_of(batch.mesh, arrays[0], arrays[1], any_order=any_order))
+        for batch, arrays, any_order in zip(tables.drawn, tables.arrays, solid, strict=True)
     ]
     _refer(batches, rows)
     return batches

@@ -1,15 +1,14 @@
 """A band's planes, reached a block of samples at a time; and their way from clearing to the frame."""
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from simcli.render.software.compiled.memory import BLOCK_COLUMNS
-from simcli.render.software.compiled.tracing import traced
-from simcli.render.software.compiled.values import LANE
+from simcli.compiler import LANE, WIDTH, Else, If, Lanes, Memory, Range, While, scalar
+from simcli.render.software.compiled.layout import BLOCK_COLUMNS, BLOCK_ROWS
 from simcli.render.software.rules import shading
 from simcli.render.software.rules.coverage import NOTHING
-from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, fold, gather
+from simcli.render.software.rules.lanes import Group, Record, branch, fold, gather
 
 ROW, COLUMN = np.divmod(LANE, BLOCK_COLUMNS)
 """Where each lane lies in its block."""
@@ -17,14 +16,44 @@ ROW, COLUMN = np.divmod(LANE, BLOCK_COLUMNS)
 
 class Block:
     def __init__(self, screen: Record, band: Record, column: Lanes, row: Lanes) -> None:
-        self._pitch = screen.pitch.astype(np.int64)
-        self._start = (row - band.top) * self._pitch + column
+        pitch = screen.pitch.astype(np.int64)
+        start = (row - band.top) * pitch + column
+        self._rows = tuple(start + pitch * down for down in range(BLOCK_ROWS))
 
-    def __getitem__(self, plane: Any) -> Lanes:
-        return plane.load_block(self._start, self._pitch)
+    def __getitem__(self, plane: Memory) -> Lanes:
+        return plane.load(*self._rows)
 
-    def __setitem__(self, plane: Any, value: Lanes) -> None:
-        plane.store_block(self._start, self._pitch, value)
+    def __setitem__(self, plane: Memory, value: Lanes) -> None:
+        plane.store(self._rows, value)
+
+
+class Table:
+    """Entries of `WIDTH` lanes each, one after another in flat memory."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+
+    def __getitem__(self, entry: int) -> Lanes:
+        return self._memory.load(entry * WIDTH)
+
+    def __setitem__(self, entry: int, value: Lanes) -> None:
+        self._memory.store(entry * WIDTH, value)
+
+    def fill(self, values: Group, first: int = 0) -> None:
+        for entry, value in enumerate(values, first):
+            self[entry] = value
+
+    def of_lane(self, lane: Lanes) -> Group:
+        return tuple(self._memory[lane + start] for start in range(0, self._memory.size, WIDTH))
+
+
+def each_lane(bits: Lanes) -> Iterator[Lanes]:
+    """A loop over the lanes whose bits are set."""
+    left = scalar(bits)
+    with While(lambda: left != 0):
+        lane = left.lowest_bit()
+        left &= left - 1
+        yield lane
 
 
 def list_block(band: Record, entry: Lanes, column: Lanes, row: Lanes, lanes: Lanes) -> None:
@@ -32,11 +61,10 @@ def list_block(band: Record, entry: Lanes, column: Lanes, row: Lanes, lanes: Lan
         band.listed[entry * 4 + field] = value
 
 
-@traced
 def clear(screen: Record, band: Record) -> None:
-    def fill(plane: Any, value: Lanes) -> Group:
-        vectors = screen.band_rows * screen.pitch >> (len(LANE).bit_length() - 1)
-        return fold(vectors, lambda index, _: plane.store(index.astype(np.int64) * len(LANE), value) or (), ())
+    def fill(plane: Memory, value: Lanes) -> None:
+        for start in Range(0, (screen.band_rows * screen.pitch).astype(np.int64), WIDTH):
+            plane.store(start, value)
 
     fill(band.nearness, -np.inf)
     fill(band.serials, NOTHING)
@@ -45,15 +73,18 @@ def clear(screen: Record, band: Record) -> None:
     branch(screen.frame_ids.size > 0, lambda: fill(band.ids, 0))
 
 
-@traced
 def resolve(screen: Record, band: Record, first_row: Lanes, column: Lanes, pixel: Lanes, count: Lanes) -> None:
     """Writes up to a vector of pixels of the frame from `pixel` on, which lies in `column`."""
     n, pitch = screen.antialias, screen.pitch
     start = (first_row - band.top) * screen.pitch + column * n
-    starts = start.astype(np.int32) + np.minimum(LANE, count.astype(np.int32) - 1) * n
     planes = band.red, band.green, band.blue
 
+    def first_samples() -> Lanes:
+        return start + np.minimum(LANE, count - 1) * n
+
     def averaged() -> Group:
+        starts = first_samples()
+
         def add_row(down: Lanes, totals: Group) -> Group:
             def add(across: Lanes, totals: Group) -> Group:
                 at = starts + (down * pitch + across)
@@ -67,16 +98,24 @@ def resolve(screen: Record, band: Record, first_row: Lanes, column: Lanes, pixel
         red, green, blue = (shading.encode(screen.encoding, value).astype(np.uint32) for value in linear)
         return (red | green << 8 | blue << 16 | 0xFF000000,)
 
-    def middle(plane: Any) -> Lanes:
-        return branch(n == 1, lambda: (plane.load(start),), lambda: gather(plane, starts + (n >> 1) * (pitch + 1), 1))[
-            0
-        ]
+    def middle(plane: Memory) -> Lanes:
+        offset = (n >> 1) * (pitch + 1)
+        return branch(n == 1, lambda: (plane.load(start),), lambda: gather(plane, first_samples() + offset, 1))[0]
 
     color = branch(n == 1, lambda: tuple(plane.load(start) for plane in planes), averaged)
     first = tuple(value.lane(0) for value in color)
     varied = np.any((color[0] != first[0]) | (color[1] != first[1]) | (color[2] != first[2]))
     (pixels,) = branch(varied, lambda: encoded(color), lambda: encoded(first))
-    screen.frame_color.store_first(pixel, pixels, count)
+    _store_first(screen.frame_color, pixel, pixels, count)
     depth, ids = screen.frame_depth, screen.frame_ids
-    branch(depth.size > 0, lambda: depth.store_first(pixel, shading.depth_of(screen, middle(band.nearness)), count))
-    branch(ids.size > 0, lambda: ids.store_first(pixel, middle(band.ids), count))
+    branch(depth.size > 0, lambda: _store_first(depth, pixel, shading.depth_of(screen, middle(band.nearness)), count))
+    branch(ids.size > 0, lambda: _store_first(ids, pixel, middle(band.ids), count))
+
+
+def _store_first(array: Memory, start: Lanes, value: Lanes, count: Lanes) -> None:
+    """Stores no more than `count` lanes."""
+    with If(count >= WIDTH):
+        array.store(start, value)
+    with Else():
+        for lane in Range(count):
+            array[start + lane] = value.lane(lane)

@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from simcli.base.arrays import I32
-from simcli.base.jit import kernel
-from simcli.render.software.compiled.layout import CLUSTER, CLUSTER_TRIANGLES
-from simcli.render.software.compiled.memory import Table
-from simcli.render.software.compiled.tracing import lowest_lane, traced
-from simcli.render.software.compiled.values import LANE, WIDTH
+from simcli.compiler import LANE, WIDTH, Array, Lanes, Memory, Range, routine, scalar, unchecked
+from simcli.render.software.compiled.blocks import Table, each_lane
+from simcli.render.software.compiled.layout import BATCH, CLUSTER, CLUSTER_TRIANGLES, SCREEN
 from simcli.render.software.flat import Flat
 from simcli.render.software.rules.coverage import sortable
 from simcli.render.software.rules.culling import footprint
-from simcli.render.software.rules.lanes import Lanes, Record, gather
+from simcli.render.software.rules.lanes import Record, gather
 from simcli.render.software.rules.modes import BLEND
 
 _COLUMNS = CLUSTER.itemsize // 4
@@ -21,7 +18,7 @@ def visible_clusters(screen: Flat, batches: Flat) -> tuple[Flat, int]:
     """Opaque ones from near to far, then masked ones likewise, then blended ones in order; and how many are solid."""
     counts = batches["boxes"]["size"] // 6 * batches["instance_count"]
     rows = np.empty((np.cumsum(counts).max(initial=0), _COLUMNS), np.int32)
-    rows = rows[: _find_clusters(screen, batches, np.empty(_COLUMNS * WIDTH, np.int32), rows)]
+    rows = rows[: find_clusters.build("compiled")(screen, batches, np.empty(_COLUMNS * WIDTH, np.int32), rows)]
     passes = np.minimum(batches["mode"], BLEND).astype(np.uint8).take(rows[:, 0])
     solid = passes < BLEND
     # The order of solid clusters changes only the speed, so 16 bits will do, and those numpy sorts in linear time.
@@ -30,27 +27,24 @@ def visible_clusters(screen: Flat, batches: Flat) -> tuple[Flat, int]:
     return ordered.view(CLUSTER).reshape(-1), int(np.count_nonzero(solid))
 
 
-@kernel
-def _find_clusters(screens: Flat, batches: Flat, found: I32, clusters: I32) -> int:
+@routine(Array(SCREEN), Array(BATCH), Array(np.int32, writable=True), Array(np.int32, writable=True))
+@unchecked()
+def find_clusters(screens: Memory, batches: Memory, found: Memory, clusters: Memory) -> Lanes:
     """Fills rows of `clusters`, which has the columns of `CLUSTER`, in drawing order. Returns how many."""
-    count = 0
-    for index in range(len(batches)):
+    count = scalar(0)
+    for index in Range(batches.size):
         batch = batches[index]
         total = batch.boxes.size // 6 * batch.instance_count
-        for start in range(0, total, WIDTH):
-            seen = _look(screens[0], batch, start, total, found)
-            while seen:
-                lane = lowest_lane(seen)
-                seen &= seen - 1
-                clusters[count, 0] = index
+        for start in Range(0, total, WIDTH):
+            for lane in each_lane(_look(screens[0], batch, start, total, found)):
+                clusters[count * _COLUMNS] = index
                 for column in range(1, _COLUMNS):
-                    clusters[count, column] = found[(column - 1) * WIDTH + lane]
+                    clusters[count * _COLUMNS + column] = found[(column - 1) * WIDTH + lane]
                 count += 1
     return count
 
 
-@traced
-def _look(screen: Record, batch: Record, start: Lanes, total: Lanes, found: Record) -> Lanes:
+def _look(screen: Record, batch: Record, start: Lanes, total: Lanes, found: Memory) -> Lanes:
     wanted = start.astype(np.int32) + LANE
     number = np.minimum(wanted, total.astype(np.int32) - 1)
     per_instance = (batch.boxes.size.astype(np.float64) / 6).astype(np.int32)

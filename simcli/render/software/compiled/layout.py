@@ -1,16 +1,18 @@
 """The records that the kernels work on. They refer to arrays by address, so that one call can draw every batch."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
 
-from simcli.render.software.compiled.memory import reference
-from simcli.render.software.compiled.values import WIDTH
+from simcli.compiler import WIDTH, reference
 from simcli.render.software.flat import BATCH_ARRAYS
 from simcli.render.software.rules.clipping import MOST_CORNERS
 from simcli.render.software.rules.surfaces import SURFACE_SIZE
 from simcli.render.software.tables import BATCH_FIELDS, SCREEN_FIELDS
 
+BLOCK_COLUMNS, BLOCK_ROWS = 8, 2
+"""A block is the patch of samples that one vector holds."""
 CLUSTER_TRIANGLES = 64
 """A cluster is a run of one instance's triangles, in the batch's `order` if it has one. It is culled as one."""
 CLUSTER = np.dtype(
@@ -27,8 +29,9 @@ LISTED_BLOCKS = PATCH_COLUMNS * PATCH_ROWS // WIDTH
 SLOTS, HASHES = 512, 2048
 
 
-def _record(fields: list[tuple[str, Any]], **arrays: Any) -> np.dtype[Any]:
-    return np.dtype([*fields, *((name, reference(element)) for name, element in arrays.items())], align=True)
+def _record(fields: list[tuple[str, Any]], written: Container[str] = (), **arrays: Any) -> np.dtype[Any]:
+    references = ((name, reference(element, writable=name in written)) for name, element in arrays.items())
+    return np.dtype([*fields, *references], align=True)
 
 
 def _lanes(kind: Any, entries: int = 1) -> Any:
@@ -37,13 +40,15 @@ def _lanes(kind: Any, entries: int = 1) -> Any:
 
 SCREEN = _record(
     [*SCREEN_FIELDS, ("band_rows", np.int32), ("pitch", np.int32)],
+    ("frame_color", "frame_depth", "frame_ids"),
     lights=np.float32,
     encoding=np.uint8,
     frame_color=np.uint32,
     frame_depth=np.float32,
     frame_ids=np.int32,
 )
-BATCH = _record(BATCH_FIELDS, **BATCH_ARRAYS, boxes=np.float64, order=np.int32)
+BATCH = _record([*BATCH_FIELDS, ("paint", np.int64)], (), **BATCH_ARRAYS, boxes=np.float64, order=np.int32)
+"""`paint` is the address of the kernel for its features."""
 
 TRIANGLES = _record(
     [
@@ -66,8 +71,7 @@ PLANES = {
 }
 BAND = _record(
     [
-        ("whole", TRIANGLES),
-        ("pieces", TRIANGLES),  # Of the triangle being clipped.
+        ("triangles", (TRIANGLES, (2,))),  # Those of the queue, then the pieces of the one being clipped.
         ("queue", _lanes(np.int32, 2)),  # Serials that wait to be set up.
         ("fragment_nearness", _lanes(np.float32, LISTED_BLOCKS)),  # This and the next two list the blocks to paint.
         ("fragment_slots", _lanes(np.int32, LISTED_BLOCKS)),
@@ -81,6 +85,7 @@ BAND = _record(
         ("top", np.int32),
         ("bottom", np.int32),  # The last row.
     ],
+    PLANES,
     **PLANES,
 )
 """One thread's scratch space, and the rows of samples that it is drawing."""

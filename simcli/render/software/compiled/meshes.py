@@ -7,10 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from simcli.base.arrays import F64, I32
-from simcli.base.jit import kernel
+from simcli.compiler import WIDTH, Array, If, Memory, Range, routine, scalar, unchecked
 from simcli.model.geometry import Mesh
 from simcli.render.software.compiled.layout import CLUSTER_TRIANGLES
-from simcli.render.software.compiled.values import WIDTH
 from simcli.render.software.rules.lanes import clamp
 
 # How many times as long as a square patch of the surface a mesh's clusters may be, before it is sorted.
@@ -33,10 +32,10 @@ def clusters_of(mesh: Mesh, positions: F64, triangles: I32, *, any_order: bool) 
     known = _divided.get(mesh) or _divided.setdefault(mesh, {})
     if any_order not in known:
         boxes, order = np.empty(math.ceil(len(mesh.triangles) / CLUSTER_TRIANGLES) * 6), np.empty(0, np.int32)
-        _fill_boxes(positions, triangles, order, boxes)
+        fill_boxes.build("compiled")(positions, triangles, order, boxes)
         if any_order and _sprawls(boxes):
             order = np.concatenate([_z_order(mesh), np.zeros(WIDTH, np.int32)])
-            _fill_boxes(positions, triangles, order, boxes)
+            fill_boxes.build("compiled")(positions, triangles, order, boxes)
         # Another thread may have got there first, and be using its addresses.
         known.setdefault(any_order, Clusters(boxes, order))
     return known[any_order]
@@ -65,17 +64,19 @@ def _z_order(mesh: Mesh) -> I32:
     return np.sort(keys).astype(np.int32)
 
 
-@kernel
-def _fill_boxes(positions: F64, triangles: I32, order: I32, boxes: F64) -> None:
-    for cluster in range(len(boxes) // 6):
+@routine(Array(np.float64), Array(np.int32), Array(np.int32), Array(np.float64, writable=True))
+@unchecked()
+def fill_boxes(positions: Memory, triangles: Memory, order: Memory, boxes: Memory) -> None:
+    for cluster in Range(boxes.size // 6):
         start = cluster * CLUSTER_TRIANGLES
-        low_x = low_y = low_z = np.inf
-        high_x = high_y = high_z = -np.inf
-        for place in range(start, min(start + CLUSTER_TRIANGLES, len(triangles) // 3)):
-            for corner in range(3):
-                at = triangles[(order[place] if len(order) else place) * 3 + corner] * 3
-                x, y, z = positions[at], positions[at + 1], positions[at + 2]
-                low_x, low_y, low_z = min(low_x, x), min(low_y, y), min(low_z, z)
-                high_x, high_y, high_z = max(high_x, x), max(high_y, y), max(high_z, z)
-        for index, value in enumerate((low_x, low_y, low_z, high_x, high_y, high_z)):
-            boxes[cluster * 6 + index] = value
+        lows, highs = [scalar(np.inf) for _ in range(3)], [scalar(-np.inf) for _ in range(3)]
+        for place in Range(start, np.minimum(start + CLUSTER_TRIANGLES, triangles.size // 3)):
+            triangle = scalar(place)
+            with If(order.size > 0):
+                triangle.set(order[place])
+            for vertex in triangles.gather(triangle * 3, 3):
+                for value, low, high in zip(positions.gather(vertex.astype(np.int64) * 3, 3), lows, highs, strict=True):
+                    low.set(np.fmin(value, low))
+                    high.set(np.fmax(value, high))
+        for index, bound in enumerate((*lows, *highs)):
+            boxes[cluster * 6 + index] = bound

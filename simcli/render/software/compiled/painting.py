@@ -1,104 +1,84 @@
 """Shades listed blocks. A triangle's surface is described once into a slot, and spread from there to the lanes."""
 
-from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from simcli.render.software.compiled.blocks import COLUMN, ROW, Block, list_block
-from simcli.render.software.compiled.layout import HASHES
-from simcli.render.software.compiled.memory import BLOCK_COLUMNS, Table
-from simcli.render.software.compiled.tracing import traced, traced_apart
-from simcli.render.software.compiled.values import LANE, WIDTH, repeat
+from simcli.compiler import LANE, WIDTH, Array, If, Lanes, Memory, Range, routine, unchecked
+from simcli.model.drawlist import Batch
+from simcli.render.software.compiled import layout
+from simcli.render.software.compiled.blocks import COLUMN, ROW, Block, Table
 from simcli.render.software.rules import shading, surfaces
-from simcli.render.software.rules.coverage import NOTHING
-from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, fold, gather
+from simcli.render.software.rules.lanes import Group, Record, branch, gather
 from simcli.render.software.rules.modes import ADD, BLEND, MASK, OPAQUE
-from simcli.render.software.rules.surfaces import COLOR, COLOR_CHANGES, SURFACE_SIZE, UV
+from simcli.render.software.rules.surfaces import SURFACE_SIZE
+from simcli.render.software.tables import is_lit
 
 
-@traced
-def covered_lanes(screen: Record, band: Record, column: Lanes, row: Lanes) -> Lanes:
-    return (Block(screen, band, column, row)[band.serials] != NOTHING).bits()
+class Features(NamedTuple):
+    """What `paint` is specialised by, so that a material pays only for what it uses."""
+
+    opaque: bool
+    lit: bool
+    painted: bool
+    textured: bool
+    disc: bool
+
+    @classmethod
+    def of(cls, batch: Batch) -> "Features":
+        material = batch.material
+        opaque, painted = material.alpha_mode == "opaque", batch.mesh.colors is not None
+        return cls(opaque, is_lit(batch), painted, material.texture is not None, material.disc_rim is not None)
 
 
-@traced
-def lanes_of(screen: Record, batch: Record, band: Record, column: Lanes, row: Lanes) -> Lanes:
-    local = (Block(screen, band, column, row)[band.serials] - batch.first).view(np.uint32)
-    return (local < (batch.triangle_count * batch.instance_count).view(np.uint32)).bits()
+class _Specialised:
+    """A batch whose features are known while tracing."""
+
+    def __init__(self, batch: Record, features: Features) -> None:
+        self._batch = batch
+        self.lit, self.painted, self.textured, self.disc = map(np.bool_, features[1:])
+        self.mapped = self.textured | self.disc
+        if features.opaque:
+            self.mode = np.int32(OPAQUE)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._batch, name)
 
 
-def _first_serial(screen: Record, band: Record, column: Lanes, row: Lanes, lanes: Lanes) -> Lanes:
-    lane = lanes.lowest_bit()
-    down, across = lane >> (BLOCK_COLUMNS.bit_length() - 1), lane & (BLOCK_COLUMNS - 1)
-    return band.serials[(row + down - band.top) * screen.pitch + column + across]
-
-
-first_serial = traced(_first_serial)
-
-
-@traced
-def list_opaque(
-    screen: Record, band: Record, entry: Lanes, column: Lanes, row: Lanes, lanes: Lanes, used: Lanes
-) -> Lanes:
-    """Lists a block, and finds a slot for each triangle in those lanes. Returns how many slots are now used."""
-    block = Block(screen, band, column, row)
-    serials = block[band.serials]
-
-    def assign(pending: Lanes, used: Lanes, slots: Lanes) -> Group:
-        serial = _first_serial(screen, band, column, row, pending)
-        hashed = (serial.view(np.uint32) * 0x9E3779B1 >> 16) & (HASHES - 1)
-        guess = band.recent_slots[hashed]
-        known = (guess < used) & (band.slot_serials[guess] == serial)
-        band.recent_slots[hashed] = slot = np.where(known, guess, used)
-        band.slot_serials[used] = serial
-        same = serials == serial
-        pending = pending & ~same.bits()
-        return pending != 0, pending, used + ~known, np.where(same, slot, slots)
-
-    _, used, slots = repeat(assign, (lanes, used.astype(np.int32), LANE * 0))
-    list_block(band, entry, column, row, lanes)
-    band.fragment_nearness.store(entry * WIDTH, block[band.nearness])
-    band.fragment_slots.store(entry * WIDTH, slots)
-    return used
-
-
-@traced
-def give_slots_to_queue(band: Record) -> None:
-    band.slot_serials.store(0, band.queue.load(0))
-
-
-@traced_apart
-def describe(screen: Record, batch: Record, band: Record, first: Lanes, end: Lanes) -> None:
-    """Fills a vector of slots from `first` on. Those from `end` on hold no triangle yet."""
-    serials = np.where((end - first).astype(np.int32) > LANE, band.slot_serials.load(first), band.slot_serials[first])
-    surface = Table(band.surface)
-    surfaces.describe(screen, batch, serials, surface)
-
-    def save(entry: int) -> None:
-        band.slot_surfaces.scatter(
-            first * SURFACE_SIZE + entry, SURFACE_SIZE, tuple(surface[entry + k] for k in range(4))
+@routine(Array(layout.SCREEN), Array(layout.BATCH), Array(layout.BAND, writable=True), np.int64, np.int64, np.int64)
+@unchecked()
+def paint(
+    screens: Memory, batches: Memory, bands: Memory, first: Lanes, end: Lanes, count: Lanes, *, key: Features
+) -> None:
+    """Fills the slots from `first` to `end`, then shades the listed blocks and puts them in. All are of one batch."""
+    screen, batch, band = screens[0], _Specialised(batches[0], key), bands[0]
+    surface: dict[int, Lanes] = {}
+    for start in Range(first, end, WIDTH):
+        # Slots from `end` on hold no triangle yet.
+        serials = np.where(
+            (end - start).astype(np.int32) > LANE, band.slot_serials.load(start), band.slot_serials[start]
         )
-
-    _for_entries_in_use(batch, save)
-
-
-@traced_apart
-def paint(screen: Record, batch: Record, band: Record, count: Lanes) -> None:
-    """Shades the listed blocks, which are all of one batch, and puts them in as its mode asks."""
+        surfaces.describe(screen, batch, serials, surface)
+        for entry in _entries_in_use(surface):
+            values = [surface.get(entry + k, 0) for k in range(4)]
+            band.slot_surfaces.store_rows(start * SURFACE_SIZE + entry, SURFACE_SIZE, values)
     band.spread_slots.store(0, -1)
-    fold(count, lambda entry, _: _paint_block(screen, batch, band, entry.astype(np.int64)), ())
+    for block in Range(count):
+        _paint_block(screen, batch, band, block, _entries_in_use(surface))
 
 
-def _paint_block(screen: Record, batch: Record, band: Record, entry: Lanes) -> Group:
+def _entries_in_use(surface: dict[int, Lanes]) -> list[int]:
+    """The first of every four."""
+    return sorted({entry & -4 for entry in surface})
+
+
+def _paint_block(screen: Record, batch: Record, band: Record, entry: Lanes, in_use: list[int]) -> None:
     column, row, lanes = gather(band.listed, entry * 4, 3)
     slots, surface = band.fragment_slots.load(entry * WIDTH), Table(band.surface)
-
-    def spread() -> Group:
+    with If((slots != band.spread_slots.load(0)).bits() & lanes != 0):
         band.spread_slots.store(0, slots)
-        starts = band.slot_surfaces.rows(slots * SURFACE_SIZE)
-        return _for_entries_in_use(batch, lambda first: surface.fill(starts(first, 4), first))
-
-    branch((slots != band.spread_slots.load(0)).bits() & lanes != 0, spread)
+        for first in in_use:
+            surface.fill(band.slot_surfaces.gather(slots * SURFACE_SIZE, 4, first), first)
     nearness = band.fragment_nearness.load(entry * WIDTH)
     columns, rows = (column + COLUMN).astype(np.float32), (row + ROW).astype(np.float32)
     *color, alpha = shading.shade(screen, batch, surface, columns, rows, nearness)
@@ -124,19 +104,4 @@ def _paint_block(screen: Record, batch: Record, band: Record, entry: Lanes) -> G
         batch.mode == MASK, lambda: update((band.nearness, band.serials), (nearness, band.slot_serials[slots.lane(0)]))
     )
     names_itself = (batch.mode < BLEND) | (batch.object_id != 0)
-    return branch((screen.frame_ids.size > 0) & names_itself, lambda: update((band.ids,), (batch.object_id,)))
-
-
-def _for_entries_in_use(batch: Record, visit: Callable[[int], None]) -> Group:
-    """Visits the first of every four entries of a surface that shading may read."""
-
-    def run(start: int, end: int) -> Group:
-        for entry in range(start, end, 4):
-            visit(entry)
-        return ()
-
-    run(0, 8)
-    run(COLOR, COLOR_CHANGES)
-    branch(batch.lit | batch.painted, lambda: run(8, UV))
-    branch(batch.mapped, lambda: run(UV, COLOR))
-    return branch(batch.painted, lambda: run(COLOR_CHANGES, SURFACE_SIZE))
+    branch((screen.frame_ids.size > 0) & names_itself, lambda: update((band.ids,), (batch.object_id,)))

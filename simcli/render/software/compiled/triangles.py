@@ -2,22 +2,15 @@
 
 import numpy as np
 
-from simcli.base.arrays import F64
-from simcli.base.jit import helper
-from simcli.render.software.compiled.layout import EDGE_LIMIT
-from simcli.render.software.compiled.memory import BLOCK_COLUMNS, BLOCK_ROWS, Table
-from simcli.render.software.compiled.tracing import traced, traced_apart
-from simcli.render.software.compiled.values import LANE, WIDTH
+from simcli.compiler import LANE, WIDTH, If, Lanes, Range, Var, scalar, subroutine
+from simcli.render.software.compiled.blocks import Table
+from simcli.render.software.compiled.layout import BLOCK_COLUMNS, BLOCK_ROWS, EDGE_LIMIT
 from simcli.render.software.rules import clipping, coverage
 from simcli.render.software.rules.clipping import MOST_CORNERS, PLANES, clearance, crossing
-from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, clamp
+from simcli.render.software.rules.lanes import Group, Record, branch, clamp
 from simcli.render.software.rules.placement import identify, instance_and_triangle, place_vertices
 
-helper(clearance)
-helper(crossing)
 
-
-@traced
 def enqueue(batch: Record, band: Record, queued: Lanes, place: Lanes) -> None:
     """Appends triangles from a place on. A place is what a serial would be if the mesh were in the batch's `order`."""
     first = place.astype(np.int32)
@@ -29,14 +22,14 @@ def enqueue(batch: Record, band: Record, queued: Lanes, place: Lanes) -> None:
     band.queue.store(queued, branch(batch.order.size > 0, reordered, lambda: (first + LANE,))[0])
 
 
-@traced_apart
+@subroutine
 def place_queue(batch: Record, band: Record, count: Lanes) -> Lanes:
     """Places the queued triangles' corners. Returns the lanes that need no clipping and, above those, all that do."""
     # Spare lanes repeat the first, so that they too name a real triangle.
     serials = np.where(count.astype(np.int32) > LANE, band.queue.load(0), band.queue[0])
     instance, *vertices = identify(batch, serials)
     corners = place_vertices(batch, instance, tuple(vertices))
-    Table(band.whole.points).fill(tuple(value for corner in corners for value in corner))
+    Table(band.triangles[0].points).fill(tuple(value for corner in corners for value in corner))
     a, b, c = (clipping.is_inside(batch, corner) for corner in corners)
     whole, present = (a & b & c).bits(), (1 << count) - 1
 
@@ -46,7 +39,7 @@ def place_queue(batch: Record, band: Record, count: Lanes) -> Lanes:
     return (whole & present) | branch(whole & present == present, lambda: (np.int64(0),), cut)[0] << WIDTH
 
 
-@traced_apart
+@subroutine
 def set_up(screen: Record, batch: Record, band: Record, triangles: Record, chosen: Lanes) -> Lanes:
     """Returns those of the chosen lanes that may cover a sample of the band."""
     points = Table(triangles.points)
@@ -71,36 +64,35 @@ def set_up(screen: Record, batch: Record, band: Record, triangles: Record, chose
     return drawn
 
 
-@helper
-def clip(batch: Record, band: Record, lane: int) -> int:
-    """Sutherland–Hodgman on one placed triangle. Its fan goes to `band.pieces`; returns the lanes that it fills."""
-    polygons, count = band.polygons, 3
-    for entry in range(9):
-        polygons[0, entry // 3, entry % 3] = band.whole.points[entry * WIDTH + lane]
+@subroutine
+def clip(batch: Record, band: Record, lane: Lanes) -> Lanes:
+    """Sutherland–Hodgman on one placed triangle. Its fan goes to the second `triangles`; returns the lanes filled."""
+    for entry, value in enumerate(Table(band.triangles[0].points).of_lane(lane)):
+        band.polygons[entry] = value
+    count = scalar(3)
     for plane in range(PLANES):
-        old, new, kept = plane % 2, 1 - plane % 2, 0
-        for corner in range(count):
-            p, q = _point(polygons, old, corner), _point(polygons, old, (corner + 1) % count)
+        old, new, kept = plane % 2, 1 - plane % 2, scalar(0)
+        for corner in Range(count):
+            p, q = _corner(band, old, corner), _corner(band, old, np.where(corner + 1 < count, corner + 1, 0))
             here, there = clearance(plane, p, batch), clearance(plane, q, batch)
-            if here >= 0:
-                kept = _append(polygons, new, kept, p)
-            if (here >= 0) != (there >= 0):
-                kept = _append(polygons, new, kept, crossing(plane, p, q, here, there, batch))
-        count = kept
-    for piece in range(count - 2):
-        for entry in range(9):
-            corner = piece + entry // 3 if entry >= 3 else 0
-            band.pieces.points[entry * WIDTH + piece] = polygons[PLANES % 2, corner, entry % 3]
+            with If(here >= 0):
+                _append(band, new, kept, p)
+            with If((here >= 0) != (there >= 0)):
+                _append(band, new, kept, crossing(plane, p, q, here, there, batch))
+        count.set(kept)
+    for piece in Range(count - 2):
+        fan = (value for corner in (0, piece + 1, piece + 2) for value in _corner(band, PLANES % 2, corner))
+        for entry, value in enumerate(fan):
+            band.triangles[1].points[entry * WIDTH + piece] = value
     return ((1 << count) - 1) >> 2
 
 
-@helper
-def _point(polygons: F64, which: int, corner: int) -> Group:
-    return polygons[which, corner, 0], polygons[which, corner, 1], polygons[which, corner, 2]
+def _corner(band: Record, polygon: int, corner: Lanes) -> Group:
+    return band.polygons.gather((polygon * (MOST_CORNERS + 1) + corner) * 3, 3)
 
 
-@helper
-def _append(polygons: F64, which: int, count: int, point: Group) -> int:
+def _append(band: Record, polygon: int, count: Var, point: Group) -> None:
     """Rounding can make a polygon cross one plane more than twice. What does not fit goes to a spare place."""
-    polygons[which, count, 0], polygons[which, count, 1], polygons[which, count, 2] = point
-    return min(count + 1, MOST_CORNERS)
+    for axis, value in enumerate(point):
+        band.polygons[(polygon * (MOST_CORNERS + 1) + count) * 3 + axis] = value
+    count.set(np.minimum(count + 1, MOST_CORNERS))

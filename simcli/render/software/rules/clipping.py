@@ -1,7 +1,4 @@
-"""The six planes that bound what is rasterised.
-
-`clearance` and `crossing` are not traced: numba compiles them for one point at a time, so they may use `if`.
-"""
+"""The six planes that bound what is rasterised."""
 
 import numpy as np
 
@@ -20,7 +17,7 @@ def clearance(plane: int, point: Group, batch: Record) -> Lanes:
     x, y, distance = point
     if plane <= _FAR:
         return distance - batch.near if plane == _NEAR else batch.far - distance
-    side, limit = x if plane < _ABOVE else y, GUARD * (distance if batch.perspective else 1.0)
+    side, limit = x if plane < _ABOVE else y, GUARD * divisor(batch, distance)
     return limit - side if plane % 2 else limit + side
 
 
@@ -33,7 +30,7 @@ def crossing(plane: int, p: Group, q: Group, p_clearance: Lanes, q_clearance: La
     # On a vast edge these cancel to noise, so the point is put on the plane outright.
     if plane <= _FAR:
         return x, y, batch.near if plane == _NEAR else batch.far
-    side = (GUARD if plane % 2 else -GUARD) * (distance if batch.perspective else 1.0)
+    side = (GUARD if plane % 2 else -GUARD) * divisor(batch, distance)
     return (side, y, distance) if plane < _ABOVE else (x, side, distance)
 
 

@@ -1,10 +1,11 @@
-"""What the rules need beyond numpy's own operators. `compiled` registers its own form of each."""
+"""What the rules need beyond numpy's own operators, for arrays and for the compiler's values alike."""
 
 from collections.abc import Callable
-from functools import singledispatch
 from typing import Any
 
 import numpy as np
+
+from simcli.compiler import Memory, Range, Value, Var, choose
 
 Lanes = Any
 """An array with a value for each lane, a scalar that all lanes share, or the compiler's stand-in for either."""
@@ -14,23 +15,30 @@ Record = Any
 """A row of one of `tables.Tables`, with its fields and flat arrays as attributes."""
 
 
-@singledispatch
 def branch(flag: Lanes, then: Side, otherwise: Side = tuple) -> Group:
     """Runs one of two functions, by a flag that all lanes share. Both give groups of the same types."""
+    if isinstance(flag, Value):
+        return choose(flag, then, otherwise)
     return (then() if flag else otherwise()) or ()
 
 
-@singledispatch
 def fold(count: Lanes, step: Callable[[Lanes, Group], Group], start: Group) -> Group:
     """Passes a group through `step(index, group)` for each index below a count that all lanes share."""
+    if isinstance(count, Value):
+        carried = [Var(value) for value in start]
+        for number in Range(count):
+            for variable, value in zip(carried, step(number, tuple(each.get() for each in carried)), strict=True):
+                variable.set(value)
+        return tuple(variable.get() for variable in carried)
     for index in range(count):
         start = step(np.int32(index), start)
     return start
 
 
-@singledispatch
 def gather(flat: Any, start: Lanes, count: int) -> Group:
     """`flat[start]`, `flat[start + 1]` and so on."""
+    if isinstance(flat, Memory):
+        return flat.gather(start, count)
     start = start.astype(np.intp, copy=False)
     return tuple(pick(flat[offset:], start) for offset in range(count))
 
@@ -40,10 +48,9 @@ def pick(values: Any, indices: Lanes) -> Lanes:
     return values.take(indices, mode="wrap")
 
 
-@singledispatch
 def clamp(value: Lanes, low: Lanes, high: Lanes) -> Lanes:
     """NaN becomes `low`. Here and in every `fmin` and `fmax` of the rules, only the first operand may be NaN."""
-    if value.ndim and value.size and not np.ndim(low):
+    if isinstance(value, np.ndarray) and value.ndim and value.size and not np.ndim(low):
         # With plain bounds this is three times as quick, but it lets NaN through.
         clipped = value.clip(low, high)
         if not np.isnan(clipped.max()):

@@ -29,8 +29,8 @@ class NumpyBackend:
         tables = tabulate(draw_list)
         screen = _record(tables.screen[0], lights=tables.lights)
         batches = [
-            _record(row, mesh=mesh, **dict(zip(BATCH_ARRAYS, arrays, strict=True)))
-            for row, mesh, arrays in zip(tables.batches, tables.meshes, tables.arrays, strict=True)
+            _record(row, mesh=batch.mesh, **dict(zip(BATCH_ARRAYS, arrays, strict=True)))
+            for row, batch, arrays in zip(tables.batches, tables.drawn, tables.arrays, strict=True)
         ]
         frame = blank_frame(draw_list, depth=depth, ids=ids)
         step = _rows_holding(screen, _CANVAS_SAMPLES)

@@ -2,24 +2,26 @@
 
 import numpy as np
 
-from simcli.base.arrays import F64, I64
-from simcli.base.jit import kernel
-from simcli.sim.gravity.compiled.lanes import AX, ROW, SPARE, STRENGTH, X, Y, Z, add_pull, scratch, whole_vectors
+from simcli.base.arrays import I64
+from simcli.compiler import WIDTH, Array, Break, If, Lanes, Memory, Range, While, lift, routine, scalar, unchecked
+from simcli.sim.gravity.compiled.lanes import READ, WRITTEN, add_pull, scratch, zeros
 from simcli.sim.gravity.direct import BLOCK
 from simcli.sim.gravity.integrators import FIXED_STEP
 from simcli.sim.gravity.system import Motion, System
 
 _PAIRS_IN_A_CALL = 10_000_000  # some tens of milliseconds, so that Ctrl-C is felt
-_VELOCITY, _FIELD, _START, _RADIUS = range(SPARE, SPARE + 12 * BLOCK, 3 * BLOCK)
-_SPARE = _RADIUS + BLOCK - SPARE
+# The state is rows of 64 bodies each. These are where quantities begin; the first five are a point's fields.
+_X, _STRENGTH, _ROW, _SOFTENING, _ACCELERATION, _VELOCITY, _FIELD, _START, _RADIUS, _SIZE = (
+    row * BLOCK for row in (0, 3, 4, 5, 6, 9, 12, 15, 18, 19)
+)
 
 
 def take_plain_steps(system: System, motion: Motion, watched: I64, step: float, most: int) -> tuple[Motion, int]:
     """Stops before a step in which a watched pair may touch, or the state stops being finite. Counts those taken."""
     method, count = FIXED_STEP[system.spec.integrator], len(system.free)
-    lanes = scratch(_SPARE)
+    lanes, kernel = scratch(_SIZE), plain_steps.build("compiled")
     rows = lanes.reshape(-1, BLOCK)[:, :count]
-    lanes[ROW : ROW + 2 * BLOCK] = np.inf  # no body, and no pull, in the lanes left over
+    lanes[_ROW : _ROW + 2 * BLOCK] = np.inf  # no body, and no pull, in the lanes left over
     softening = np.where(system.free, system.softening_squared, np.inf)
     rows[:] = np.concatenate(
         [
@@ -37,56 +39,73 @@ def take_plain_steps(system: System, motion: Motion, watched: I64, step: float, 
     done = 0
     while done < most:
         saved, wanted = lanes.copy(), min(stride, most - done)
-        taken = plain_steps(lanes, *settings, wanted)
+        taken = kernel(lanes, *settings, wanted)
         done += taken
         if taken < wanted:  # going over them again is cheaper than saving the state at every step
             lanes[:] = saved
-            plain_steps(lanes, *settings, taken)
+            kernel(lanes, *settings, taken)
             break
-    position, velocity, acceleration = (rows[at // BLOCK : at // BLOCK + 3].copy() for at in (X, _VELOCITY, AX))
+    position, velocity, acceleration = (
+        rows[at // BLOCK : at // BLOCK + 3].copy() for at in (_X, _VELOCITY, _ACCELERATION)
+    )
     return Motion(position, velocity, acceleration), done
 
 
-@kernel
-def plain_steps(lanes: F64, count: int, sources: I64, watched: I64, shares: F64, steps: int) -> int:
-    """Leaves the lanes spoilt if it returns fewer steps than were asked for."""
-    width = whole_vectors(count)
-    for step in range(steps):
-        finite = True
-        for stage in range(shares.shape[1] - 1):
-            opening, drift, closing = 0.0 if stage else shares[0, 0], shares[1, stage], shares[0, stage + 1]
-            for lane in range(width):
-                for axis in range(3):
-                    at = axis * BLOCK + lane
-                    velocity = lanes[_VELOCITY + at] + lanes[AX + at] * opening
-                    lanes[_VELOCITY + at] = velocity
-                    lanes[X + at] += velocity * drift
-                    lanes[AX + at] = 0.0
-            for index in range(len(sources)):
-                at = sources[index] & (BLOCK - 1)
-                add_pull(
-                    lanes, width, lanes[X + at], lanes[Y + at], lanes[Z + at], lanes[STRENGTH + at], lanes[ROW + at]
-                )
-            for lane in range(width):
-                for axis in range(3):
-                    at = axis * BLOCK + lane
-                    acceleration = lanes[AX + at] + lanes[_FIELD + at]
-                    velocity = lanes[_VELOCITY + at] + acceleration * closing
-                    lanes[AX + at], lanes[_VELOCITY + at] = acceleration, velocity
-                    finite &= abs(velocity + lanes[X + at]) < np.inf
-        if not finite:
-            return step
-        for pair in range(watched.shape[1]):
-            a, b = watched[0, pair], watched[1, pair]
-            reach = lanes[_RADIUS + a] + lanes[_RADIUS + b]
-            apart = False
-            for axis in range(3):
-                first, second = axis * BLOCK + a, axis * BLOCK + b
-                start, end = lanes[_START + first] - lanes[_START + second], lanes[X + first] - lanes[X + second]
-                apart |= ((start > reach) & (end > reach)) | ((start < -reach) & (end < -reach))
-            if not apart:
-                return step
-        if watched.shape[1]:
-            for at in range(3 * BLOCK):
-                lanes[_START + at] = lanes[X + at]
-    return steps
+@routine(WRITTEN, np.int64, Array(np.int64), Array(np.int64), READ, np.int64)
+@unchecked()
+def plain_steps(state: Memory, count: Lanes, sources: Memory, watched: Memory, shares: Memory, steps: Lanes) -> Lanes:
+    """Leaves the state spoilt if it returns fewer steps than were asked for. `shares` is the kicks, then the drifts."""
+    stages, done = shares.size // 2 - 1, scalar(0)
+    with While(lambda: done < steps):
+        finite = scalar(True)
+        for stage in Range(stages):
+            opening, drift = np.where(stage == 0, shares[0], 0.0), shares[stages + 1 + stage]
+            for first in Range(0, count, WIDTH):
+                _kick_and_drift(state, first, opening, drift)
+            for first in Range(0, count, WIDTH):
+                finite &= _pull_and_kick(state, first, sources, shares[stage + 1])
+        Break(~finite)
+        with If(watched.size > 0):
+            Break(_may_touch(state, watched))
+            for at in Range(0, 3 * BLOCK, WIDTH):
+                state.store(_START + at, state.load(_X + at))
+        done += 1
+    return done
+
+
+def _kick_and_drift(state: Memory, first: Lanes, kick: Lanes, drift: Lanes) -> None:
+    for axis in range(3):
+        at = axis * BLOCK + first
+        velocity = state.load(_VELOCITY + at) + state.load(_ACCELERATION + at) * kick
+        state.store(_VELOCITY + at, velocity)
+        state.store(_X + at, state.load(_X + at) + velocity * drift)
+
+
+def _pull_and_kick(state: Memory, first: Lanes, sources: Memory, kick: Lanes) -> Lanes:
+    """Returns whether all is still finite."""
+    *targets, softening = (state.load(field * BLOCK + first) for field in range(6))
+    sums, finite = zeros(), lift(True)
+    for index in Range(sources.size):
+        source = sources[index]
+        add_pull(sums, tuple(state[field * BLOCK + source] for field in range(5)), tuple(targets), softening)
+    for axis, total in enumerate(sums):
+        at = axis * BLOCK + first
+        acceleration = total + state.load(_FIELD + at)
+        velocity = state.load(_VELOCITY + at) + acceleration * kick
+        state.store(_ACCELERATION + at, acceleration)
+        state.store(_VELOCITY + at, velocity)
+        finite = finite & np.isfinite(velocity + targets[axis])
+    return ~np.any(~finite)
+
+
+def _may_touch(state: Memory, watched: Memory) -> Lanes:
+    pairs, apart = watched.size // 2, scalar(True)
+    for pair in Range(pairs):
+        a, b = watched[pair], watched[pairs + pair]
+        reach = state[_RADIUS + a] + state[_RADIUS + b]
+        apart.set(False)
+        for axis in range(0, 3 * BLOCK, BLOCK):
+            start, end = (state[at + axis + a] - state[at + axis + b] for at in (_START, _X))
+            apart |= ((start > reach) & (end > reach)) | ((start < -reach) & (end < -reach))
+        Break(~apart)
+    return ~apart

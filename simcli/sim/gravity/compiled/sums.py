@@ -19,12 +19,12 @@ _FLOATS_IN_A_WAVE = 1 << 22
 
 def pull(targets: F64, sources: F64, softening: float, threads: Threads) -> F64:
     result = np.zeros((len(targets), 3))
-    every = np.arange(len(sources))
+    every, kernel = np.arange(len(sources)), kernels.pull.build("compiled")
     stride = BLOCK * (1 + _PAIRS_IN_A_TASK // (BLOCK * len(sources)))
 
     def work(start: int) -> None:
         some = slice(start, start + stride)
-        kernels.pull(targets[some], sources, every, softening, scratch(), result[some])
+        kernel(targets[some], sources, every, softening, result[some])
 
     threads.run(work, range(0, len(targets), stride))
     return result.T
@@ -37,10 +37,14 @@ def pull_each_other(points: F64, softening: float, threads: Threads) -> F64:
     jobs = min(threads.jobs, 1 + count * count // (4 * _PAIRS_IN_A_TASK))
     wave = min(len(starts), max(jobs, _FLOATS_IN_A_WAVE // (3 * count)))
     parts, result = np.empty((wave, len(starts), 3 * BLOCK)), np.zeros((len(starts), 3 * BLOCK))
-    lanes_of = functools.cache(lambda thread: scratch(kernels.SPARE_FOR_BOTH_WAYS))
+    tile_of = functools.cache(lambda thread: scratch(kernels.TILE_SIZE))
+    padded = np.zeros((len(starts) * BLOCK, 4))
+    padded[:count] = points[:, :4]
+    blocks, kernel = padded.reshape(-1, BLOCK, 4).swapaxes(1, 2).copy(), kernels.pull_both_ways.build("compiled")
 
     def work(start: int) -> None:
-        kernels.pull_both_ways(points, start, softening, lanes_of(threading.get_ident()), parts[start // BLOCK % wave])
+        own, tile = start // BLOCK, tile_of(threading.get_ident())
+        kernel(blocks, own, min(BLOCK, count - start), softening, tile, parts[own % wave])
 
     for first in range(0, len(starts), wave):
         some = starts[first : first + wave]
@@ -54,13 +58,14 @@ def pull_by_tree(targets: F64, groups: Groups, tree: Tree, softening: float, thr
     """For targets in the order of their groups."""
     result = np.zeros((len(targets), 3))
     bounds = groups.bounds.tolist()
+    walk, pull_on = kernels.walk.build("compiled"), kernels.pull.build("compiled")
 
     def work(first: int) -> None:
-        chosen, lanes = np.empty(len(tree.points) - len(tree.reach), np.int64), scratch()
+        chosen = np.empty(len(tree.points) - len(tree.reach), np.int64)
         for group in range(first, min(first + _GROUPS_IN_A_TASK, len(groups.boxes))):
-            count = kernels.walk(*tree, groups.boxes[group], chosen)
+            count = walk(*tree, groups.boxes[group], chosen)
             some = slice(bounds[group], bounds[group + 1])
-            kernels.pull(targets[some], tree.points, chosen[:count], softening, lanes, result[some])
+            pull_on(targets[some], tree.points, chosen[:count], softening, result[some])
 
     threads.run(work, range(0, len(groups.boxes), _GROUPS_IN_A_TASK))
     return result.T
@@ -70,6 +75,6 @@ def add_depths(points: F64, start: int, stop: int, softening: float, depth: F64,
     stride = 4 * BLOCK
 
     def work(first: int) -> None:
-        kernels.add_depths(points, first, min(first + stride, stop), softening, depth)
+        kernels.add_depths.build("compiled")(points, first, min(first + stride, stop), softening, depth)
 
     threads.run(work, reversed(range(start, stop, stride)), None if stop > 1000 else 1)

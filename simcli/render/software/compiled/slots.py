@@ -1,0 +1,45 @@
+"""Finds which opaque triangles a block shows, and gives each a slot for its surface."""
+
+import numpy as np
+
+from simcli.compiler import WIDTH, Break, Lanes, Loop, Var, scalar
+from simcli.render.software.compiled.blocks import Block, list_block
+from simcli.render.software.compiled.layout import BLOCK_COLUMNS, HASHES
+from simcli.render.software.rules.coverage import NOTHING
+from simcli.render.software.rules.lanes import Record
+
+
+def covered_lanes(screen: Record, band: Record, column: Lanes, row: Lanes) -> Lanes:
+    return (Block(screen, band, column, row)[band.serials] != NOTHING).bits()
+
+
+def lanes_of(screen: Record, batch: Record, band: Record, column: Lanes, row: Lanes) -> Lanes:
+    local = (Block(screen, band, column, row)[band.serials] - batch.first).view(np.uint32)
+    return (local < (batch.triangle_count * batch.instance_count).view(np.uint32)).bits()
+
+
+def first_serial(screen: Record, band: Record, column: Lanes, row: Lanes, lanes: Lanes) -> Lanes:
+    lane = lanes.lowest_bit()
+    down, across = lane >> (BLOCK_COLUMNS.bit_length() - 1), lane & (BLOCK_COLUMNS - 1)
+    return band.serials[(row + down - band.top) * screen.pitch + column + across]
+
+
+def list_opaque(screen: Record, band: Record, entry: Lanes, column: Lanes, row: Lanes, lanes: Lanes, used: Var) -> None:
+    """Lists a block, and finds a slot for each triangle in those lanes. `used` counts the slots."""
+    block = Block(screen, band, column, row)
+    serials, pending, slots = block[band.serials], scalar(lanes), Var(0, np.int32)
+    with Loop():
+        serial = first_serial(screen, band, column, row, pending)
+        hashed = (serial.view(np.uint32) * 0x9E3779B1 >> 16) & (HASHES - 1)
+        guess = band.recent_slots[hashed]
+        known = (guess < used) & (band.slot_serials[guess] == serial)
+        band.recent_slots[hashed] = slot = np.where(known, guess, used.astype(np.int32))
+        band.slot_serials[used] = serial
+        same = serials == serial
+        slots.set(np.where(same, slot, slots))
+        used += ~known
+        pending &= ~same.bits()
+        Break(pending == 0)
+    list_block(band, entry, column, row, lanes)
+    band.fragment_nearness.store(entry * WIDTH, block[band.nearness])
+    band.fragment_slots.store(entry * WIDTH, slots)
