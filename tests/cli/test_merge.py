@@ -130,4 +130,4 @@ def test_links_and_shell_syntax_do_not_come_through(simcli, shards):
     verdict = json.loads(simcli("merge", *shards, "--json", "-", status=1).stdout)["scenes"][1]
     assert (verdict["accept"], verdict["reproduce"]) == ("simcli accept scenes/b.toml", None)
     assert not Path("simcli-results/test/b/images").exists()
-    assert page_data()["entries"][1]["lacking"] == ["pictures"]
+    assert "has no pictures" in page_data()["entries"][1]["notes"][-1]

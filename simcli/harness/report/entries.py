@@ -2,25 +2,22 @@
 
 import contextlib
 import dataclasses
-import itertools
 import re
 import shlex
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from simcli.base.errors import SimcliError
 from simcli.formats.images import IMAGE_SUFFIXES
 from simcli.harness.judge.comparison import Comparison, FileResult
-from simcli.harness.record.digests import Table
-from simcli.harness.record.recording import open_recording
-from simcli.harness.record.results import ACTUAL, EXPECTED, SCENES, image_file
-from simcli.harness.record.verdict import Picture, Span, Verdict
-from simcli.harness.report.entry import Entry, Shot, Status
-from simcli.harness.report.gallery import MOST_SHOTS, spread
+from simcli.harness.record.results import ACTUAL, EXPECTED, SCENES
+from simcli.harness.record.verdict import Span, Verdict
+from simcli.harness.report.entry import Accept, Entry, Shot, Status
+from simcli.harness.report.frames import Frames, timeline
+from simcli.harness.report.gallery import spread
 from simcli.harness.report.plots import scene_plot, table_plot
 from simcli.harness.report.text import describe, describe_change
-from simcli.harness.wording import add_frame, count_of, frames_in, frames_phrase, shown_path
+from simcli.harness.wording import add_frame, count_of, frames_phrase, shown_path, some_of
 
 Outcome = Verdict | Comparison
 NO_SCENES = Entry("simcli test", "fail", None, "no scenes to test")
@@ -28,7 +25,7 @@ NO_SCENES = Entry("simcli test", "fail", None, "no scenes to test")
 _NO_FILES = "nothing to compare: the folders hold no images or CSV files"
 _ABSENT = {"missing": "This file is missing", "extra": "No such file is expected"}
 _NUMBER = re.compile(r"[0-9]+(?=\.\w+\Z)")
-_MOST_ROWS, _MOST_SPANS, _MOST_BOXES, _SHORTEST_SEQUENCE = 100, 400, 12, 3
+_MOST_ROWS, _SHORTEST_SEQUENCE = 100, 3
 
 
 def entries_of(outcomes: Iterable[Outcome], results: Path) -> Iterator[Entry]:
@@ -65,6 +62,10 @@ def _scene(verdict: Verdict, results: Path) -> Entry:
     unmet = [f"expectation: {text}" for text in verdict.failed_expectations if text != verdict.summary]
     entry.notes = [*verdict.details, *unmet]
     entry.commands = {"Reproduce": verdict.reproduce, "Accept": verdict.accept}
+    if verdict.accept:
+        with contextlib.suppress(ValueError):
+            _, command, scene, *options = shlex.split(verdict.accept)
+            entry.accept = Accept((command, *options), (scene,))
     inputs = [[describe_change(change)] for change in verdict.input_changes]
     if not inputs and verdict.accept and verdict.scene and verdict.cause != "missing":
         inputs = [["none of the scene's inputs"]]
@@ -77,11 +78,10 @@ def _scene(verdict: Verdict, results: Path) -> Entry:
         *_table("Objects", ("Name", "Change", "Where", "Expected pixels", "Actual pixels"), objects),
     ]
     if verdict.pictures:
-        frames = max(verdict.frames, *(picture.frame + 1 for picture in verdict.pictures))
-        entry.timeline = _timeline(frames, verdict.differing_frames, ("0", str(frames - 1)), verdict.ticks_per_frame)
-        entry.shots = lambda: _scene_shots(verdict, folder)
+        frames = Frames(verdict, folder)
+        entry.timeline, entry.shots = frames.timeline(), frames.shots
     if divergence := verdict.divergence:
-        entry.plot = lambda: scene_plot(verdict, divergence, folder)
+        entry.plot = lambda: scene_plot(divergence, verdict.script, folder)
     return entry
 
 
@@ -108,21 +108,32 @@ def _sequence(name: str, images: Sequence[Entry]) -> Entry:
     if not failures:
         return Entry(name, "pass", None, count_of(len(images), "image"))
     spans: list[Span] = []
-    for index in failures:
+    kinds: dict[object, list[int]] = {}
+    for index, each in failures.items():
         add_frame(spans, index)
+        kinds.setdefault(each.kind, []).append(index)
+    leaders = [indices[0] for indices in kinds.values()]
     # The frame before the first failure shows what things looked like while they were right.
-    chosen = [index for index in (*spread([*failures]), spans[0][0] - 1) if index >= 0]
+    chosen = [index for index in dict.fromkeys((*leaders, *spread([*failures]), leaders[0] - 1)) if index >= 0]
+    chosen.insert(0, chosen.pop(next((i for i, at in enumerate(leaders) if images[at].cause not in _ABSENT), 0)))
+    rows = [[images[index].name, images[index].summary] for index in dict.fromkeys((*leaders, *failures))]
     first = min(failures.values(), key=lambda each: each.status != "error")
     return dataclasses.replace(
         first,
         name=name,
-        summary=f"{len(failures):,} of {count_of(len(images), 'image')} failed. {first.name}: {first.summary}",
+        summary=f"{len(failures):,} of {count_of(len(images), 'image')} failed",
+        notes=[_repeats([images[index] for index in indices]) for indices in kinds.values()],
         facts=first.folders,
         commands=first.commands if all(each.commands for each in failures.values()) else {},
-        tables=_table("Failed images", ("File", "Finding"), [[each.name, each.summary] for each in failures.values()]),
-        timeline=_timeline(len(images), spans, (Path(images[0].name).name, Path(images[-1].name).name)),
+        tables=_table("Failed images", ("File", "Finding"), rows),
+        timeline=timeline(len(images), spans, (Path(images[0].name).name, Path(images[-1].name).name)),
         shots=lambda: [Shot(shot.files, shot.facts | {"frame": at}) for at in chosen for shot in images[at].shots()],
     )
+
+
+def _repeats(alike: Sequence[Entry]) -> str:
+    others = some_of([_NUMBER.findall(each.name)[0] for each in alike[1:]])
+    return f"{alike[0].name}: {alike[0].summary}" + (f". Likewise {others}" if others else "")
 
 
 def _file_shot(file: FileResult) -> Shot:
@@ -141,65 +152,7 @@ def _places(pair: Comparison | FileResult) -> dict[str, str]:
     return {role: shown_path(path) for role, path in _sides(pair).items()}
 
 
-def _scene_shots(verdict: Verdict, folder: Path) -> list[Shot]:
-    def rank(picture: Picture) -> tuple[bool, bool]:
-        return not picture.differs, not (picture.expected and picture.actual)
-
-    groups = itertools.groupby(sorted(verdict.pictures, key=rank), rank)
-    pictures = {each.frame: each for _, group in groups for each in spread(list(group))}
-    frames = [*pictures][:MOST_SHOTS]
-    seen = [_sightings(folder / side, frames) for side in (EXPECTED, ACTUAL)]
-    why = "There is no golden yet" if verdict.cause == "missing" else "The golden has no picture here"
-    shots = []
-    for frame in frames:
-        picture, roles = pictures[frame], ("expected", "actual", "diff")
-        files = {role: folder / image_file(frame, role) for role in roles if getattr(picture, role)}
-        facts: dict[str, Any] = {"frame": frame, "label": f"frame {frame}", "differs": picture.differs}
-        facts["boxes"] = _boxes(verdict, frame, *(side.get(frame, {}) for side in seen)) if picture.differs else []
-        shots.append(Shot(files, facts | {"absent": {"expected": why, "actual": "The scene ends before this frame"}}))
-    return shots
-
-
-def _sightings(folder: Path, frames: Collection[int]) -> dict[int, Table]:
-    found = {}
-    with contextlib.suppress(SimcliError):
-        for frame, (_, seen) in enumerate(itertools.islice(open_recording(folder).frames(), max(frames) + 1)):
-            if frame in frames:
-                found[frame] = seen
-    return found
-
-
-def _boxes(verdict: Verdict, frame: int, expected: Table, actual: Table) -> list[dict[str, Any]]:
-    changes = [each for each in verdict.object_changes if any(first <= frame <= last for first, last in each.frames)]
-    labels = {each.name: f"{each.name}: {each.kind}" for each in changes} or {name: name for name in verdict.objects}
-    boxes = [
-        {"label": label, "expected": _box(expected.get(name)), "actual": _box(actual.get(name))}
-        for name, label in labels.items()
-        if name and expected.get(name) != actual.get(name)
-    ]
-    return boxes[:_MOST_BOXES]
-
-
-def _box(sighting: dict[str, Any] | None) -> list[int] | None:
-    if sighting is None:
-        return None
-    left, top, right, bottom = sighting["box"]
-    return [left, top, right - left + 1, bottom - top + 1]
-
-
 def _table(title: str, head: Sequence[str], rows: Sequence[Sequence[str]]) -> list[dict[str, Any]]:
     """One table, or none if it would be empty."""
     shown = {"title": title, "head": head, "rows": rows[:_MOST_ROWS], "more": max(0, len(rows) - _MOST_ROWS)}
     return [shown] if rows else []
-
-
-def _timeline(frames: int, differing: Sequence[Span], ends: tuple[str, str], ticks: int = 0) -> dict[str, Any]:
-    """Gaps too narrow to see are closed."""
-    gap = frames // _MOST_SPANS if len(differing) > _MOST_SPANS else 0
-    spans: list[list[int]] = []
-    for first, last in differing:
-        if spans and first - spans[-1][1] <= gap + 1:
-            spans[-1][1] = last
-        else:
-            spans.append([first, last])
-    return {"frames": frames, "spans": spans, "differing": frames_in(differing), "ends": ends, "ticksPerFrame": ticks}

@@ -1,5 +1,6 @@
 """A scene or a compared file, in the one form that every report lists."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,14 @@ class Shot:
     """What the page is told of the frame. It gains `images` if they are embedded."""
 
 
+@dataclass(frozen=True)
+class Accept:
+    """The words of a `simcli accept`. Entries with the same `start` can share one."""
+
+    start: tuple[str, ...]
+    names: tuple[str, ...]
+
+
 @dataclass
 class Entry:
     name: str
@@ -30,8 +39,11 @@ class Entry:
     facts: Mapping[str, str] = field(default_factory=dict)
     folders: Mapping[str, str] = field(default_factory=dict)
     """Those that a compared image lies in."""
+    earlier: bool = False
+    """Whether it is left from another run."""
     notes: Sequence[str] = ()
     commands: Mapping[str, str | None] = field(default_factory=dict)
+    accept: Accept | None = None
     tables: Sequence[dict[str, Any]] = ()
     timeline: dict[str, Any] | None = None
     shots: Callable[[], list[Shot]] = list
@@ -39,9 +51,24 @@ class Entry:
     plot: Callable[[], dict[str, Any] | None] | None = None
 
     @property
+    def kind(self) -> tuple[Status, str | None]:
+        return self.status, self.cause
+
+    @property
     def finding(self) -> str:
         said = not self.cause or self.summary.startswith(self.cause)
         return self.summary if said else f"{self.cause}: {self.summary}"
+
+
+def varied(entries: Iterable[Entry]) -> list[Entry]:
+    """The failures, in an order in which each kind has a turn before any has another, for lists that are cut short."""
+    turns: Counter[object] = Counter()
+
+    def turn(entry: Entry) -> int:
+        turns[entry.kind] += 1
+        return turns[entry.kind]
+
+    return sorted((entry for entry in entries if entry.status != "pass"), key=turn)
 
 
 def headline(entries: Iterable[Entry]) -> str:

@@ -12,15 +12,18 @@ from simcli.formats.images import decode_image
 from simcli.formats.pixels import Pixels, to_16_bits, to_rgba
 from simcli.formats.png import encode_png
 from simcli.formats.text import read_bytes
+from simcli.harness.judge.images.picture import OFFENDING
 from simcli.harness.report.entry import Shot
 
 T = TypeVar("T")
 
 MOST_BYTES = 16_000_000
 """Of all pictures together, before base64 adds a third."""
-MOST_SHOTS = 24
+MOST_SHOTS = 2000
 """Of one sequence."""
 
+_FACT_BYTES = 300
+"""What a shot costs besides its pictures."""
 _MOST_PIXELS = 4096 * 4096
 """Some browsers draw no larger canvas."""
 _CROP = 512
@@ -30,7 +33,7 @@ def spread(items: Sequence[T], most: int = MOST_SHOTS) -> list[T]:
     """At most that many, evenly spaced, in an order of which every start covers the whole: first, last, middle..."""
     last = len(items) - 1
     chosen: dict[int, None] = {}
-    for level in range(most.bit_length() + 1) if items else ():
+    for level in range(min(most, len(items)).bit_length() + 1) if items else ():
         chosen |= {last * step >> level: None for step in range((1 << level) + 1)}
     return [items[index] for index in list(chosen)[:most]]
 
@@ -47,7 +50,7 @@ def embed(sequences: Sequence[Sequence[Shot]]) -> list[str]:
             # A first shot is cropped rather than take the room of the next few.
             share = left // min(len(waiting) - place, 8)
             pngs, origin = _load(shot, share if turn == 0 else None)
-            cost = sum(len(png) for png in set(pngs.values()) if png not in urls)
+            cost = _FACT_BYTES + sum(len(png) for png in set(pngs.values()) if png not in urls)
             if pngs and cost <= left:
                 left -= cost
                 shot.facts["images"] = {role: urls.setdefault(png, len(urls)) for role, png in pngs.items()}
@@ -83,13 +86,15 @@ def _side(image: Pixels) -> int:
 
 
 def _crop_origin(images: Mapping[str, Pixels]) -> tuple[int, int]:
-    """Around the pixel that differs most."""
+    """Around the pixel that differs most, of those that fail."""
     height, width = (min(image.shape[axis] for image in images.values()) for axis in (0, 1))
     row, column, largest = height // 2, width // 2, 0
     for top in range(0, height, _CROP) if {"expected", "actual"} <= images.keys() else ():
         band = np.s_[top : min(top + _CROP, height), :width]
         first, second = (to_16_bits(to_rgba(images[role][band])) for role in ("expected", "actual"))
         distance = np.maximum(first, second) - np.minimum(first, second)
+        if "diff" in images:
+            distance *= (to_rgba(images["diff"][band])[..., :3] == OFFENDING).all(axis=2, keepdims=True)
         if distance.max() > largest:
             down, column = divmod(int(distance.argmax()) // 4, width)
             row, largest = top + down, int(distance.max())

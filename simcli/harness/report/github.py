@@ -7,7 +7,7 @@ from pathlib import Path
 
 from simcli.base.errors import warn
 from simcli.base.terminal import inert, printable
-from simcli.harness.report.entry import Entry, headline, shortened
+from simcli.harness.report.entry import Entry, headline, shortened, varied
 from simcli.harness.wording import some_of
 
 SUMMARY_BYTES = 1 << 20
@@ -20,7 +20,7 @@ _LONGEST_LINE = 2000
 
 
 def annotations(entries: Sequence[Entry]) -> Iterator[str]:
-    failures = [entry for entry in entries if entry.status != "pass"]
+    failures = varied(entries)
     shown = failures if len(failures) <= MOST_ANNOTATIONS else failures[: MOST_ANNOTATIONS - 1]
     for entry in shown:
         text = "\n".join((inert(entry.finding), *map(printable, entry.lines)))
@@ -57,7 +57,7 @@ def append_summary(path: Path, title: str, entries: Sequence[Entry], report: str
 
 
 def summary(title: str, entries: Sequence[Entry], report: str | None, room: int = SUMMARY_BYTES) -> str:
-    failures = [entry for entry in entries if entry.status != "pass"]
+    failures = varied(entries)
     passes = [_code(entry.name) for entry in entries if entry.status == "pass"]
     blocks = [f"\n### {'❌' if failures else '✅'} {title}: {headline(entries)}"]
     if failures and report:

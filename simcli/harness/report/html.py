@@ -5,6 +5,8 @@ import hashlib
 import html
 import json
 import string
+import sys
+from collections import Counter
 from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
@@ -14,23 +16,33 @@ from simcli.base.terminal import inert, printable
 from simcli.base.version import __version__
 from simcli.formats.atomic import write_atomically
 from simcli.harness.report.entries import NO_SCENES, folded
-from simcli.harness.report.entry import Entry, Shot, headline, shortened
+from simcli.harness.report.entry import Accept, Entry, Shot, headline, shortened, varied
 from simcli.harness.report.gallery import embed
+from simcli.harness.wording import command_line
 
-_SCRIPTS = ("dom", "pixels", "painter", "viewer", "scrubber", "plot", "app")
+_SCRIPTS = ("dom", "pixels", "painter", "viewer", "scrubber", "plot", "list", "app")
 _MOST_ENTRIES, _MOST_NOTES, _LONGEST_TEXT = 1000, 50, 4000
 _PLOT_BYTES = 4_000_000
 
 
 def write_html(path: Path, title: str, entries: Sequence[Entry], *, follow_links: bool = True) -> None:
-    listed = sorted(folded(entries), key=lambda entry: entry.status == "pass") or [NO_SCENES]
-    shown, tally = listed[:_MOST_ENTRIES], headline(entries)
+    listed, tally = [*folded(entries)] or [NO_SCENES], headline(entries)
+    shown = _in_order(listed)
     shots = [[] if entry.status == "pass" else entry.shots() for entry in shown]
     images = embed(shots)
     data = {"title": title, "tally": tally, "version": __version__, "entries": _plain_entries(shown, shots)}
+    data["andThen"] = "; " if sys.platform == "win32" else " && "  # Windows' own PowerShell has no &&
     lines = (printable(shortened(f"{each.name}  {each.status}  {each.finding}", 300)) for each in shown)
     page = _page(title, tally, "\n".join(lines), _as_text(data) | {"more": len(listed) - len(shown), "images": images})
     write_atomically(path, page, follow_links=follow_links)
+
+
+def _in_order(entries: Sequence[Entry]) -> list[Entry]:
+    """As many as fit. Failures come first, kind by kind, and the rare kinds ahead of the repeats."""
+    fitting = [*varied(entries), *(entry for entry in entries if entry.status == "pass")][:_MOST_ENTRIES]
+    counts = Counter(entry.kind for entry in fitting)
+    kinds = sorted(counts, key=counts.__getitem__)
+    return sorted(fitting, key=lambda entry: (entry.status == "pass", entry.earlier, kinds.index(entry.kind)))
 
 
 def _plain_entries(entries: Sequence[Entry], shots: Sequence[Sequence[Shot]]) -> list[dict[str, Any]]:
@@ -39,22 +51,40 @@ def _plain_entries(entries: Sequence[Entry], shots: Sequence[Sequence[Shot]]) ->
         plot = entry.plot() if entry.plot and room > 0 else None
         room -= len(json.dumps(plot))
         embedded = [shot.facts for shot in wanted if "images" in shot.facts]
-        lacking = {"pictures": wanted and not embedded, "plot": entry.plot and not plot and room <= 0}
+        notes = [*entry.notes[:_MOST_NOTES]]
+        if entry.earlier:
+            notes.insert(0, "This failed in an earlier run, and has not been tested since.")
+        if left_out := len(wanted) - len(embedded):
+            which = f"{left_out:,} of these frames" if embedded else "this"
+            notes.append(f"The report has no pictures of {which}: there was no room, or the files were gone.")
+        if entry.plot and not plot and room <= 0:
+            notes.append("The report has no room for this plot.")
         plain.append({
             "name": printable(entry.name),
             "status": entry.status,
             "cause": entry.cause,
             "summary": entry.summary,
             "facts": [*entry.facts.items()],
-            "notes": entry.notes[:_MOST_NOTES],
-            "commands": [(label, command) for label, command in entry.commands.items() if command],
+            "notes": notes,
+            "commands": [(label, text) for label, text in entry.commands.items() if text and _is_whole(text)],
+            "accept": entry.accept and _quoted(entry.accept),
             "tables": entry.tables,
             "timeline": entry.timeline,
             "shots": embedded,
             "plot": plot,
-            "lacking": [what for what, lacks in lacking.items() if lacks],
         })  # fmt: skip
     return plain
+
+
+def _quoted(accept: Accept) -> dict[str, str] | None:
+    """The page only puts these side by side, so it needs no rules of quoting."""
+    start, whole = command_line(*accept.start), command_line(*accept.start, *accept.names)
+    return {"start": start, "names": whole.removeprefix(start)} if _is_whole(whole) else None
+
+
+def _is_whole(command: str) -> bool:
+    """One that is cut short could leave a quote open."""
+    return len(inert(command)) <= _LONGEST_TEXT
 
 
 def _as_text(value: Any) -> Any:

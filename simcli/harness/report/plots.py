@@ -2,60 +2,92 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from simcli.base.arrays import F64
 from simcli.base.errors import InputError
 from simcli.formats.table import read_table
 from simcli.harness.judge.tables import TableDifference
 from simcli.harness.judge.tables.rows import match_rows
 from simcli.harness.record.digests import Table
 from simcli.harness.record.results import read_trajectory
-from simcli.harness.record.verdict import Divergence, ScriptLine, Verdict
+from simcli.harness.record.verdict import Divergence, ScriptLine
 
 Plot = dict[str, Any]
+Fields = dict[str, bool]
+"""An entity's fields, and whether each differs."""
 
 _SAMPLES = 400
 _CLOSE_UP = 24
 """Every sample this near the divergence is kept."""
-_MOST_ENTITIES, _MOST_WATCHED, _MOST_FIELDS, _MOST_EVENTS = 8, 200, 24, 200
+_FEWEST_ENTITIES, _MOST_ENTITIES, _MOST_FIELDS, _MOST_SERIES = 8, 200, 64, 800
+_MOST_POINTS, _MOST_EVENTS, _TICKS_AT_ONCE = 40_000, 200, 1024
+_DIGEST = re.compile("[0-9a-f]{16}")
 
 
-def scene_plot(verdict: Verdict, divergence: Divergence, folder: Path) -> Plot | None:
-    stride = _stride((verdict.frames - 1) * verdict.ticks_per_frame + 1)
-    watched = dict.fromkeys((divergence.entity, *verdict.objects[:_MOST_ENTITIES]))
-    ticks, rows = [], []
-    sides = read_trajectory(folder, "expected"), read_trajectory(folder, "actual")
-    for tick, tables in enumerate(itertools.zip_longest(*sides, fillvalue=Table())):
-        is_last = tick == (verdict.frames - 1) * verdict.ticks_per_frame
-        if tick % stride == 0 or abs(tick - divergence.tick) <= _CLOSE_UP or is_last:
-            if len(watched) < _MOST_WATCHED:
-                watched |= dict.fromkeys(itertools.islice(tables[0] or tables[1], _MOST_WATCHED))
-            ticks.append(tick)
-            rows.append([{name: table[name] for name in watched if name in table} for table in tables])
-            if len(ticks) > 4 * _SAMPLES:
-                break  # the golden is far longer than the scene
-    differing = [name for name in watched if any(first.get(name) != second.get(name) for first, second in rows)]
-    entities = []
-    for name in list(dict.fromkeys((*differing, *watched)))[:_MOST_ENTITIES]:
-        values = [[row[side].get(name, {}) for row in rows] for side in (0, 1)]
-        names = {key: None for side in values for each in side for key in each if isinstance(each[key], float)}
-        fields = {key: [[each.get(key) for each in side] for side in values] for key in names}
-        entities.append(_entity(name, ticks, fields, divergence.field))
-    events = _events(verdict.script, divergence.tick)
-    return _plot("tick", entities, divergence.tick, divergence.entity, divergence.field, events)
+@dataclass
+class _Series:
+    """One field of one entity. Each column of `points` is a sample: its number, x, expected and actual."""
+
+    entity: str
+    name: str
+    differs: bool
+    points: F64 = field(default_factory=lambda: np.empty((4, 0)))
+    labels: dict[str, int] = field(default_factory=dict)
+    """Text is plotted as its place in here."""
+
+    def number(self, value: Any) -> float:
+        if isinstance(value, bool | str):
+            return self.labels.setdefault(value if isinstance(value, str) else str(value).lower(), len(self.labels))
+        return math.nan if value is None else value
+
+    def add(self, points: F64, stride: int, near: float) -> None:
+        self.points = np.hstack((self.points, _thinned(points, stride, near if self.differs else None)))
+
+    def plain(self) -> dict[str, Any]:
+        """`actual` is left out where it equals `expected`."""
+        x, expected, actual = ([_short(value) for value in row] for row in self.points[1:].tolist())
+        plain: dict[str, Any] = {"name": self.name, "x": x, "expected": expected}
+        if self.labels:
+            shown = {*expected, *actual}
+            plain["labels"] = {code: text for text, code in self.labels.items() if code in shown}
+        return plain | ({"actual": actual} if self.differs else {})
 
 
-def _events(script: Sequence[ScriptLine], near: int) -> list[dict[str, Any]]:
-    """A line that holds a key, or repeats over a range, is one event that lasts."""
-    events: dict[str, dict[str, Any]] = {}
-    for line in script:
-        events.setdefault(line.text, {"x": line.tick, "text": line.text})["until"] = line.tick
-    nearest = sorted(events.values(), key=lambda event: max(event["x"] - near, near - event["until"]))
-    return sorted(nearest[:_MOST_EVENTS], key=lambda event: event["x"])
+def scene_plot(divergence: Divergence, script: Sequence[ScriptLine], folder: Path) -> Plot | None:
+    """Reads the logs twice, to find what differs and then to sample it, so that they need not fit in memory."""
+
+    def ticks() -> Iterator[tuple[Table, ...]]:
+        return itertools.zip_longest(*(read_trajectory(folder, side) for side in ("expected", "actual")), fillvalue={})
+
+    entities: dict[str, Fields] = {divergence.entity: {divergence.field: True} if divergence.field else {}}
+    count = 0
+    for expected, actual in ticks():
+        count += 1
+        for name in expected | actual:
+            first, second = expected.get(name, {}), actual.get(name, {})
+            if not entities.get(name) or count == 1 or (first != second and expected and actual):
+                fields = entities.setdefault(name, {})
+                for key, value in (first | second).items():
+                    if not fields.get(key) and not (isinstance(value, str) and _DIGEST.fullmatch(value)):
+                        fields[key] = bool(expected and actual) and _differ(first.get(key), second.get(key))
+    series, stride, rows = _chosen(entities), _stride(count), ticks()
+    for start in range(0, count, _TICKS_AT_ONCE):
+        block = [*itertools.islice(rows, _TICKS_AT_ONCE)]
+        x = range(start, start + len(block))
+        for entity, members in itertools.groupby(series, lambda each: each.entity):
+            sides = [[tables[side].get(entity, {}) for tables in block] for side in (0, 1)]
+            for each in members:
+                values = ([each.number(row.get(each.name)) for row in side] for side in sides)
+                each.add(np.array([x, x, *values], np.float64), stride, divergence.tick)
+    mark = {"x": divergence.tick, "entity": divergence.entity, "field": divergence.field}
+    return _plot("tick", entities, series, mark, _events(script, divergence.tick))
 
 
 def table_plot(expected_file: Path, actual_file: Path, difference: TableDifference) -> Plot | None:
@@ -72,48 +104,103 @@ def table_plot(expected_file: Path, actual_file: Path, difference: TableDifferen
     x = expected.numbers_or_nan(clock) if clock else np.array(expected.lines, np.float64)
     labels = [expected.texts(key) for key in difference.key if key != clock]
     owners = [" ".join(parts) for parts in zip(*labels, strict=True)] if labels and clock else [""] * len(expected)
+    members: dict[str, list[int]] = {owners[diverging]: []}
+    for row in np.argsort(x, kind="stable").tolist():
+        members.setdefault(owners[row], []).append(row)
+
     failing = [each.column for each in difference.divergences]
     shared = [name for name in expected.columns if actual.find(name) and name not in difference.key]
-    chosen = list(dict.fromkeys((*failing, *shared)))[:_MOST_FIELDS]
-    columns = {
-        name: (expected.numbers_or_nan(name), np.where(partners < 0, np.nan, actual.numbers_or_nan(name)[partners]))
-        for name in shared
-        if name in chosen
-    }
-    members: dict[str, list[int]] = {owners[diverging]: []}
-    for row, owner in enumerate(owners):
-        if owner in members or len(members) < _MOST_ENTITIES:
-            members.setdefault(owner, []).append(row)
-    entities = []
-    for owner, rows in members.items():
-        rows.sort(key=x.__getitem__)
-        near = rows.index(diverging) if owner == owners[diverging] else 0
-        kept = {*rows[:: _stride(len(rows))], *rows[max(0, near - _CLOSE_UP) : near + _CLOSE_UP + 1], rows[-1]}
-        rows = [row for row in rows if row in kept]
-        fields = {name: [side[rows].tolist() for side in sides] for name, sides in columns.items()}
-        entities.append(_entity(owner, x[rows].tolist(), fields, first.column))
-    return _plot(clock or "line", entities, float(x[diverging]), owners[diverging], first.column, [])
+    columns, distances = {}, np.zeros(len(expected))
+    for name in dict.fromkeys((*failing, *shared)):
+        wanted, given = expected.numbers_or_nan(name), actual.numbers_or_nan(name)[partners]
+        if np.isfinite(wanted).any():
+            unlike = (partners >= 0) & _differ(wanted, given)
+            columns[name] = wanted, np.where(partners < 0, np.nan, given), unlike
+            with np.errstate(all="ignore"):
+                distances += np.where(unlike & (name in failing), np.nan_to_num(abs(given - wanted), nan=np.inf), 0)
+    # Rounding may touch every entity, so those that are furthest off come first.
+    order = sorted(members, key=lambda owner: (owner != owners[diverging], -distances[members[owner]].max()))
+    entities = {owner: {name: bool(each[2][members[owner]].any()) for name, each in columns.items()} for owner in order}
+    series = _chosen(entities)
+    for each in series:
+        rows, (wanted, given, _) = members[each.entity], columns[each.name]
+        each.add(np.array([range(len(rows)), x[rows], wanted[rows], given[rows]]), _stride(len(rows)), x[diverging])
+    mark = {"x": float(x[diverging]), "entity": owners[diverging], "field": first.column}
+    return _plot(clock or "line", entities, series, mark, [])
+
+
+def _differ(first: Any, second: Any) -> Any:
+    """Of values or arrays. NaN is the same as NaN."""
+    return (first != second) & ((first == first) | (second == second))
+
+
+def _chosen(entities: Mapping[str, Fields]) -> list[_Series]:
+    """All that differs, as far as there is room, and a few entities that do not."""
+    differing = [name for name, fields in entities.items() if any(fields.values())][:_MOST_ENTITIES]
+    names = [*dict.fromkeys((*differing, *filter(entities.get, entities)))][: max(len(differing), _FEWEST_ENTITIES)]
+    series = []
+    for name in names:
+        ranked = sorted(entities[name].items(), key=lambda item: not item[1])
+        series += [_Series(name, *item) for item in ranked[: min(_MOST_FIELDS, _MOST_SERIES // len(names))]]
+    return series
 
 
 def _stride(count: int) -> int:
     return max(1, -(-count // _SAMPLES))
 
 
-def _entity(name: str, x: Sequence[float], fields: Mapping[str, list[list[Any]]], first: str | None) -> dict[str, Any]:
-    """`actual` is left out where it equals `expected`, and a constant is given once."""
-    plotted = []
-    for index, (field, sides) in enumerate(fields.items()):
-        expected, actual = ([v if isinstance(v, float) and math.isfinite(v) else None for v in side] for side in sides)
-        if (index < _MOST_FIELDS or field == first) and {*expected, *actual} != {None}:
-            series = {"expected": expected} | ({} if actual == expected else {"actual": actual})
-            plotted.append({"name": field} | {side: v[:1] if len(set(v)) == 1 else v for side, v in series.items()})
-    return {"name": name, "x": x, "fields": plotted}
+def _thinned(points: F64, stride: int, near: float | None) -> F64:
+    """The first sample of each stride, and what a line between those would hide: peaks, gaps and the first change."""
+    number, x, expected, actual = points
+    bucket = number // stride
+    starts = np.flatnonzero(np.diff(bucket, prepend=-1))
+    ends = np.append(starts[1:], len(x) - 1)
+    keep = np.zeros(len(x), bool)
+    keep[starts] = keep[-1] = True
+    gaps, changed = np.isfinite(points[2:]).sum(axis=0), _differ(expected, actual) * 1
+    with np.errstate(all="ignore"):
+        curves = (expected, actual, actual - expected, gaps, changed) if len(starts) < len(x) else ()
+    for values in (sign * curve for curve in curves for sign in (1, -1)):
+        least = np.fmin.reduceat(values, starts)
+        hidden = np.where(least < np.fmin(values[starts], values[ends]), least, np.nan)
+        found = np.flatnonzero(values == np.repeat(hidden, np.diff(starts, append=len(x))))
+        keep[found[np.diff(bucket[found], prepend=-1) > 0]] = True
+    if near is not None:
+        at = int(np.searchsorted(x, near))
+        keep[max(0, at - _CLOSE_UP) : at + _CLOSE_UP + 1] = True
+        keep[changed.argmax()] = True
+    # Of a constant, the ends say it all.
+    points = points[:, keep]
+    level = ~_differ(points[2:, 1:], points[2:, :-1]).any(axis=0)
+    return points[:, [0, -1]] if level.all() and level.size else points
+
+
+def _short(value: float) -> float | None:
+    return None if not math.isfinite(value) else int(value) if value.is_integer() and abs(value) < 1e15 else value
+
+
+def _events(script: Sequence[ScriptLine], near: int) -> list[dict[str, Any]]:
+    """A line that holds a key, or repeats over a range, is one event that lasts."""
+    events: dict[str, dict[str, Any]] = {}
+    for line in script:
+        events.setdefault(line.text, {"x": line.tick, "text": line.text})["until"] = line.tick
+    nearest = sorted(events.values(), key=lambda event: max(event["x"] - near, near - event["until"]))
+    return sorted(nearest[:_MOST_EVENTS], key=lambda event: event["x"])
 
 
 def _plot(
-    axis: str, entities: list[dict[str, Any]], x: float, entity: str, field: str | None, events: list[dict[str, Any]]
+    axis: str, entities: Mapping[str, Fields], series: list[_Series], mark: dict[str, Any], events: Collection[Any]
 ) -> Plot | None:
-    if not any("actual" in each for entity in entities for each in entity["fields"]):
+    series = [each for each in series if np.isfinite(each.points[2:]).any()]
+    if not any(each.differs for each in series):
         return None
-    mark = {"x": x, "entity": entity, "field": field}
-    return {"axis": axis, "entities": [each for each in entities if each["fields"]], "mark": mark, "events": events}
+    samples = _SAMPLES
+    while sum(each.points.shape[1] for each in series) > _MOST_POINTS and (samples := samples // 2):
+        for each in series:
+            near = mark["x"] if each.differs and each.entity == mark["entity"] else None
+            each.points = _thinned(each.points, int(each.points[0, -1]) // samples + 1, near)
+    plotted = []
+    for name, members in itertools.groupby(series, lambda each: each.entity):
+        fields = [each.plain() for each in members]
+        plotted.append({"name": name, "fields": fields, "more": len(entities[name]) - len(fields)})
+    return {"axis": axis, "entities": plotted, "more": len(entities) - len(plotted), "mark": mark, "events": events}

@@ -121,3 +121,10 @@ def test_many_failures_stay_within_githubs_limits(tmp_path):
     for _ in range(25):
         github.append_summary(tmp_path / "summary.md", "simcli compare", cases, None)
     assert 900_000 < (tmp_path / "summary.md").stat().st_size <= 1024 * 1024
+
+
+def test_each_kind_of_failure_comes_ahead_of_repeats():
+    entries = [Entry(f"{number}.png", "fail", "pixels", "") for number in range(200)]
+    entries += [Entry("gone.png", "fail", "missing", ""), Entry("state.csv", "fail", "values", "")]
+    for text in ("\n".join(github.annotations(entries)), github.summary("simcli compare", entries, None)):
+        assert re.findall(r"\w+\.(?:png|csv)", text)[:4] == ["0.png", "gone.png", "state.csv", "1.png"]

@@ -84,10 +84,9 @@ def test_a_long_trajectory_is_thinned_but_keeps_its_divergence(simcli):
     edit("scenes/yard.toml", "1003 release", "1001 release")
     simcli("test", "--backend", "numpy", status=1)
     plot = page_data()["entries"][0]["plot"]
-    camera = plot["entities"][0]
-    assert plot["mark"]["x"] == 1002 and len(camera["x"]) < 460 and camera["x"][-1] == 1400
-    z = next(field for field in camera["fields"] if field["name"] == "z")
-    behind = dict(zip(camera["x"], np.subtract(z["expected"], z["actual"]), strict=True))
+    z = next(field for field in plot["entities"][0]["fields"] if field["name"] == "z")
+    assert plot["mark"]["x"] == 1002 and len(z["x"]) < 460 and z["x"][-1] == 1400
+    behind = dict(zip(z["x"], np.subtract(z["expected"], z["actual"]), strict=True))
     assert [behind[tick] for tick in (1001, 1002, 1003, 1400)] == pytest.approx([0, 0.05, 0.1, 0.1], abs=1e-3)
 
 
@@ -97,5 +96,52 @@ def test_a_table_is_plotted_by_key_whatever_the_order_of_its_rows(simcli):
     simcli("compare", "e.csv", "a.csv", status=1)
     plot = page_data()["entries"][0]["plot"]
     assert plot["mark"] == {"x": 1, "entity": "b", "field": "x"}
-    fields = [{"name": "x", "expected": [5, 6, 7], "actual": [5, 6.5, None]}]
-    assert plot["entities"][0] == {"name": "b", "x": [0, 1, 2], "fields": fields}
+    fields = [{"name": "x", "x": [0, 1, 2], "expected": [5, 6, 7], "actual": [5, 6.5, None]}]
+    assert plot["entities"][0] == {"name": "b", "fields": fields, "more": 0}
+
+
+def test_a_crop_is_around_what_fails_and_not_what_is_ignored(simcli, monkeypatch):
+    monkeypatch.setattr(gallery, "MOST_BYTES", 2_600_000)
+    expected = noise(1, (1200, 600)) // 4
+    actual = expected.copy()
+    actual[5, 5], actual[580, 1100] = 255, 120
+    write_pair("a.png", expected, actual)
+    simcli("compare", "expected", "actual", "--exact", "--ignore-region", "0,0,9,9", status=1)
+    assert page_data()["entries"][0]["shots"][0]["origin"] == [1200 - 512, 600 - 512]
+
+
+def test_the_report_of_compare_steps_aside_for_that_of_test(simcli):
+    write_pair("a.png", flat([9]), flat([99]))
+    write_scene()
+    aside = Path("simcli-results/compare-report.html")
+    simcli("compare", "expected", "actual", status=1)
+    assert aside.as_posix() in simcli("test", "--backend", "numpy", status=1).stdout
+    assert (page_data()["title"], page_data(aside)["title"]) == ("simcli test", "simcli compare")
+    simcli("compare", "expected", "expected")
+    assert REPORT.exists() and not aside.exists()
+
+
+def test_an_earlier_failure_leaves_the_report_with_its_scene(simcli):
+    for name in "abc":
+        write_scene(name=name)
+    simcli("test", "--backend", "numpy", status=1)
+    simcli("test", "scenes/a.toml", "--backend", "numpy", "--html", "a.html", "--junit", "junit.xml", status=1)
+    assert [entry["name"] for entry in page_data()["entries"]] == ["b", "c"]
+    assert page_data("a.html")["tally"] == "1 failed" and 'tests="1"' in Path("junit.xml").read_text()
+    Path("scenes/c.toml").unlink()
+    simcli("test", "--update", "--backend", "numpy")
+    assert not REPORT.exists()
+
+
+def test_a_plot_of_much_noise_is_bounded_and_keeps_each_extreme(simcli):
+    expected, actual = np.random.default_rng(1).normal(size=(2, 3000, 40)).round(3)
+    for name, rows in (("e.csv", expected), ("a.csv", actual)):
+        np.savetxt(name, rows, "%g", ",", header=",".join(f"c{column}" for column in range(40)), comments="")
+    simcli("compare", "e.csv", "a.csv", status=1)
+    fields = page_data()["entries"][0]["plot"]["entities"][0]["fields"]
+    assert len(fields) == 40 and sum(len(field["x"]) for field in fields) <= 40_000
+    for field in fields:
+        column = int(field["name"][1:])
+        shown = np.array([field["expected"], field["actual"], np.subtract(field["actual"], field["expected"])])
+        whole = np.array([expected[:, column], actual[:, column], (actual - expected)[:, column]])
+        assert (shown.min(axis=1) == whole.min(axis=1)).all() and (shown.max(axis=1) == whole.max(axis=1)).all()

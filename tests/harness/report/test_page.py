@@ -1,81 +1,21 @@
 """The report in a real browser, opened from a file."""
 
 import io
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
+from playwright.sync_api import expect
 
 from simcli.base.terminal import printable
 from simcli.harness.record.verdict import InputChange, ObjectChange, Verdict
 from simcli.harness.report.entries import entries_of
 from simcli.harness.report.html import write_html
-from tests.support import missing
+from tests.support.pages import choose, colors, frame, press, settled, values
 from tests.support.reports import ODD_NAMES, broken_suite, flat, write_pair
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)):
-        missing("there is no Chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a report. A script error, a breach of the policy or a request fails the test."""
-    context = browser.new_context(offline=True, viewport={"width": 1280, "height": 900})
-    context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page, trouble = context.new_page(), []
-
-    def visit(path="simcli-results/report.html"):
-        address = Path(path).absolute().as_uri()
-        page.on("pageerror", trouble.append)
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("request", lambda request: request.url != address and trouble.append(request.url))
-        page.goto(address)
-        return settled(page)
-
-    yield visit
-    context.close()
-    assert not trouble
-
-
-def settled(page):
-    page.wait_for_selector("article:not(:has([aria-busy=true]))")
-    return page
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-        settled(page)
-
-
-def choose(page, name):
-    page.click(f'nav a[title="{name}"]')
-    page.wait_for_selector(f'h2:text-is("{name}")')
-    settled(page)
-
-
-def values(page, part=".viewer"):
-    items = page.locator(f"{part} [data-value]").all()
-    return {item.get_attribute("data-value"): item.locator("code").text_content() for item in items}
-
-
-def colors(page, *fractions):
-    """What the screen shows along the middle of the first pane, clear of the pixel grid."""
-    pixels = np.asarray(Image.open(io.BytesIO(page.locator("canvas").first.screenshot())).convert("RGB"))
-    return [pixels[len(pixels) // 2 + 5, int(fraction * pixels.shape[1])].tolist() for fraction in fractions]
 
 
 def test_reviewing_a_suite(simcli, visit):
@@ -104,14 +44,16 @@ def test_reviewing_a_suite(simcli, visit):
 
     press(page, "j", "a")
     assert page.evaluate("navigator.clipboard.readText()") == "simcli accept scenes/yard.toml"
-    boxed = page.locator("canvas").last.screenshot()
+    boxed = page.locator("canvas").first.screenshot()
     press(page, "b")
-    assert page.locator("canvas").last.screenshot() != boxed
+    assert page.locator("canvas").first.screenshot() != boxed
 
     background = "getComputedStyle(document.body).backgroundColor"
     assert page.evaluate(background) == "rgb(255, 255, 255)"
     press(page, "t")
     assert page.evaluate(background) == "rgb(20, 21, 23)"
+    page.reload()
+    assert settled(page).evaluate(background) == "rgb(20, 21, 23)"
 
 
 def test_the_views_show_the_right_pixels(simcli, visit):
@@ -136,6 +78,8 @@ def test_the_views_show_the_right_pixels(simcli, visit):
     first = colors(page, 0.4)
     press(page, "f")
     assert sorted(first + colors(page, 0.4)) == [blue, red]
+    for side in ("actual", "expected"):  # it goes on by itself
+        page.wait_for_selector(f"figcaption .{side}")
     press(page, "4")
     same, changed = colors(page, 0.05, 0.4)
     assert max(same) < 70 and min(changed) > 200
@@ -165,6 +109,7 @@ def test_compare_shows_exact_values_and_what_is_absent(simcli, visit):
     Path("actual/t.csv").write_text("time,x\n0,1e308\n0.5,1e308\n1,nan\n")
     simcli("compare", "expected", "actual", "--exact", status=1)
     page = visit()
+    choose(page, "alpha.png")
     press(page, "z")
     assert values(page) == {
         "pixel": "9, 2",
@@ -180,7 +125,7 @@ def test_compare_shows_exact_values_and_what_is_absent(simcli, visit):
         choose(page, name)
         assert page.locator(".absent").all_text_contents() == [absent]
     choose(page, "size.png")
-    assert page.locator("figcaption small").all_text_contents() == ["16 × 12", "20 × 10"]
+    assert page.locator("figcaption small").all_text_contents()[:2] == ["16 × 12", "20 × 10"]
     choose(page, "t.csv")
     assert page.text_content("text.divergence") == "diverges at time 0.5"
 
@@ -208,3 +153,79 @@ def test_names_stay_text(tmp_path, visit):
         press(page, "j")
     assert page.title() == "10 failed · simcli test"
     assert page.get_attribute("[http-equiv=Content-Security-Policy]", "content").startswith("default-src 'none';")
+
+
+def test_j_then_k_comes_back_to_the_same_place(simcli, visit):
+    broken_suite(simcli)
+    simcli("test", "--backend", "numpy", status=1)
+    page = visit()
+    page.set_viewport_size({"width": 1280, "height": 500})
+    page.keyboard.press("PageDown")
+    expect(page.locator("h2")).not_to_be_in_viewport()
+    page.wait_for_timeout(300)  # scrolling is smooth
+    page.select_option("[aria-label=Entity]", label="crate")
+    page.locator("main").focus()
+    press(page, "z", "ArrowRight")
+    page.evaluate("scrollTo(0, 333)")
+
+    def place():
+        return frame(page), page.text_content(".zoom"), values(page), page.input_value("[aria-label=Entity]")
+
+    before = place()
+    press(page, "j")
+    assert (page.text_content("h2"), page.text_content(".zoom"), page.evaluate("scrollY")) == ("yard", "Fit", 0)
+    press(page, "k")
+    assert place() == before and before[1] == "5,600%" and page.evaluate("scrollY") == 333
+
+
+def test_worst_pixel_and_the_heat_map_leave_out_what_is_ignored(simcli, visit):
+    actual = flat([50] * 3, (64, 48))
+    actual[:10, :30], actual[12:15, 20:23], actual[13, 21] = 255, 120, 130
+    write_pair("a.png", flat([50] * 3, (64, 48)), actual)
+    simcli("compare", "expected", "actual", "--ignore-region", "0,0,30,10", status=1)
+    page = visit()
+    press(page, "z", "4")
+    assert values(page)["pixel"] == "21, 13" and "80 of 255 levels" in page.text_content("figcaption")
+
+
+def test_a_phone(simcli, visit):
+    ramp = np.broadcast_to(np.arange(64, dtype=np.uint8)[:, None], (32, 64, 3))
+    for number in range(4):
+        write_pair(f"{'a_long_name_' * 6}{number}.png", ramp, ramp + 100)
+    simcli("compare", "expected", "actual", status=1)
+    page = visit(phone=True)
+    assert page.locator(".track").bounding_box()["width"] > 300
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+    canvas = page.locator("canvas").first
+    pane = canvas.bounding_box()
+    canvas.tap(position={"x": pane["width"] * 16.5 / 64, "y": pane["height"] / 2})
+    assert (values(page)["expected"], values(page)["actual"]) == ("16 16 16", "116 116 116")
+    readout = page.locator(".viewer .readout").bounding_box()
+    assert readout["y"] + readout["height"] <= 845, "the values are on the screen"
+
+    pane, fingers = canvas.bounding_box(), page.context.new_cdp_session(page)
+    x, y = pane["x"] + pane["width"] / 2, pane["y"] + pane["height"] / 2
+    for kind, apart in (("touchStart", 30), ("touchMove", 60), ("touchMove", 90), ("touchEnd", 0)):
+        points = [{"x": x + side * apart, "y": y, "id": side + 1} for side in (-1, 1) if apart]
+        fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    percent = float(page.text_content(".zoom").strip("%").replace(",", ""))
+    assert percent == pytest.approx(300 * pane["width"] / 64, 0.02)
+
+
+def test_long_names_differ_on_the_screen_and_can_be_filtered(simcli, visit):
+    for number in range(40):
+        write_pair(f"the_renderer_draws_a_rough_material_case{number}_well.png", flat([0]), flat([99]))
+    simcli("compare", "expected", "actual", status=1)
+    page = visit()
+    page.set_viewport_size({"width": 1280, "height": 2400})
+    pixels = np.asarray(Image.open(io.BytesIO(page.screenshot())))
+    boxes = page.eval_on_selector_all("nav a > span", "all => all.map((each) => each.getBoundingClientRect().toJSON())")
+    edges = [[round(box[edge]) for edge in ("top", "bottom", "left", "right")] for box in boxes]
+    assert len({pixels[top:bottom, left:right].tobytes() for top, bottom, left, right in edges}) == 40
+
+    press(page, "/", *"case3", "Enter", "j")
+    assert page.locator("nav a:visible").count() == 11 and "29 filtered out" in page.text_content("nav")
+    assert "case30_" in page.text_content("h2")
+    press(page, "/", "Escape")
+    assert page.locator("nav a:visible").count() == 40

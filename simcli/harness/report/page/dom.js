@@ -24,6 +24,12 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const count = (number) => number.toLocaleString("en");
 const nearest = (items, distance) => items.reduce((best, item) => (distance(item) < distance(best) ? item : best));
 
+// Lets a long name wrap between its words.
+const breakable = (name) => name.split(/(?<=[_/])/).map((part, i) => [i && el("wbr"), part]);
+
+// Findings quote script lines and commands in backticks.
+const quoting = (text) => text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? el("code", {}, part) : part));
+
 // Calls back when the element first has a size, and whenever that changes, until the signal ends.
 function watchSize(element, signal, callback) {
   const observer = new ResizeObserver(callback);
@@ -42,4 +48,28 @@ function onDrag(element, begin) {
     element.addEventListener("lostpointercapture", () => dragging.abort(), { once: true });
     move(down);
   });
+}
+
+// Reports each move of the pointers that are down: their middle, from the element's centre, and how far they spread.
+function onPinch(element, move) {
+  const pointers = new Map();
+  const grip = () => {
+    const { left, top, width, height } = element.getBoundingClientRect();
+    const all = [...pointers.values()];
+    const mean = (value) => all.reduce((sum, pointer) => sum + value(pointer), 0) / all.length;
+    const [x, y] = [mean((pointer) => pointer.clientX), mean((pointer) => pointer.clientY)];
+    return { x: x - left - width / 2, y: y - top - height / 2, spread: mean((pointer) => Math.hypot(pointer.clientX - x, pointer.clientY - y)) };
+  };
+  element.addEventListener("pointerdown", (event) => {
+    if (event.button !== 0) return;
+    element.setPointerCapture(event.pointerId);
+    pointers.set(event.pointerId, event);
+  });
+  element.addEventListener("pointermove", (event) => {
+    if (!pointers.has(event.pointerId)) return;
+    const from = grip();
+    pointers.set(event.pointerId, event);
+    move(from, grip());
+  });
+  for (const type of ["pointerup", "pointercancel"]) element.addEventListener(type, (event) => pointers.delete(event.pointerId));
 }

@@ -60,19 +60,35 @@ class Pictures {
     return Array.from(image.values.subarray(at, at + this.channels), (value) => value / this.unit);
   }
 
+  // What the rule made of a pixel, read from the colours of the diff. Its white outline hides what lies beneath.
+  verdict(x, y, beneath = true) {
+    const { diff } = this;
+    if (!diff || x < 0 || y < 0 || x >= diff.width || y >= diff.height) return null;
+    const at = (y * diff.width + x) * 4;
+    const [red, blue] = [diff.values[at] / 257, diff.values[at + 2] / 257];
+    if (red < 255) return blue > red ? "ignored" : null;
+    if (blue < 255) return "fails";
+    const ignored = beneath && [-1, 1].some((dx) => [-1, 1].some((dy) => this.verdict(x + dx, y + dy, false) === "ignored"));
+    return ignored ? "ignored" : null;
+  }
+
   // The scale is logarithmic, so that one level shows beside a hundred. What only one picture covers is hottest.
   get heat() {
     if (this.measured) return this.measured;
     const { expected, actual, width, height } = this;
     const distances = new Float32Array(width * height).fill(Infinity);
     const heat = { largest: 0, worst: null };
+    let worst = 0;
     for (let y = 0; y < Math.min(expected.height, actual.height); y++) {
       for (let x = 0; x < Math.min(expected.width, actual.width); x++) {
         const [first, second] = [(y * expected.width + x) * 4, (y * actual.width + x) * 4];
         let most = 0;
         for (let c = 0; c < 4; c++) most = Math.max(most, Math.abs(expected.values[first + c] - actual.values[second + c]));
-        distances[y * width + x] = most /= this.unit;
-        if (most > heat.largest) Object.assign(heat, { largest: most, worst: [x, y] });
+        const verdict = most && this.verdict(x, y);
+        distances[y * width + x] = most = verdict === "ignored" ? 0 : most / this.unit;
+        heat.largest = Math.max(heat.largest, most);
+        const badness = most + (verdict === "fails" ? 65536 : 0);
+        if (badness > worst) [worst, heat.worst] = [badness, [x, y]];
       }
     }
     const canvas = toCanvas(width, height, (bytes) => distances.forEach((distance, i) => {

@@ -24,11 +24,11 @@ function shown(value, digits = 12) {
 }
 
 class Plot {
-  constructor(plot, signal, onPick) {
+  constructor(plot, signal, onPick, place = plot.mark) {
     Object.assign(this, { plot, onPick, cursor: null });
-    this.entities = el("select", { "aria-label": "Entity", onchange: () => this.listFields() });
+    this.entities = el("select", { "aria-label": "Entity", onchange: () => this.listFields(this.field.name) });
     this.fields = el("select", { "aria-label": "Field", onchange: () => this.draw() });
-    this.list(this.entities, plot.entities, plot.mark.entity, (entity) => entity.fields.some((field) => field.actual));
+    this.list(this.entities, plot.entities, plot.more, place.entity, (entity) => entity.fields.some((field) => field.actual));
     this.entities.hidden = !plot.entities[0].name;
     this.chart = svg("svg", { role: "img", "aria-label": "Expected and actual values" });
     this.readout = el("div", { class: "readout" });
@@ -39,25 +39,33 @@ class Plot {
     this.element = el("section", { class: "card plot" }, tools, this.chart, this.readout);
     const pointed = (event) => {
       const x = event.clientX - this.chart.getBoundingClientRect().left;
-      return nearest([...this.entity.x.keys()], (i) => Math.abs(this.x(this.entity.x[i]) - x));
+      return nearest([...this.series.x.keys()], (i) => Math.abs(this.x(this.series.x[i]) - x));
     };
     this.chart.addEventListener("pointermove", (event) => this.read(pointed(event)));
-    this.chart.addEventListener("pointerleave", () => this.read());
-    this.chart.addEventListener("click", (event) => onPick(this.entity.x[pointed(event)]));
-    this.listFields();
+    this.chart.addEventListener("pointerleave", (event) => event.pointerType === "touch" || this.read());
+    this.chart.addEventListener("click", (event) => {
+      onPick(this.series.x[pointed(event)]);
+      this.read(pointed(event));
+    });
+    this.listFields(place.field);
     watchSize(this.element, signal, () => this.draw());
   }
 
-  list(select, items, wanted, differs) {
+  get place() {
+    return { entity: this.entity.name, field: this.field.name };
+  }
+
+  list(select, items, more, wanted, differs) {
     const groups = [["Differs", items.filter(differs)], ["The same", items.filter((item) => !differs(item))]];
     const option = (item) => el("option", { value: items.indexOf(item) }, item.name);
-    refill(select, groups.map(([label, group]) => group.length && el("optgroup", { label }, group.map(option))));
+    refill(select, groups.map(([label, group]) => group.length && el("optgroup", { label }, group.map(option))),
+      more && el("option", { disabled: "" }, `and ${count(more)} more`));
     select.value = items.indexOf(items.find((item) => item.name === wanted) ?? items.find(differs) ?? items[0]);
   }
 
-  listFields() {
+  listFields(wanted) {
     this.entity = this.plot.entities[this.entities.value];
-    this.list(this.fields, this.entity.fields, this.field?.name ?? this.plot.mark.field, (field) => field.actual);
+    this.list(this.fields, this.entity.fields, this.entity.more, wanted, (field) => field.actual);
     this.draw();
   }
 
@@ -72,23 +80,32 @@ class Plot {
     const field = (this.field = entity.fields[this.fields.value]);
     const width = this.element.clientWidth;
     if (!width) return;
-    const [expected, actual] = [field.expected, field.actual ?? field.expected].map((side) => entity.x.map((_, i) => side[i % side.length]));
-    const difference = actual.map((value, i) => (value == null || expected[i] == null ? null : value - expected[i]));
-    this.series = { expected, actual, difference };
+    const { expected, actual = expected, labels } = field;
+    const apart = (first, second) => (labels ? Number(first !== second) : second - first);
+    const difference = actual.map((value, i) => (value == null || expected[i] == null ? null : apart(expected[i], value)));
+    this.series = { x: field.x, expected, actual, difference };
     const [middle, right] = [PLOT.top + PLOT.values, width - PLOT.right];
     const bottom = middle + PLOT.gap + PLOT.difference;
-    const x = (this.x = axis(entity.x, PLOT.left, right, Math.ceil(width / 130)));
+    const x = (this.x = axis(field.x, PLOT.left, right, Math.ceil(width / 130)));
     const upper = axis([...expected, ...actual].filter(Number.isFinite), middle, PLOT.top + 12, 4);
     const lower = axis([0, ...difference].filter(Number.isFinite), bottom, middle + PLOT.gap, 2);
+    if (labels) {
+      const codes = Object.keys(labels).map(Number);
+      upper.marks = codes.filter((_, i) => i % Math.ceil(codes.length / 10) === 0);
+      lower.marks = [0, 1].filter((value) => value <= lower.high);
+    }
     const within = (value) => value != null && value >= x.low && value <= x.high;
     const upright = (kind, value, top = PLOT.top) => svg("line", { class: kind, x1: x(value), x2: x(value), y1: top, y2: bottom });
-    const rules = (y) => y.marks.map((value) => [
+    const rules = (y, names) => y.marks.map((value) => [
       svg("line", { class: "rule", x1: PLOT.left, x2: right, y1: y(value), y2: y(value) }),
-      svg("text", { x: PLOT.left - 8, y: y(value) + 4, "text-anchor": "end" }, shown(value)),
+      svg("text", { x: PLOT.left - 8, y: y(value) + 4, "text-anchor": "end" }, names?.[value].replace(/^(.{9}).{2,}/su, "$1…") ?? shown(value)),
     ]);
     const curve = (kind, y) => {
       const values = this.series[kind];
-      const point = (value, i) => `${Number.isFinite(values[i - 1]) ? "L" : "M"}${x(entity.x[i]).toFixed(1)} ${y(value).toFixed(1)}h0`;
+      const point = (value, i) => {
+        const [across, up] = [x(field.x[i]).toFixed(1), y(value).toFixed(1)];
+        return !Number.isFinite(values[i - 1]) ? `M${across} ${up}h0` : labels ? `H${across}V${up}` : `L${across} ${up}`;
+      };
       return svg("path", { class: `curve ${kind}`, d: values.map((value, i) => (Number.isFinite(value) ? point(value, i) : "")).join("") });
     };
     const events = plot.events.filter((event) => within(event.x)).map((event) => {
@@ -104,9 +121,9 @@ class Plot {
     ];
     this.hair = upright("hair", x.low);
     this.chart.setAttribute("height", bottom + PLOT.bottom);
-    refill(this.chart, rules(upper), rules(lower),
+    refill(this.chart, rules(upper, labels), rules(lower, labels && ["same", "differs"]),
       x.marks.map((value) => svg("text", { x: x(value), y: bottom + 19, "text-anchor": "middle" }, shown(value))),
-      svg("text", { x: PLOT.left, y: middle + PLOT.gap - 7 }, "actual − expected"),
+      !labels && svg("text", { x: PLOT.left, y: middle + PLOT.gap - 7 }, "actual − expected"),
       within(this.cursor) && upright("shown", this.cursor), events, divergence, this.hair,
       curve("expected", upper), curve("actual", upper), curve("difference", lower));
     this.read();
@@ -114,16 +131,17 @@ class Plot {
 
   // Without a sample to point at, the values at the divergence.
   read(pointed) {
-    const { plot, entity, series } = this;
-    const index = pointed ?? nearest([...entity.x.keys()], (i) => Math.abs(entity.x[i] - plot.mark.x));
-    const at = entity.x[index];
+    const { plot, series } = this;
+    const { labels } = this.field;
+    const index = pointed ?? nearest([...series.x.keys()], (i) => Math.abs(series.x[i] - plot.mark.x));
+    const at = series.x[index];
     fill(this.hair, { x1: this.x(at), x2: this.x(at), visibility: pointed == null ? "hidden" : "visible" }, []);
     const item = (label, text) => el("span", { "data-value": label }, el("em", {}, label), el("code", {}, text));
     const earlier = plot.events.filter((event) => event.x <= at - (pointed == null));
     const latest = Math.min(Math.max(...earlier.map((event) => event.until)), at - (pointed == null));
     const inputs = earlier.filter((event) => event.until >= latest).map((event) => event.text.replace(/\s+/g, " "));
     refill(this.readout, item(plot.axis, shown(at)),
-      ["expected", "actual"].map((side) => item(side, shown(series[side][index], 17))),
-      item("difference", shown(series.difference[index], 3)), inputs.length && item("last input", inputs.join("; ")));
+      ["expected", "actual"].map((side) => item(side, labels?.[series[side][index]] ?? shown(series[side][index], 17))),
+      !labels && item("difference", shown(series.difference[index], 3)), inputs.length && item("last input", inputs.join("; ")));
   }
 }

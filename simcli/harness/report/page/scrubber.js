@@ -1,14 +1,18 @@
 // The frames of a sequence: which differ, which have pictures, and which is shown. It snaps to those with pictures.
 
+const CROWDED = 24;
+
 class Scrubber {
   constructor(timeline, shots, onChange) {
     Object.assign(this, { timeline, onChange, shots: [...shots].sort((a, b) => a.frame - b.frame) });
     const percent = (frame) => `${(frame / timeline.frames) * 100}%`;
-    const spans = timeline.spans.map(([first, last]) => el("i", { style: { left: percent(first), width: percent(last - first + 1) } }));
+    const span = (first, end, kind) => el("i", { class: kind, style: { left: percent(first), width: percent(end - first) } });
+    const { alone } = timeline;
+    const spans = [timeline.spans.map(([first, last]) => span(first, last + 1)), alone && span(alone.from, timeline.frames, "alone")];
     const kind = (shot) => ("expected" in shot.images && "actual" in shot.images ? "pin" : "pin lone");
     this.pins = this.shots.map((shot) => el("i", { class: kind(shot), title: shot.label, style: { left: percent(shot.frame + 0.5) } }));
     const range = { "aria-valuemin": 0, "aria-valuemax": timeline.frames - 1 };
-    this.track = el("div", { class: "track", role: "slider", tabindex: 0, "aria-label": "Frame", ...range },
+    this.track = el("div", { class: shots.length > CROWDED ? "track crowded" : "track", role: "slider", tabindex: 0, "aria-label": "Frame", ...range },
       el("div", { class: "spans" }, spans), this.pins);
     onDrag(this.track, () => (event) => {
       const { left, width } = this.track.getBoundingClientRect();
@@ -17,14 +21,14 @@ class Scrubber {
     this.status = el("span", { class: "status" });
     const key = (kind, text) => el("span", {}, el("i", { class: kind }), text);
     const legend = el("span", { class: "legend" },
-      key("span", `${count(timeline.differing)} of ${count(timeline.frames)} differ`),
+      timeline.tally && key("span", timeline.tally), alone && key("span alone", alone.tally),
       this.shots.some((shot) => kind(shot) === "pin") && key("pin", "both pictures"),
       this.shots.some((shot) => kind(shot) !== "pin") && key("pin lone", "one picture"));
     const steps = [button("‹", "Previous picture (←)", () => this.step(-1)), button("›", "Next picture (→)", () => this.step(1))];
-    const [first, last] = timeline.ends.map((end) => el("small", {}, end));
+    const [first, last] = timeline.ends.map((end) => el("small", { title: end }, el("bdi", {}, end)));
     this.element = el("div", { class: "scrubber" },
-      el("div", { class: "line" }, el("div", { class: "joined" }, steps), this.status, el("span", { class: "spring" }), legend),
-      el("div", { class: "line" }, first, this.track, last));
+      this.track, el("div", { class: "ends" }, first, last),
+      el("div", { class: "line" }, el("div", { class: "joined" }, steps), this.status, el("span", { class: "spring" }), legend));
   }
 
   seek(frame) {
@@ -40,8 +44,7 @@ class Scrubber {
     this.shot = shot;
     this.pins.forEach((pin, i) => pin.classList.toggle("current", this.shots[i] === shot));
     Object.assign(this.track, { ariaValueNow: shot.frame, ariaValueText: shot.label });
-    const note = shot.note ?? `tick ${shot.frame * this.timeline.ticksPerFrame} · ${shot.differs ? "differs" : "no difference found"}`;
-    refill(this.status, el("b", {}, shot.label), el("small", { title: note }, note));
+    refill(this.status, el("b", {}, shot.label), el("small", { title: shot.note }, shot.note));
     this.onChange(shot);
   }
 }

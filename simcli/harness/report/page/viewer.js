@@ -1,17 +1,18 @@
 // Shows one frame's pictures in a choice of views, which share one zoom and pan.
 
 const VIEWS = { side: "Side by side", wipe: "Wipe", flicker: "Flicker", heat: "Heat map", diff: "Diff" };
-const CAPTIONS = { expected: "Expected", actual: "Actual", heat: "Largest difference in a channel", diff: "Pixels by verdict" };
+const CAPTIONS = { expected: "Expected", actual: "Actual", heat: "Largest difference in a channel", diff: "Diff" };
 const FLICKER_MS = 450;
+const HOLD_MS = 2000;
 const MOST_SCALE = 128;
 const preferred = { view: "side", boxes: true };
 
 class Viewer {
-  constructor(signal) {
-    Object.assign(this, { signal, wipe: 0.5, flickered: "expected", camera: null, pixel: null, panes: [] });
+  constructor(signal, place) {
+    Object.assign(this, { signal, wipe: 0.5, flickered: "expected", heldUntil: 0, camera: null, pixel: null, panes: [] }, place);
     this.tabs = Object.entries(VIEWS).map(([view, label], i) => [view, button(label, `${label} (${i + 1})`, () => this.choose(view))]);
     this.boxes = button("Boxes", "Boxes around what changed (B)", () => this.toggleBoxes());
-    this.worst = button("Worst pixel", "Zoom to the pixel that differs most (Z)", () => this.zoomToWorst());
+    this.worst = button("Worst pixel", "Zoom to the failing pixel that differs most (Z)", () => this.zoomToWorst());
     this.fitter = button("Fit", "Fit to the pane (0)", () => this.fit());
     this.fitter.className = "zoom";
     this.stage = el("div", { class: "stage" });
@@ -22,12 +23,20 @@ class Viewer {
       el("span", { class: "spring" }), this.boxes, this.worst, el("div", { class: "joined" }, zoom));
     this.element = el("section", { class: "card viewer" }, tools, this.stage, this.readout);
     watchSize(this.stage, signal, () => this.paint());
-    const timer = setInterval(() => this.view === "flicker" && !this.held && this.flip(), FLICKER_MS);
+    const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
+    const timer = setInterval(() => this.view === "flicker" && !calm && Date.now() > this.heldUntil && this.flip(), FLICKER_MS);
     signal.addEventListener("abort", () => clearInterval(timer));
-    this.held = matchMedia("(prefers-reduced-motion: reduce)").matches;
   }
 
-  async show(shot) {
+  get place() {
+    return { camera: this.camera, pixel: this.pixel, wipe: this.wipe };
+  }
+
+  show(shot) {
+    this.loading = this.load(shot);
+  }
+
+  async load(shot) {
     this.wanted = shot;
     this.element.ariaBusy = true;
     const pictures = await Pictures.load(shot).catch((error) => {
@@ -46,6 +55,7 @@ class Viewer {
   choose(view) {
     if (!this.pictures || !this.offers(view)) return;
     preferred.view = view;
+    this.heldUntil = 0;
     this.arrange();
   }
 
@@ -59,12 +69,21 @@ class Viewer {
     this.paint();
   }
 
+  // The flicker waits, and goes on by itself once the key is left alone.
+  flipByHand(held) {
+    if (!held) {
+      this.choose("flicker");
+      this.flip();
+    }
+    this.heldUntil = Date.now() + HOLD_MS;
+  }
+
   arrange() {
     this.view = this.offers(preferred.view) ? preferred.view : "side";
     for (const [view, tab] of this.tabs) Object.assign(tab, { ariaPressed: view === this.view, disabled: !this.offers(view) });
     this.boxes.disabled = !this.pictures.shot.boxes.length;
-    this.worst.disabled = !this.pictures.paired;
-    this.panes = (this.view === "side" ? ["expected", "actual"] : [this.view]).map((role) => this.pane(role));
+    this.worst.disabled = !(this.pictures.paired && this.pictures.shot.differs);
+    this.panes = (this.view === "side" ? ["expected", "actual", ...(this.pictures.diff ? ["diff"] : [])] : [this.view]).map((role) => this.pane(role));
     refill(this.stage, this.panes.map((pane) => pane.element));
     this.paint();
   }
@@ -75,21 +94,20 @@ class Viewer {
     const pane = { role, canvas, caption: el("figcaption") };
     const frame = el("div", { class: "frame", style: { aspectRatio: clamp(pictures.width / pictures.height, 0.8, 4) } }, canvas);
     pane.element = el("figure", {}, pane.caption, frame);
-    if (this.view === "side" && !pictures[role]) frame.append(el("p", { class: "absent" }, pictures.shot.absent[role]));
+    if (this.view === "side" && !pictures[role]) frame.append(el("p", { class: "absent" }, el("span", {}, quoting(pictures.shot.absent[role]))));
     if (role === "wipe") frame.append((this.handle = this.wipeHandle(frame)));
     const local = (event) => [event.offsetX - canvas.clientWidth / 2, event.offsetY - canvas.clientHeight / 2];
-    onDrag(canvas, (down) => {
-      const start = this.lens;
-      return ({ clientX, clientY }) => {
-        const [dx, dy] = [clientX - down.clientX, clientY - down.clientY];
-        if (this.camera) this.look(start.x - dx / start.scale, start.y - dy / start.scale, start.scale);
-      };
+    onPinch(canvas, (from, to) => {
+      const { x, y, scale } = this.lens;
+      const next = Math.min(scale * (from.spread ? to.spread / from.spread : 1), MOST_SCALE);
+      this.look(x + from.x / scale - to.x / next, y + from.y / scale - to.y / next, next);
     });
-    canvas.addEventListener("pointermove", (event) => {
-      if (event.buttons) return; // a drag keeps hold of its pixel
+    const inspect = (event) => {
       this.pixel = pane.painter.pixelAt(event.offsetX, event.offsetY);
       this.paint();
-    });
+    };
+    canvas.addEventListener("pointerdown", (event) => event.isPrimary && inspect(event));
+    canvas.addEventListener("pointermove", (event) => event.buttons || inspect(event)); // a drag keeps hold of its pixel
     canvas.addEventListener("dblclick", (event) => this.zoom(event.shiftKey ? 0.25 : 4, ...local(event)));
     // A bare wheel scrolls the page, until the picture is zoomed. A pinch comes as a wheel with Ctrl.
     canvas.addEventListener("wheel", (event) => {
@@ -146,7 +164,7 @@ class Viewer {
   }
 
   zoomToWorst() {
-    if (!this.pictures?.paired || !this.pictures.heat.worst) return;
+    if (!this.pictures || this.worst.disabled || !this.pictures.heat.worst) return;
     this.pixel = this.pictures.heat.worst;
     this.look(this.pixel[0] + 0.5, this.pixel[1] + 0.5, VALUES_SCALE);
   }
@@ -167,7 +185,7 @@ class Viewer {
       const roles = { wipe: ["expected", "actual"], flicker: [this.flickered] }[pane.role] ?? [pane.role];
       const edges = roles.length === 2 ? [0, this.wipe, 1] : [0, 1];
       roles.forEach((role, i) => painter.picture(role, edges[i], edges[i + 1]));
-      if (preferred.boxes) painter.boxes(roles.at(-1) === "expected" ? "expected" : "actual");
+      if (preferred.boxes && !(this.view === "side" && pane.role === "diff") && (pane.role in VIEWS || pictures[pane.role])) painter.boxes(roles.at(-1) === "expected" ? "expected" : "actual");
       if (this.pixel) painter.cursor(this.pixel);
       refill(pane.caption, roles.map((role) => this.caption(role)));
     }
@@ -175,6 +193,7 @@ class Viewer {
       this.handle.style.left = `${this.wipe * 100}%`;
       this.handle.ariaValueNow = Math.round(this.wipe * 100);
     }
+    this.stage.classList.toggle("zoomed", Boolean(this.camera));
     this.boxes.ariaPressed = preferred.boxes;
     this.fitter.textContent = this.camera ? `${count(Math.round(lens.scale * 100))}%` : "Fit";
     this.read();
@@ -202,7 +221,10 @@ class Viewer {
     const { pictures, pixel } = this;
     const [expected, actual] = ["expected", "actual"].map((role) => pixel && pictures.levels(role, ...pixel));
     if (!expected && !actual) {
-      return refill(this.readout, el("em", {}, "Point at a pixel for its values. Double-click or Ctrl+scroll to zoom, and drag to pan."));
+      const hint = matchMedia("(pointer: coarse)").matches
+        ? "Tap a pixel for its values. Pinch to zoom, and drag to pan."
+        : "Point at a pixel for its values. Double-click or Ctrl+scroll to zoom, and drag to pan.";
+      return refill(this.readout, el("em", {}, hint));
     }
     const swatch = (levels) => {
       const [red, green, blue, alpha = 255] = levels.map((level) => (level * pictures.unit) / 257);

@@ -1,0 +1,124 @@
+"""Which frames of a scene the page shows, and what it says of each."""
+
+import contextlib
+import itertools
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from simcli.base.errors import SimcliError
+from simcli.harness.record.digests import Table
+from simcli.harness.record.recording import open_recording
+from simcli.harness.record.results import ACTUAL, EXPECTED, image_file
+from simcli.harness.record.verdict import Picture, Span, Verdict
+from simcli.harness.report.entry import Shot
+from simcli.harness.report.gallery import MOST_SHOTS, spread
+from simcli.harness.wording import count_of, frames_in
+
+_MOST_SPANS, _MOST_BOXES = 400, 12
+
+
+def timeline(frames: int, differing: Sequence[Span], ends: tuple[str, str]) -> dict[str, Any]:
+    """What the scrubber shows. Gaps too narrow to see are closed."""
+    gap = frames // _MOST_SPANS if len(differing) > _MOST_SPANS else 0
+    spans: list[list[int]] = []
+    for first, last in differing:
+        if spans and first - spans[-1][1] <= gap + 1:
+            spans[-1][1] = last
+        else:
+            spans.append([first, last])
+    return {"frames": frames, "spans": spans, "tally": f"{frames_in(differing):,} of {frames:,} differ", "ends": ends}
+
+
+class Frames:
+    """Those of a failed scene that has pictures."""
+
+    def __init__(self, verdict: Verdict, folder: Path) -> None:
+        self._verdict, self._folder = verdict, folder
+        self._golden = verdict.frames if verdict.cause != "missing" else 0
+        with contextlib.suppress(SimcliError):
+            self._golden = open_recording(folder / EXPECTED).manifest.frames
+        self._shared = min(self._golden, verdict.frames)
+
+    def timeline(self) -> dict[str, Any]:
+        verdict, shared = self._verdict, self._shared
+        frames = max(verdict.frames, self._golden, *(picture.frame + 1 for picture in verdict.pictures))
+        shown = timeline(shared, verdict.differing_frames, ("0", str(frames - 1)))
+        if frames > shared:
+            whose = "only in the golden" if self._golden > shared else "not in the golden" if shared else "not compared"
+            shown["alone"] = {"from": shared, "tally": f"{count_of(frames - shared, 'frame')} {whose}"}
+        tally = shown["tally"] if shared else None
+        return shown | {"frames": frames, "tally": tally, "ticksPerFrame": verdict.ticks_per_frame}
+
+    def shots(self) -> list[Shot]:
+        def rank(picture: Picture) -> tuple[bool, bool]:
+            return not picture.differs, not _paired(picture)
+
+        groups = itertools.groupby(sorted(self._verdict.pictures, key=rank), rank)
+        ranked = (*self._opening(), *(picture for _, group in groups for picture in spread(list(group))))
+        pictures = [*dict.fromkeys(ranked)][:MOST_SHOTS]
+        frames = {picture.frame for picture in pictures}
+        seen = [_sightings(self._folder / side, frames) for side in (EXPECTED, ACTUAL)]
+        return [self._shot(picture, *(side.get(picture.frame, {}) for side in seen)) for picture in pictures]
+
+    def _opening(self) -> list[Picture]:
+        """The first frame that differs and, ahead of it, the nearest with both pictures, if it lacks one."""
+        verdict = self._verdict
+        first = verdict.first_frame
+        if first is None and verdict.first_tick is None:  # the lengths are all that differs
+            return [picture for picture in verdict.pictures if picture.frame >= self._shared][:1]
+        goal = (verdict.first_tick or 0) / verdict.ticks_per_frame if first is None else first
+        nearest = sorted(verdict.pictures, key=lambda picture: (not picture.differs, abs(picture.frame - goal)))
+        return [*filter(_paired, nearest)][:1] + nearest[:1]
+
+    def _shot(self, picture: Picture, expected: Table, actual: Table) -> Shot:
+        verdict, frame = self._verdict, picture.frame
+        absent = {"expected": "The golden has pictures of its key frames only", "actual": "No picture was kept"}
+        state = "differs" if picture.differs else "the same"
+        if not self._golden:
+            state, absent["expected"] = "not compared", "There is no golden to compare with"
+        elif frame >= self._golden:
+            state, absent["expected"] = "not in the golden", f"The golden ends at frame {self._golden - 1}"
+        elif frame >= verdict.frames:
+            state, absent["actual"] = "only in the golden", f"The scene ends at frame {verdict.frames - 1}"
+        facts = {
+            "frame": frame,
+            "label": f"frame {frame}",
+            "note": f"tick {frame * verdict.ticks_per_frame} · {state}",
+            "differs": picture.differs,
+            "boxes": _boxes(verdict, frame, expected, actual) if picture.differs else [],
+            "absent": absent,
+        }
+        roles = ("expected", "actual", "diff")
+        return Shot({role: self._folder / image_file(frame, role) for role in roles if getattr(picture, role)}, facts)
+
+
+def _paired(picture: Picture) -> bool:
+    return bool(picture.expected and picture.actual)
+
+
+def _sightings(folder: Path, frames: Collection[int]) -> dict[int, Table]:
+    found = {}
+    with contextlib.suppress(SimcliError):
+        for frame, (_, seen) in enumerate(itertools.islice(open_recording(folder).frames(), max(frames) + 1)):
+            if frame in frames:
+                found[frame] = seen
+    return found
+
+
+def _boxes(verdict: Verdict, frame: int, expected: Table, actual: Table) -> list[dict[str, Any]]:
+    changes = [each for each in verdict.object_changes if any(first <= frame <= last for first, last in each.frames)]
+    labels = {each.name: f"{each.name}: {each.kind}" for each in changes} or {name: name for name in verdict.objects}
+    boxes = [
+        {"label": label, "expected": _box(expected.get(name)), "actual": _box(actual.get(name))}
+        for name, label in labels.items()
+        if name and expected.get(name) != actual.get(name)
+    ]
+    return boxes[:_MOST_BOXES]
+
+
+def _box(sighting: dict[str, Any] | None) -> list[int] | None:
+    if sighting is None:
+        return None
+    left, top, right, bottom = sighting["box"]
+    return [left, top, right - left + 1, bottom - top + 1]
