@@ -15,7 +15,7 @@ install = $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecod
 .NOTPARALLEL:
 
 run: .venv/has-simcli
-	$(BIN)/simcli render $(SCENE) --backend numba -o out/$(SCENE)
+	$(BIN)/simcli render $(SCENE) --backend compiled -o out/$(SCENE)
 
 test: .venv/has-test warm
 	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from simcli.base.terminal import printable
-from simcli.cli.options import code_option, jobs_option, progress, scheduler_option, set_option, shard_option
+from simcli.cli.options import BACKEND, code_option, jobs_option, progress, scheduler_option, set_option, shard_option
 from simcli.cli.reporting import Reporter, report_options
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ golden_option = click.option(
 @golden_option
 @click.option(
     "--backend",
-    type=click.Choice(["software", "numpy", "numba", "gl"]),
+    type=BACKEND,
     help="gl is compared with software, under a tolerance.  [default: software; gl for a scene with shaders]",
 )
 @click.option("--update", is_flag=True, help="Write the goldens that are missing or differ.")
@@ -64,7 +64,7 @@ def command(scenes: tuple[str, ...], prune: bool, shard: "Shard | None", schedul
     paths = shard.pick(whole) if shard else whole
     with contextlib.suppress(OSError):  # if this run is cut short, a merge must not take the last one for it
         (results / RUN).unlink()
-    with reporter.guarding_json(), open_renderers(scheduler, paths) as open_renderer:
+    with reporter.guarding_json(), open_renderers(scheduler) as open_renderer:
         settings = Settings(progress=progress, open_renderer=open_renderer, **options)
         width = max((len(path.stem) for path in paths), default=0)
         verdicts = tuple(reporter.tell(check_file(path, settings), results, width) for path in paths)

@@ -94,7 +94,8 @@ def _older_cpu() -> _Trial:
         "NPY_DISABLE_CPU_FEATURES": " ".join([*os.environ.get("NPY_DISABLE_CPU_FEATURES", "").split(), *features]),
         "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-FMA,-FMA4,-AVX2",
         "OPENBLAS_CORETYPE": "Nehalem",
-        "NUMBA_CPU_NAME": "generic",
+        "SIMCLI_CPU": "generic",
+        "NUMBA_CPU_NAME": "generic",  # for users' own code
     }
     limit = "" if platform.libc_ver()[0] == "glibc" else ", except in the `math` module, which only glibc can switch"
     return _Trial("older-cpu", f"without AVX2 and FMA{limit}", [switches])
