@@ -22,12 +22,6 @@ class Checker:
     def check(self, nodes: list[syntax.Statement]) -> None:
         for node in nodes:
             self._initializers += self._statement(node)
-        color, data = (self._scopes.built_in.get(name) for name in ("gl_FragColor", "gl_FragData"))
-        written = [each for each in self._declarations.globals if each.storage == "out" and each.writes]
-        for old in filter(None, (color, data)):
-            for other in written if old.writes else ():
-                if other is not old and other.name != "gl_FragDepth":
-                    raise self._error(old.line, f"a shader cannot set both `{old.name}` and `{other.name}`")
 
     def link(self) -> tree.Program:
         """Keeps what `main` can reach."""
@@ -35,6 +29,7 @@ class Checker:
         if not isinstance(found, list) or found[0].body is None:
             remedy = "Add `void main() { ... }`."
             raise InputError("the shader has no main function", file=self._source.file, remedy=remedy)
+        self._check_outputs()
         start.work.calls.append(tree.Call(found[0].line, found[0], [], 0))
         start.body = [*self._initializers, start.work.calls[-1]]
         reached: dict[tree.Function, int] = {}
@@ -46,6 +41,14 @@ class Checker:
             if variable.type.length == UNSIZED:
                 variable.type = variable.type.item.array(variable.reached)
         return tree.Program(self._declarations.globals, list(reached))
+
+    def _check_outputs(self) -> None:
+        color, data = (self._scopes.built_in.get(name) for name in ("gl_FragColor", "gl_FragData"))
+        written = [each for each in self._declarations.globals if each.storage == "out" and each.writes]
+        for old in filter(None, (color, data)):
+            for other in written if old.writes else ():
+                if other is not old and other.name != "gl_FragDepth":
+                    raise self._error(old.line, f"a shader cannot set both `{old.name}` and `{other.name}`")
 
     def _reach(self, function: tree.Function, callers: list[tree.Function], reached: dict[tree.Function, int]) -> None:
         """`reached` has each function's operations with those of its calls, which can double at every level."""
@@ -83,7 +86,7 @@ class Checker:
     def _statement(self, node: syntax.Statement) -> list[tree.Statement]:
         match node:
             case syntax.Declaration():
-                return [*self._declarations.variables(node)]
+                return self._declarations.variables(node)
             case syntax.Interface():
                 self._declarations.interface(node)
                 return []
@@ -155,8 +158,6 @@ class Checker:
         """As in `while (bool going = f())`."""
         line, name = node.line, node.declarators[0].name
         declaration = self._declarations.variables(node)
-        for each in declaration:
-            each.variable.writes += 1
         value = self._expressions.convert(self._expressions.check(syntax.Name(line, name)), BOOL, "a condition")
         return [*declaration, tree.If([(value, [])], [tree.Jump("break")])]
 
@@ -193,6 +194,8 @@ class Checker:
                             sections[-1][1].append(tree.Assignment(child.line, tree.Load(variable, child.line), value))
                     else:
                         sections[-1][1].append(statement)
+        if node.body.statements and isinstance(last := node.body.statements[-1], syntax.Label):
+            raise self._error(last.line, "a switch cannot end with a label", "Add `break;`.")
         self._switches -= 1
         scopes.stack.pop()
         scopes.depth -= 1

@@ -4,8 +4,9 @@ from simcli.glsl import syntax, tree
 from simcli.glsl.expressions import Expressions, completed
 from simcli.glsl.parser import INTERPOLATIONS, PRECISIONS, STORAGES
 from simcli.glsl.scopes import Scopes
-from simcli.glsl.types import BASIC, UNSIZED, VOID, Type
+from simcli.glsl.types import UNSIZED, VOID, Type
 
+_ORDER = (("precise",), ("invariant",), INTERPOLATIONS, ("centroid",), STORAGES, PRECISIONS)
 _BLOCK_LAYOUTS = ("shared", "packed", "std140", "row_major", "column_major")
 _COORDINATE_LAYOUTS = ("origin_upper_left", "pixel_center_integer")
 
@@ -17,32 +18,37 @@ class Declarations:
         self._structs = 0
         self._blocks: set[tuple[str, str]] = set()
 
-    def variables(self, node: syntax.Declaration) -> list[tree.Declare]:
+    def variables(self, node: syntax.Declaration) -> list[tree.Statement]:
         if node.type is None:
             self._requalify(node)
             return []
         storage, base = self._storage(node.qualifiers, node.line), self._type(node.type)
-        declared = []
+        declared: list[tree.Statement] = []
         for declarator in node.declarators:
             type = self._expressions.sized(base, declarator.sizes, declarator.line)
             variable = tree.Variable(declarator.name, type, declarator.line, storage)
             value = self._initial_value(variable, declarator.initializer)
             self._qualify(variable, node.qualifiers)
-            if not self._redeclare(variable):
-                self._add(variable)
-                if storage in ("", "const") and not variable.constant:
-                    declared.append(tree.Declare(variable, value))
+            if earlier := self._redeclared(variable):
+                if value:
+                    earlier.writes += 1
+                    declared.append(tree.Assignment(node.line, tree.Load(earlier, node.line), value))
+                continue
+            self._add(variable)
+            if storage in ("", "const") and not variable.constant:
+                declared.append(tree.Declare(variable, value))
         return declared
 
     def interface(self, node: syntax.Interface) -> None:
         line, name, storage = node.line, node.type.name, self._storage(node.qualifiers, node.line)
         if storage not in ("uniform", "out" if self._scopes.stage == "vertex" else "in"):
             raise self._error(line, f"a {self._scopes.stage} shader cannot have this kind of block")
-        if name == "gl_PerVertex":
+        if name == "gl_PerVertex" and storage == "out":
             return
         if (name, storage) in self._blocks or name.startswith("gl_") or name in self._scopes.stack[-1]:
             raise self._error(line, f"the name `{name}` is taken", "Choose another.")
         self._blocks.add((name, storage))
+        self._scopes.blocks.add(name)
         self._layout(node.qualifiers, line, storage, in_block=True)
         members = []
         for member in node.type.members or ():
@@ -112,18 +118,18 @@ class Declarations:
         elif not variable.constant:
             self._scopes.function.variables[variable] = None
 
-    def _redeclare(self, variable: tree.Variable) -> bool:
+    def _redeclared(self, variable: tree.Variable) -> tree.Variable | None:
         """An array may be given its size later, and a built-in variable may be declared again as it is."""
         scopes = self._scopes
         earlier = scopes.find(variable.name) if scopes.is_global else scopes.stack[-1].get(variable.name)
         if not isinstance(earlier, tree.Variable) or earlier.storage != variable.storage or variable.constant:
-            return False
+            return None
         old, new = earlier.type, variable.type
         if old.length == UNSIZED and old.element == new.element and new.length >= earlier.reached:
             scopes.allot(new.size, variable.line)
             earlier.type = new
-            return True
-        return variable.name in ("gl_FragCoord", "gl_FragDepth", "gl_ClipDistance") and old == new
+            return earlier
+        return earlier if variable.name in ("gl_FragCoord", "gl_FragDepth", "gl_ClipDistance") and old == new else None
 
     def _requalify(self, node: syntax.Declaration) -> None:
         if not node.declarators:
@@ -186,7 +192,7 @@ class Declarations:
         if node is None:
             if storage == "const":
                 raise self._error(line, f"the constant `{name}` has no value")
-            if variable.type.length and _lacks_size(variable.type.item):
+            if variable.type.length and _lacks_size(variable.type if self._scopes.dialect.es else variable.type.item):
                 raise self._error(line, f"`{name}` lacks a size")
             return None
         if storage in ("in", "out"):
@@ -214,9 +220,13 @@ class Declarations:
 
     def _storage(self, qualifiers: syntax.Qualifiers, line: int, default: str = "") -> str:
         words, is_vertex = qualifiers.words, self._scopes.stage == "vertex"
-        for group in (STORAGES, INTERPOLATIONS, PRECISIONS, ("centroid",), ("invariant",)):
+        for group in _ORDER:
             if len(found := [word for word in words if word in group]) > 1:
                 raise self._error(line, f"`{found[0]}` and `{found[1]}` do not go together")
+        ranks = [next(rank for rank, group in enumerate(_ORDER) if word in group) for word in words]
+        if ranks != sorted(ranks) and not self._scopes.dialect.has(420):
+            remedy = f"Write `{' '.join(word for _, word in sorted(zip(ranks, words, strict=True)))}`."
+            raise self._error(line, "these qualifiers are out of order", remedy)
         word = next((word for word in words if word in STORAGES), default)
         if word == "inout" or (word == "attribute" and not is_vertex):
             raise self._error(line, f"`{word}` is out of place here")
@@ -236,7 +246,9 @@ class Declarations:
             if (interpolates or word == "invariant") and not self._is_varying(variable, not interpolates):
                 raise self._error(line, f"`{word}` is only for what a vertex shader passes to a fragment shader")
         variable.interpolation = next((word for word in words if word in INTERPOLATIONS), "")
-        if variable.name == "gl_FragCoord" and all(name in _COORDINATE_LAYOUTS for name, _ in qualifiers.layout):
+        if variable.name == "gl_FragCoord" and all(
+            name.lower() in _COORDINATE_LAYOUTS for name, _ in qualifiers.layout
+        ):
             if qualifiers.layout:
                 raise self._scopes.source.unsupported(line, "a layout for gl_FragCoord")
         else:
@@ -277,7 +289,9 @@ class Declarations:
                 raise self._error(line, f"`{word}` is out of place on {what}")
 
     def _check_precision(self, words: tuple[str, ...], type: Type, line: int) -> None:
-        if set(words) & set(PRECISIONS) and (type.scalar not in BASIC or type.scalar == "bool"):
+        if set(words) & set(PRECISIONS) and (
+            type.scalar == "struct" or (type.scalar == "bool" and self._scopes.dialect.es)
+        ):
             raise self._error(line, f"{type} has no precision")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from simcli.base.errors import suggest
 from simcli.glsl import builtins, limits, operators, syntax, textures, tree
 from simcli.glsl.overloads import Overload
-from simcli.glsl.scopes import UNSUPPORTED_VARIABLES, Scopes
+from simcli.glsl.scopes import UNSUPPORTED_INPUTS, Scopes
 from simcli.glsl.tree import Apply, Constant, Expression
 from simcli.glsl.types import BASIC, BOOL, INT, UINT, UNSIZED, Type, plain
 
@@ -131,7 +131,7 @@ class Expressions:
             )
         if variable.storage == "const" and variable.constant:
             return Constant(variable.type, line, variable.constant.scalars)
-        if name in UNSUPPORTED_VARIABLES:
+        if name in UNSUPPORTED_INPUTS and variable.storage == "in":
             self._scopes.defer_refusal(line, f"`{name}`")
         variable.line = variable.line or line
         self._scopes.function.variables[variable] = None
@@ -310,7 +310,8 @@ class Expressions:
                 return candidate
             if all(direction != "inout" and self._converts(*pair) for _, pair, direction in changes):
                 fitting.append(({place for place, _, _ in changes}, candidate))
-        for places, candidate in fitting:
+        own = [candidate for _, candidate in fitting if isinstance(candidate, tree.Function)]
+        for places, candidate in fitting if len(own) < 2 or self._scopes.dialect.has(400) else ():
             if all(places <= other for other, _ in fitting):
                 return candidate
         if fitting:

@@ -25,9 +25,8 @@ _RESERVED = re.compile(
     "|[fh]vec[234]|sampler3DRect"
 )
 _DOUBLES = re.compile("double|dvec[234]|dmat[234](x[234])?")
-_LATER = re.compile(
-    r"buffer|coherent|patch|readonly|restrict|sample|shared|subroutine|writeonly|atomic_uint|[iu]?image\d.*"
-)
+_IMAGES = re.compile("[iu]?image([123]D|Cube|[12]DArray|Buffer)")
+_LATER = re.compile(r"buffer|coherent|patch|readonly|restrict|sample|shared|subroutine|writeonly|atomic_uint")
 _FLOAT = re.compile(r"((?:\d+\.\d*|\.\d+)(?:[eE][+-]?\d+)?|\d+[eE][+-]?\d+)(f|F|lf|LF)?")
 _ASSIGNMENTS = frozenset(("=", "+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "&=", "|=", "^="))
 _PREFIXES = frozenset(("+", "-", "!", "~", "++", "--"))
@@ -108,7 +107,9 @@ class _Parser:
             raise self._unexpected(wanted)
         if _DOUBLES.fullmatch(token.text) and self._dialect.is_open_ended:
             raise self._source.unsupported(token.line, "double precision")
-        if _RESERVED.fullmatch(token.text) or _DOUBLES.fullmatch(token.text):
+        if _IMAGES.fullmatch(token.text) and self._dialect.is_open_ended:
+            raise self._source.unsupported(token.line, "images")
+        if any(words.fullmatch(token.text) for words in (_RESERVED, _DOUBLES, _IMAGES)):
             raise self._source.error(token.line, f"`{token.text}` is a reserved word in GLSL 3.30")
         return self._take()
 
@@ -159,6 +160,8 @@ class _Parser:
             parameters = self._list(self._parameter, ")")
             body = None if self._accept(";") else self._block()
             return syntax.Function(name.line, qualifiers, type_name, name.text, parameters, body)
+        if self._next.text == "void":
+            raise self._unexpected("a name")
         return syntax.Declaration(line, qualifiers, type_name, self._list(self._initialized, ";"))
 
     def _default_precision(self, line: int) -> Statement:

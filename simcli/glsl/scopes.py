@@ -16,10 +16,11 @@ _STAGE_VARIABLES = {
     "fragment": "in vec4 gl_FragCoord, in bool gl_FrontFacing, in vec2 gl_PointCoord, in int gl_PrimitiveID, "
     "out vec4 gl_FragColor, out float gl_FragDepth",
 }
-UNSUPPORTED_VARIABLES = ("gl_ClipDistance", "gl_PointCoord", "gl_PrimitiveID")
+UNSUPPORTED_INPUTS = ("gl_ClipDistance", "gl_PointCoord", "gl_PrimitiveID")
 # The least that GLSL 3.30 or ES 3.00 allows, whichever is more.
 _MAXIMA = {
-    "ClipDistances": 8, "CombinedTextureImageUnits": 48, "DrawBuffers": 8, "FragmentInputComponents": 128,
+    "ClipDistances": 8, "ClipPlanes": 8, "Lights": 8, "TextureCoords": 8, "TextureUnits": 2,
+    "CombinedTextureImageUnits": 48, "DrawBuffers": 8, "FragmentInputComponents": 128,
     "FragmentInputVectors": 15, "FragmentUniformComponents": 1024, "FragmentUniformVectors": 256,
     "GeometryInputComponents": 64, "GeometryOutputComponents": 128, "GeometryOutputVertices": 256,
     "GeometryTextureImageUnits": 16, "GeometryTotalOutputComponents": 1024, "GeometryUniformComponents": 1024,
@@ -38,6 +39,8 @@ class Scopes:
         self.stack: list[dict[str, Symbol]] = [{**BASIC, **self.built_in}, {}]
         self.start = self.function = tree.Function("", 1, VOID, [], (), [])
         self.functions = [self.start]
+        self.blocks: set[str] = set()
+        """The names of interface blocks, which nothing else that is global may have."""
         self.depth = 0
         self.sampler_subscripts = 0
         self._scalars = self._operations = 0
@@ -69,7 +72,7 @@ class Scopes:
         scope = self.stack[-1] if scope is None else scope
         if name.startswith("gl_"):
             raise self.error(line, "names that begin with `gl_` are reserved", "Choose another.")
-        if name in scope:
+        if name in scope or (name in self.blocks and scope is self.stack[1]):
             raise self.error(line, f"`{name}` is already declared here", "Choose another name.")
         scope[name] = symbol
         if isinstance(symbol, tree.Variable):
