@@ -1,5 +1,7 @@
 """The shell commands that reproduce and accept a failure. People paste them, so they are only ever built from facts."""
 
+import contextlib
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,19 +9,45 @@ from simcli.harness.record.results import DEFAULT_RESULTS
 from simcli.harness.record.verdict import Invocation, Verdict
 from simcli.harness.wording import command_line, shown_path
 
+_CHECKOUT_SCENES = Path(__file__).parents[3] / "scenes"
+
 
 def with_commands(verdict: Verdict, results: Path, acceptable: bool) -> Verdict:
-    """A verdict with no scene file is a pytest check's, which is accepted by its name."""
-    given = verdict.invocation or Invocation()
-    sets = [word for override in given.overrides for word in ("--set", override)]
-    accept = ["accept", verdict.scene or verdict.name, *sets, *["--allow-blank"] * given.allow_blank]
-    accept += ["--golden", given.golden] if given.golden else []
-    accept += ["--results", shown_path(results)] if shown_path(results) != DEFAULT_RESULTS.as_posix() else []
-    reproduce = None
+    scene, reproduce = scene_word(verdict), None
     if verdict.scene and verdict.first_frame is not None:
         backend = ("--backend", verdict.backend) if verdict.backend not in ("", "software") else ()
         # Without the comma it would be a count of frames.
-        reproduce = command_line("render", verdict.scene, "--frames", f"{verdict.first_frame},", *backend, *sets)
+        reproduce = command_line("render", scene, "--frames", f"{verdict.first_frame},", *backend, *_sets(verdict))
     elif verdict.scene and verdict.first_tick is not None:
-        reproduce = command_line("dump", verdict.scene, "--ticks", str(verdict.first_tick), *sets)
-    return replace(verdict, accept=command_line(*accept) if acceptable else None, reproduce=reproduce)
+        reproduce = command_line("dump", scene, "--ticks", str(verdict.first_tick), *_sets(verdict))
+    accept = command_line("accept", scene, *accept_options(verdict, results)) if acceptable else None
+    return replace(verdict, accept=accept, reproduce=reproduce)
+
+
+def scene_word(verdict: Verdict) -> str:
+    """What names the scene on any machine. A verdict with no scene file is a pytest check's, which has only a name."""
+    folder = Path(verdict.scene).parent
+    bundled = folder.parts[-2:] == ("simcli", "bundled") or folder == _CHECKOUT_SCENES
+    if not verdict.scene or (bundled and not Path("scenes", Path(verdict.scene).name).exists()):
+        return verdict.name
+    return portable(verdict.scene)
+
+
+def accept_options(verdict: Verdict, results: Path) -> list[str]:
+    given = verdict.invocation or Invocation()
+    options = [*_sets(verdict), *["--allow-blank"] * given.allow_blank]
+    options += ["--golden", portable(given.golden)] if given.golden else []
+    if (folder := shown_path(results)) != DEFAULT_RESULTS.as_posix():
+        options += ["--results", portable(folder)]
+    return options
+
+
+def portable(path: str) -> str:
+    """From the working folder even if it lies outside, since another machine has the project somewhere else."""
+    with contextlib.suppress(ValueError):  # it is on another drive
+        path = Path(os.path.relpath(path)).as_posix() if Path(path).is_absolute() else path
+    return f"./{path}" if path.startswith("-") else path
+
+
+def _sets(verdict: Verdict) -> list[str]:
+    return [word for override in (verdict.invocation or Invocation()).overrides for word in ("--set", override)]

@@ -1,6 +1,5 @@
 """Verdicts and comparisons as entries."""
 
-import contextlib
 import dataclasses
 import re
 import shlex
@@ -12,6 +11,7 @@ from simcli.formats.images import IMAGE_SUFFIXES
 from simcli.harness.judge.comparison import Comparison, FileResult
 from simcli.harness.record.results import ACTUAL, EXPECTED, SCENES
 from simcli.harness.record.verdict import Span, Verdict
+from simcli.harness.report.advice import accept_options, scene_word
 from simcli.harness.report.entry import Accept, Entry, Shot, Status
 from simcli.harness.report.frames import Frames, timeline
 from simcli.harness.report.gallery import spread
@@ -54,7 +54,8 @@ def _scene(verdict: Verdict, results: Path) -> Entry:
     lines = [line.strip() for line in describe(verdict, results)[1:]]
     status = "error" if verdict.exit_status > 1 else verdict.status
     entry = Entry(verdict.name, status, verdict.cause, verdict.summary, lines, verdict.scene)
-    facts = {"scene": verdict.scene, "back end": verdict.backend, "driver": verdict.driver, "golden": verdict.golden}
+    scene = verdict.scene and scene_word(verdict)
+    facts = {"scene": scene, "back end": verdict.backend, "driver": verdict.driver, "golden": verdict.golden}
     entry.facts = {label: text for label, text in facts.items() if text}
     if verdict.status == "pass":
         return entry
@@ -63,9 +64,7 @@ def _scene(verdict: Verdict, results: Path) -> Entry:
     entry.notes = [*verdict.details, *unmet]
     entry.commands = {"Reproduce": verdict.reproduce, "Accept": verdict.accept}
     if verdict.accept:
-        with contextlib.suppress(ValueError):
-            _, command, scene, *options = shlex.split(verdict.accept)
-            entry.accept = Accept((command, *options), (scene,))
+        entry.accept = Accept(("accept", *accept_options(verdict, results)), (scene_word(verdict),))
     inputs = [[describe_change(change)] for change in verdict.input_changes]
     if not inputs and verdict.accept and verdict.scene and verdict.cause != "missing":
         inputs = [["none of the scene's inputs"]]
