@@ -13,7 +13,7 @@ from benchmarks import workloads
 from benchmarks.measure import SIMCLI, Row, run_process
 from simcli.base.cores import core_count
 from simcli.formats.png import encode_png
-from simcli.render.software.compiled import NumbaBackend
+from simcli.render.software.compiled import CompiledBackend
 
 PAIRS = 200
 ODIFF = "odiff-bin@4.5.0"
@@ -22,7 +22,7 @@ CACHE = Path(__file__).parents[1] / ".cache" / "odiff"
 
 def run() -> list[Row]:
     odiff = _native_odiff()
-    backend = NumbaBackend(core_count())
+    backend = CompiledBackend(core_count())
     frames = [
         backend.draw(each()).color.copy() for each in (workloads.landscape, workloads.blocks, workloads.dense_mesh)
     ]

@@ -3,12 +3,36 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from simcli.base.arrays import U8, U16
+from simcli.base.errors import InputError
 
 Pixels = NDArray[Any]
 """uint8 or uint16, shaped (height, width, channels): grey, grey and alpha, RGB, or RGBA."""
+
+
+def as_rgba(image: ArrayLike, name: str = "image") -> Pixels:
+    """Grey, grey and alpha, RGB or RGBA, of uint8, uint16, bool or floats from 0 to 1, as uint8 or uint16 RGBA."""
+    if getattr(image, "mode", None) in ("P", "PA", "CMYK", "YCbCr", "HSV"):  # a Pillow image whose array is no colour
+        image = image.convert("RGBA")  # type: ignore[union-attr]
+    pixels = np.asarray(image)
+    if pixels.ndim == 2:
+        pixels = pixels[..., None]
+    if pixels.ndim != 3 or pixels.shape[2] > 4 or not pixels.size:
+        remedy = "Pass an array shaped (height, width) or (height, width, 1 to 4)."
+        raise InputError(f"an array shaped {np.shape(image)} is not an image", place=name, remedy=remedy)
+    if pixels.dtype.kind == "f":
+        # Half a level of leeway, for sums that should come to 0 or 1.
+        if not (pixels.min() >= -1 / 510 and pixels.max() <= 1 + 1 / 510):
+            problem = f"its values run from {pixels.min():g} to {pixels.max():g}, outside 0 to 1"
+            raise InputError(problem, place=name, remedy="Scale or clip them, or convert to uint8 or uint16.")
+        pixels = np.rint(pixels.astype(np.float64).clip(0, 1) * 65535).astype(np.uint16)
+    elif pixels.dtype.kind == "b":
+        pixels = pixels * np.uint8(255)
+    elif pixels.dtype.str[1:] not in ("u1", "u2"):
+        raise InputError(f"{pixels.dtype} has no known range", place=name, remedy="Convert it to uint8 or uint16.")
+    return to_rgba(pixels.astype(pixels.dtype.newbyteorder("="), copy=False))
 
 
 def to_16_bits(pixels: Pixels) -> U16:

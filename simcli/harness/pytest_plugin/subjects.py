@@ -9,12 +9,11 @@ import numpy as np
 
 from simcli.base.errors import InputError
 from simcli.formats.images import IMAGE_SUFFIXES, decode_frames
-from simcli.formats.pixels import Pixels, to_rgba
+from simcli.formats.pixels import Pixels, as_rgba, to_rgba
 from simcli.formats.table import read_table
 from simcli.formats.text import read_bytes
 from simcli.harness.commands.compare.files import TABLE_SUFFIXES
 from simcli.harness.commands.compare.paths import natural_order
-from simcli.harness.judge.images.difference import as_rgba
 from simcli.model.drawlist import Frame
 from simcli.pipeline.trajectory import csv_line
 

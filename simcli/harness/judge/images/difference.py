@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from simcli.base.arrays import Bools
 from simcli.base.errors import InputError
-from simcli.formats.pixels import Pixels, to_8_bits, to_16_bits, to_rgba
+from simcli.formats.pixels import Pixels, as_rgba, to_8_bits, to_16_bits
 from simcli.harness.judge.images.noise import find_offending
 from simcli.harness.judge.images.pair import Pair, as_words
 from simcli.harness.judge.images.rule import Box, ImageRule
@@ -126,29 +126,6 @@ def compare_images(expected: ArrayLike, actual: ArrayLike, rule: ImageRule = DEF
     if (first.dtype != second.dtype and not rule.exact) or not any((image % 257).any() for image in wide):
         return ImageDifference(to_8_bits(first), to_8_bits(second), rule)
     return ImageDifference(*wide, rule)
-
-
-def as_rgba(image: ArrayLike, name: str = "image") -> Pixels:
-    """Any array that `compare_images` takes, as uint8 or uint16 RGBA."""
-    if getattr(image, "mode", None) in ("P", "PA", "CMYK", "YCbCr", "HSV"):  # a Pillow image whose array is no colour
-        image = image.convert("RGBA")  # type: ignore[union-attr]
-    pixels = np.asarray(image)
-    if pixels.ndim == 2:
-        pixels = pixels[..., None]
-    if pixels.ndim != 3 or pixels.shape[2] > 4 or not pixels.size:
-        remedy = "Pass an array shaped (height, width) or (height, width, 1 to 4)."
-        raise InputError(f"an array shaped {np.shape(image)} is not an image", place=name, remedy=remedy)
-    if pixels.dtype.kind == "f":
-        # Half a level of leeway, for sums that should come to 0 or 1.
-        if not (pixels.min() >= -1 / 510 and pixels.max() <= 1 + 1 / 510):
-            problem = f"its values run from {pixels.min():g} to {pixels.max():g}, outside 0 to 1"
-            raise InputError(problem, place=name, remedy="Scale or clip them, or convert to uint8 or uint16.")
-        pixels = np.rint(pixels.astype(np.float64).clip(0, 1) * 65535).astype(np.uint16)
-    elif pixels.dtype.kind == "b":
-        pixels = pixels * np.uint8(255)
-    elif pixels.dtype.str[1:] not in ("u1", "u2"):
-        raise InputError(f"{pixels.dtype} has no known range", place=name, remedy="Convert it to uint8 or uint16.")
-    return to_rgba(pixels.astype(pixels.dtype.newbyteorder("="), copy=False))
 
 
 def _ignored(rule: ImageRule, height: int, width: int) -> Bools | None:
