@@ -8,23 +8,29 @@ from simcli.compiler import LANE, WIDTH, Else, If, Lanes, Memory, Range, While, 
 from simcli.render.software.compiled.layout import BLOCK_COLUMNS, BLOCK_ROWS
 from simcli.render.software.rules import shading
 from simcli.render.software.rules.coverage import NOTHING
-from simcli.render.software.rules.lanes import Group, Record, branch, fold, gather
+from simcli.render.software.rules.lanes import Group, Record, branch, fold
 
 ROW, COLUMN = np.divmod(LANE, BLOCK_COLUMNS)
 """Where each lane lies in its block."""
 
 
 class Block:
+    """In a plane, the samples of a block lie together and fill one cache line."""
+
     def __init__(self, screen: Record, band: Record, column: Lanes, row: Lanes) -> None:
-        pitch = screen.pitch.astype(np.int64)
-        start = (row - band.top) * pitch + column
-        self._rows = tuple(start + pitch * down for down in range(BLOCK_ROWS))
+        self.start = ((row - band.top) * screen.pitch + column * BLOCK_ROWS).astype(np.int64)
 
     def __getitem__(self, plane: Memory) -> Lanes:
-        return plane.load(*self._rows)
+        return plane.load(self.start)
 
     def __setitem__(self, plane: Memory, value: Lanes) -> None:
-        plane.store(self._rows, value)
+        plane.store(self.start, value)
+
+
+def _place(screen: Record, band: Record, column: Lanes, row: Lanes) -> Lanes:
+    """Of any sample in a plane."""
+    across, down = column & (BLOCK_COLUMNS - 1), row & (BLOCK_ROWS - 1)
+    return (row - down - band.top) * screen.pitch + (column - across) * BLOCK_ROWS + down * BLOCK_COLUMNS + across
 
 
 class Table:
@@ -75,20 +81,20 @@ def clear(screen: Record, band: Record) -> None:
 
 def resolve(screen: Record, band: Record, first_row: Lanes, column: Lanes, pixel: Lanes, count: Lanes) -> None:
     """Writes up to a vector of pixels of the frame from `pixel` on, which lies in `column`."""
-    n, pitch = screen.antialias, screen.pitch
-    start = (first_row - band.top) * screen.pitch + column * n
-    planes = band.red, band.green, band.blue
+    n, planes = screen.antialias, (band.red, band.green, band.blue)
 
-    def first_samples() -> Lanes:
-        return start + np.minimum(LANE, count - 1) * n
+    def row_of(plane: Memory) -> Lanes:
+        start = _place(screen, band, column, first_row).astype(np.int64)
+        return plane.load(*(start + block * WIDTH for block in range(BLOCK_ROWS)))
+
+    def samples(across: Lanes, down: Lanes) -> Lanes:
+        return _place(screen, band, (column + np.minimum(LANE, count - 1)) * n + across, first_row + down)
 
     def averaged() -> Group:
-        starts = first_samples()
-
         def add_row(down: Lanes, totals: Group) -> Group:
             def add(across: Lanes, totals: Group) -> Group:
-                at = starts + (down * pitch + across)
-                return tuple(total + gather(plane, at, 1)[0] for total, plane in zip(totals, planes, strict=True))
+                at = samples(across, down)
+                return tuple(total + plane[at] for total, plane in zip(totals, planes, strict=True))
 
             return fold(n, add, totals)
 
@@ -99,10 +105,9 @@ def resolve(screen: Record, band: Record, first_row: Lanes, column: Lanes, pixel
         return (red | green << 8 | blue << 16 | 0xFF000000,)
 
     def middle(plane: Memory) -> Lanes:
-        offset = (n >> 1) * (pitch + 1)
-        return branch(n == 1, lambda: (plane.load(start),), lambda: gather(plane, first_samples() + offset, 1))[0]
+        return branch(n == 1, lambda: (row_of(plane),), lambda: (plane[samples(n >> 1, n >> 1)],))[0]
 
-    color = branch(n == 1, lambda: tuple(plane.load(start) for plane in planes), averaged)
+    color = branch(n == 1, lambda: tuple(map(row_of, planes)), averaged)
     first = tuple(value.lane(0) for value in color)
     varied = np.any((color[0] != first[0]) | (color[1] != first[1]) | (color[2] != first[2]))
     (pixels,) = branch(varied, lambda: encoded(color), lambda: encoded(first))

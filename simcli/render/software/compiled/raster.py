@@ -52,11 +52,13 @@ def cover_patch(
     listed = scalar(0)
 
     def each_block() -> Iterator[tuple[Lanes, Lanes, Lanes]]:
+        firsts = [edges[k] + slopes[2 * k] * COLUMN + slopes[2 * k + 1] * ROW for k in range(3)]
+        columns, rows = (left - corner_column) + COLUMN, (top - corner_row) + ROW
         for column, row in _each_block(left, top, right, bottom):
-            columns, rows = (column - left) + COLUMN, (row - top) + ROW
-            a, b, c = (edges[k] + slopes[2 * k] * columns + slopes[2 * k + 1] * rows for k in range(3))
-            at_row = coverage.along(plane.at_corner, plane.per_row, (rows + (top - corner_row)).astype(np.float32))
-            nearness = coverage.along(at_row, plane.per_column, (columns + (left - corner_column)).astype(np.float32))
+            across, down = column - left, row - top
+            a, b, c = (firsts[k] + (slopes[2 * k] * across + slopes[2 * k + 1] * down) for k in range(3))
+            at_row = coverage.along(plane.at_corner, plane.per_row, (rows + down).astype(np.float32))
+            nearness = coverage.along(at_row, plane.per_column, (columns + across).astype(np.float32))
             nearness = clamp(nearness, plane.least, plane.most)
             # Outside the triangle this is NaN, which loses every comparison.
             yield column, row, (nearness.view(np.int32) | (a | b | c) >> 31).view(np.float32)

@@ -4,7 +4,7 @@ import numpy as np
 
 from simcli.compiler import WIDTH, Break, Lanes, Loop, Var, scalar
 from simcli.render.software.compiled.blocks import Block, list_block
-from simcli.render.software.compiled.layout import BLOCK_COLUMNS, HASHES
+from simcli.render.software.compiled.layout import HASHES
 from simcli.render.software.rules.coverage import NOTHING
 from simcli.render.software.rules.lanes import Record
 
@@ -19,9 +19,7 @@ def lanes_of(screen: Record, batch: Record, band: Record, column: Lanes, row: La
 
 
 def first_serial(screen: Record, band: Record, column: Lanes, row: Lanes, lanes: Lanes) -> Lanes:
-    lane = lanes.lowest_bit()
-    down, across = lane >> (BLOCK_COLUMNS.bit_length() - 1), lane & (BLOCK_COLUMNS - 1)
-    return band.serials[(row + down - band.top) * screen.pitch + column + across]
+    return band.serials[Block(screen, band, column, row).start + lanes.lowest_bit()]
 
 
 def list_opaque(screen: Record, band: Record, entry: Lanes, column: Lanes, row: Lanes, lanes: Lanes, used: Var) -> None:
@@ -29,7 +27,7 @@ def list_opaque(screen: Record, band: Record, entry: Lanes, column: Lanes, row: 
     block = Block(screen, band, column, row)
     serials, pending, slots = block[band.serials], scalar(lanes), Var(0, np.int32)
     with Loop():
-        serial = first_serial(screen, band, column, row, pending)
+        serial = band.serials[block.start + pending.lowest_bit()]
         hashed = (serial.view(np.uint32) * 0x9E3779B1 >> 16) & (HASHES - 1)
         guess = band.recent_slots[hashed]
         known = (guess < used) & (band.slot_serials[guess] == serial)
