@@ -37,7 +37,7 @@ jobs:
           done
       - name: Keep what differed
         if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: simcli-results-${{ matrix.os }}-${{ matrix.python }}
           path: simcli-results
