@@ -33,6 +33,10 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_\u200b\ufeff]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
+def is_unnamed(column: str) -> bool:
+    return bool(re.fullmatch(r"column\d+", fold(column)))
+
+
 class Table:
     """Named columns of cells. `lines` holds the line of the file on which each row starts."""
 
@@ -40,12 +44,21 @@ class Table:
         self.file = sheet.file
         self.columns = tuple(columns)
         self.lines = lines
-        self._delimiter = sheet.delimiter
+        self.delimiter = sheet.delimiter
         self._cells = columns
         self._doubt_told = False
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    @property
+    def has_header(self) -> bool:
+        return not all(map(is_unnamed, self.columns))
+
+    def renamed(self, names: Sequence[str]) -> "Table":
+        """The same cells, with these names for the first columns."""
+        columns = dict(zip((*names, *self.columns[len(names) :]), self._cells.values(), strict=True))
+        return Table(Sheet(self.file, self.delimiter, []), columns, self.lines)
 
     def find(self, name: str) -> str | None:
         """The column of that name, ignoring letter case and spaces."""
@@ -107,11 +120,11 @@ class Table:
         if len(marks) == 1:
             return found[min(marks)]
         if not marks and "," not in cell:
-            if self._delimiter == ";" and not self._doubt_told:
+            if self.delimiter == ";" and not self._doubt_told:
                 self._doubt_told = True
                 warn(f"{self.file}: line {self.lines[row]}: took the point in {cell!r} for a decimal point")
             return found["."]
-        if not marks and self._delimiter == ";":
+        if not marks and self.delimiter == ";":
             return found[","]
         problem = f"{cell!r} could be {min(found.values(), key=abs):g} or {max(found.values(), key=abs):g}"
         raise self._bad_cell(column, row, problem, "Save the file with decimal points and no thousands separators.")
@@ -119,7 +132,7 @@ class Table:
     @functools.cached_property
     def _marks(self) -> set[str]:
         """The decimal marks that the file as a whole proves."""
-        if self._delimiter != ";" and not any("," in "".join(cells) for cells in self._cells.values()):
+        if self.delimiter != ";" and not any("," in "".join(cells) for cells in self._cells.values()):
             return {"."}
         return proven_marks(itertools.chain.from_iterable(self._cells.values()))
 
@@ -144,20 +157,31 @@ class Table:
         return InputError(problem, file=self.file, place=place, remedy=remedy)
 
 
-def read_table(path: FilePath, *, expect: Iterable[str] = (), row_limit: Limit | None = None) -> Table:
-    """`expect` names columns that help to find the header. Columns with no name become `column 1`, and so on."""
+def read_table(
+    path: FilePath, *, expect: Iterable[str] = (), row_limit: Limit | None = None, for_scene: bool = True
+) -> Table:
+    """`expect` names columns that help to find the header. Columns with no name become `column 1`, and so on.
+
+    A full row is data even if it starts like a comment. `for_scene` skips it with a warning, as goldens rely on that.
+    """
     expected = {fold(name) for name in expect}
     sheet = read_sheet(path, lambda rows: _find_header(rows, expected)[0], row_limit=row_limit)
     if not sheet.rows:
         raise InputError("the file is empty", file=path, remedy="Write a header, and a row for each entry.")
     _, index = _find_header(sheet.rows[:_HEADER_SEARCH_ROWS], expected)
     if index is None:
-        return _headerless(sheet, _from_first(sheet, holds_number))
+        if for_scene:
+            return _headerless(sheet, _from_first(sheet, holds_number))
+        rows = list(itertools.dropwhile(lambda row: not holds_number(row[1]), sheet.rows))
+        count = usual_width(rows[:_HEADER_SEARCH_ROWS]) or max((width(cells) for _, cells in rows), default=0)
+        return _table(sheet, [""] * count, rows, "the other rows have", for_scene)
+    if not for_scene:
+        index = _top_of_block(sheet.rows, index, expected)
     line, names = sheet.rows[index]
     names = _names(names)
     if names == [""] * len(names):
         raise InputError("the header names no column", file=path, place=f"line {line}", remedy="Name the columns.")
-    return _table(sheet, names, sheet.rows[index + 1 :], f"the header on line {line} has")
+    return _table(sheet, names, sheet.rows[index + 1 :], f"the header on line {line} has", for_scene)
 
 
 def read_grid(path: FilePath, *, limit: Limit = TABLE_CELLS) -> F64:
@@ -185,6 +209,7 @@ def _names(cells: list[str]) -> list[str]:
 def _find_header(rows: list[Row], expected: set[str]) -> tuple[tuple[int, ...], int | None]:
     """The index of the header among a file's first rows, after a rating of how sure that is."""
     usual = usual_width(rows)
+    most = max((len(cells) for _, cells in rows if not is_comment(cells)), default=math.inf)
     best: tuple[tuple[int, ...], int | None] = ((0, 0), None)
     for index, (line, cells) in enumerate(rows):
         names = _names(cells)
@@ -195,6 +220,9 @@ def _find_header(rows: list[Row], expected: set[str]) -> tuple[tuple[int, ...], 
             continue
         if len(names) < usual and hits < 2:
             continue
+        repeats = len(set(filter(None, names))) < sum(map(bool, names))
+        if is_comment(cells) and (not usual <= len(names) <= most or (repeats and hits < 2)):
+            continue  # prose
         fits = len(names) == usual
         followed = index + 1 < len(rows) and rows[index + 1][0] == line + 1
         rating = (hits, int(fits and usual > 1), fits, not is_comment(cells), sum(map(bool, names)) * fits, followed)
@@ -203,26 +231,56 @@ def _find_header(rows: list[Row], expected: set[str]) -> tuple[tuple[int, ...], 
     return best[0][:2], best[1]
 
 
+def _top_of_block(rows: list[Row], header: int, expected: set[str]) -> int:
+    """In a table of text, a cell such as `name` can make a row look like the header. The rows above are no titles."""
+    line, cells = rows[header]
+    is_sure = len(expected.intersection(map(fold, _names(cells)))) > 1
+    if is_sure or any(_is_mostly_numbers(cells) for _, cells in rows[header + 1 : header + 2]):
+        return header
+    top = header
+    while top and rows[top - 1][0] == line - (header - top) - 1 and width(rows[top - 1][1]) == width(cells):
+        top -= 1
+    while top < header and is_comment(rows[top][1]):
+        top += 1
+    return top if header - top > 1 else header
+
+
 def _from_first(sheet: Sheet, is_data: Callable[[list[str]], bool]) -> list[Row]:
     return list(itertools.dropwhile(lambda row: is_comment(row[1]) or not is_data(row[1]), sheet.rows))
 
 
 def _headerless(sheet: Sheet, rows: list[Row]) -> Table:
-    return _table(sheet, [""] * usual_width(rows[:_HEADER_SEARCH_ROWS]), rows, "the other rows have")
+    return _table(sheet, [""] * usual_width(rows[:_HEADER_SEARCH_ROWS]), rows, "the other rows have", True)
 
 
-def _table(sheet: Sheet, names: list[str], rows: list[Row], model: str) -> Table:
+def _without_comments(sheet: Sheet, rows: list[Row], count: int, for_scene: bool) -> list[Row]:
+    marked = {
+        line: cells
+        for line, cells in rows
+        if is_comment(cells) and (width(cells) != count or cells[0].startswith(("# ", "//")))
+    }
+    if not marked:
+        return rows
+    plain = [row for row in rows if row[0] not in marked]
+    # No value in a column of numbers starts with a mark, so there it can only open a comment.
+    if plain and all(is_number(cells[0]) for _, cells in plain[:_HEADER_SEARCH_ROWS]):
+        return plain
+    full = {line for line, cells in marked.items() if min(count, 2) <= width(cells) <= count <= len(cells)}
+    if full and for_scene:
+        more = f", and so are {len(full) - 1:,} more" * (len(full) > 1)
+        warn(f"{sheet.file}: line {min(full)} is a full row, but is skipped as a comment{more}. Delete it or its mark.")
+        return plain
+    return [row for row in rows if row[0] in full or row[0] not in marked]
+
+
+def _table(sheet: Sheet, names: list[str], rows: list[Row], model: str, for_scene: bool) -> Table:
     count = len(names)
-    kept = []
-    for row in rows:
-        line, cells = row
-        if is_comment(cells) and (width(cells) != count or cells[0].startswith(("# ", "//"))):
-            continue
+    kept = _without_comments(sheet, rows, count, for_scene)
+    for line, cells in kept:
         if len(cells) != count and (len(cells) < count or width(cells) > count):
             remedy = "Fill in the missing cells." if len(cells) < count else "Quote cells that hold the delimiter."
             problem = f"{model} {count} cells, but this row has {min(len(cells), max(width(cells), count))}"
             raise InputError(problem, file=sheet.file, place=f"line {line}", remedy=remedy)
-        kept.append(row)
     columns: dict[str, Sequence[str]] = {}
     by_column = zip(*(cells for _, cells in kept), strict=False) if kept else [()] * count
     for position, (name, column) in enumerate(zip(names, by_column, strict=False), 1):

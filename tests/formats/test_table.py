@@ -32,7 +32,7 @@ FORMS = {
     "title": "Planets, moons; and more\nExported,2024\n\n" + CLEAN,
     "title as wide as the table": "Sun, planets, moons\n\n" + CLEAN,
     "padded title": "Bodies, 2024;;\n;;\n" + SEMICOLONS,
-    "comments": '# made by "hand, twice\n' + CLEAN.replace("\nÉ", "\n# Pluto,1,2\n#gone\nÉ"),
+    "comments": '# made by "hand, twice\n' + CLEAN.replace("\nÉ", "\n# Pluto, once\n#gone\nÉ"),
     "header in a comment": "# bodies\n# " + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
     "empty columns": "".join(f",{line.replace(',', ',,')},,\n" for line in CLEAN.splitlines()),
@@ -117,6 +117,18 @@ def test_numbers_that_are_not_finite(saved):
 def test_without_a_header_no_row_is_lost(saved):
     table = read_table(saved("a,1\nb,2\nc,none\nd,4\n"))
     assert (table.columns, table.lines) == (("column 1", "column 2"), [1, 2, 3, 4])
+
+
+def test_a_full_row_behind_a_mark_is_data_but_a_scene_skips_it_aloud(saved):
+    path = saved("name,mass\nSun,9\n# Pluto,1\n# a remark\n//Eris,2\n")
+    assert read_table(path, for_scene=False).texts("name") == ["Sun", "# Pluto", "//Eris"]
+    with pytest.warns(SimcliWarning, match="line 3 is a full row, but is skipped as a comment, and so are 1 more"):
+        assert read_table(path, for_scene=True).texts("name") == ["Sun"]
+
+
+def test_a_comment_that_is_wider_than_the_rows_is_no_header(saved):
+    table = read_table(saved("# written by the tracker, as x and y\n1 2\n3 4\n"), expect=["x", "y"])
+    assert (table.has_header, table.lines) == (False, [2, 3])
 
 
 def test_floats_read_back_exactly(saved):

@@ -113,6 +113,129 @@ def test_times_match_through_rounding_but_not_across_steps(compare):
     assert not compare(run(times + 1.7e9), run(times + 1.7e9 + 0.005)).passed
 
 
+def column_of(name, values):
+    return f"tick,{name}\n" + "".join(f"{tick},{value}\n" for tick, value in enumerate(values))
+
+
+@pytest.mark.parametrize(
+    ("values", "real", "noise"),
+    [
+        (1.7e9 + np.arange(50) / 20, 0.001, 5e-7),
+        (5_400_000 + np.arange(50) * 0.5, 0.001, 1e-8),
+        (5_400_000 + np.arange(50.0), 0.001, 1e-8),
+        (48.137154 + np.arange(50) * 1e-6, 1e-7, 1e-10),
+        (np.full(50, 5_400_000.25), 0.001, 1e-8),
+        (np.append(0, 5_400_000 + np.arange(49) * 0.5), 0.001, 1e-8),
+        (np.append(3e5 + np.arange(25) / 4, 7e5 + np.arange(25) / 4), 0.001, 1e-8),
+        (1.5e11 * np.cos(np.arange(50) / 7), 1e6, 100),
+    ],
+    ids=["unix", "utm", "whole utm", "latitude", "parked", "no fix yet", "two places", "orbit"],
+)
+def test_a_tolerance_follows_how_much_the_column_varies(compare, values, real, noise):
+    row = np.arange(50) == 30
+    assert compare(column_of("x", values), column_of("x", values + noise * row)).passed
+    assert "x differs from tick 30" in compare(column_of("x", values), column_of("x", values + real * row)).summary
+
+
+@pytest.mark.parametrize(("origin", "passes"), [(9.81, True), (700.3, True), (5_400_000.3, False)])
+def test_a_32_bit_copy_passes_unless_it_loses_much(compare, origin, passes):
+    values = origin + np.arange(20) / 100
+    assert compare(column_of("x", values), column_of("x", np.float32(values).tolist())).passed == passes
+
+
+@pytest.mark.parametrize("number", [10**9, 2**53 - 1, 2**53, 1403636580838555648, 2**64 - 1, 10**40])
+def test_whole_numbers_of_any_size_are_compared_digit_for_digit(compare, number):
+    expected = column_of("n", [0, number])
+    for step in (1, 962, 10**5):
+        actual = column_of("n", [0, number + step])
+        assert not compare(expected, actual).passed and not compare(expected, actual, exact=True).passed
+        assert compare(expected, actual, abs_tolerance=compare(expected, actual).passing_abs_tolerance).passed
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "interval"),
+    [("time", 0.0, 0.05), ("t", 1.7e9, 0.05), ("timestamp", 1.7e12, 50.0), ("Time [ns]", 1403636580838555648, 5000000)],
+)
+def test_times_pair_up_within_a_hundredth_of_the_interval(compare, name, start, interval):
+    def run(shift):
+        times = (start + type(interval)((index + shift) * interval) for index in range(40))
+        return f"{name},x\n" + "".join(f"{time},{index}\n" for index, time in enumerate(times))
+
+    assert compare(run(0), run(0.005)).passed and not compare(run(0), run(0.005), exact=True).passed
+    assert compare(run(0), run(0.1)).missing_rows == compare(run(0), run(1200)).missing_rows == 40
+
+
+def test_times_with_no_interval_or_a_long_one_do_not_pair_up_across_a_minute(compare):
+    assert not compare("time,x\n1700000000.5,1\n", "time,x\n1700000060.5,1\n").passed
+    assert not compare("t,x\n1700000000,1\n1700086400,2\n", "t,x\n1700000060,1\n1700086460,2\n").passed
+
+
+def test_each_entity_has_its_own_interval(compare):
+    def run(jitter):
+        rows = (f"{k / 10 + i * 1e-5 + jitter},{name},{k}\n" for k in range(9) for i, name in enumerate("abc"))
+        return "time,name,x\n" + "".join(rows)
+
+    assert compare(run(0), run(1e-4)).passed
+
+
+@pytest.mark.parametrize(
+    ("names", "passes"),
+    [
+        ("qx,qy,qz,qw", True),
+        ("Cam.Rotation.W,Cam.Rotation.X,Cam.Rotation.Y,Cam.Rotation.Z", True),
+        ("q_RS_w [],q_RS_x [],q_RS_y [],q_RS_z []", True),
+        ("quat[0],quat[1],quat[2],quat[3]", True),
+        ("q0,q1,q2,q3", True),
+        ("x,y,z,w", False),
+        ("qx,qy,qz,mass", False),
+    ],
+)
+def test_q_and_minus_q_are_one_rotation(compare, names, passes):
+    expected, actual = f"t,{names}\n0,0.1,-0.7,0.1,0.7\n", f"t,{names}\n0,-0.1,0.7,-0.1,-0.7\n"
+    assert compare(expected, actual).passed == passes
+    assert not compare(expected, actual, exact=True).passed
+
+
+def test_other_rotations_and_joint_angles_still_differ(compare):
+    expected = "t,qx,qy,qz,qw\n0,0,0,0.6,0.8\n"
+    assert compare(expected, expected.replace("0.8", "-0.8")).summary.startswith("qw differs")
+    assert compare(expected, expected.replace("0.6", "-0.6")).summary.startswith("qz differs")
+    for names in ("q0,q1,q2,q3", "q[1],q[2],q[3],q[4]"):
+        assert not compare(f"t,{names}\n0,1,2,3,4\n", f"t,{names}\n0,-1,-2,-3,-4\n").passed
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "metric,value\nfps,60\n# of draw calls,{}\n",
+        "path,bytes\n//server/a.png,{}\n",
+        "//server/a.png,{}\nb.png,2\n",
+        "//server/a.png,{}\n//server/b.png,2\n",
+        "path,owner,note\nb,ann,old\n//a,user{},\n",
+        "path\nb.png\n//server/{}.png\n",
+        "key,value\nauthor,user{}\nname,crate\nkind,box\n",
+    ],
+)
+def test_a_full_row_is_never_dropped(compare, text):
+    assert compare(text.format(1), text.format(1)).passed
+    assert not compare(text.format(1), text.format(7)).passed
+
+
+def test_comments_are_still_skipped(compare):
+    assert compare(RUN, "# seed,7,of,9\n" + RUN.replace("1,a", "# 0,c,1,2\n// lap, two\n1,a")).passed
+
+
+TUM = "1305031098.6659 1.3 0.6 1.6 0 0 0.6 0.8\n1305031098.6758 1.4 0.6 1.6 0 0 0.6 0.8\n"
+KITTI = "1 0 0 0 0 1 0 0 0 0 1 0\n0.8 0 0.6 0.1 0 1 0 0 -0.6 0 0.8 1.4\n"
+
+
+def test_trajectory_files_without_a_header_get_their_names(compare):
+    assert compare(TUM, "# timestamp tx ty tz qx qy qz qw\n" + TUM.replace("0.6 0.8", "-0.6 -0.8")).passed
+    assert compare(TUM, TUM.replace("1.4", "1.5")).summary.startswith("tx differs from timestamp 1305031098.6758")
+    assert compare(TUM, TUM.replace("1.4", "1.5"), abs_tolerance={"column 2": 0.2}).passed
+    assert compare(KITTI, KITTI.replace("1.4", "1.5")).summary.startswith("tz differs from line 2")
+
+
 @pytest.mark.slow
 def test_damaged_tables_give_a_verdict_or_an_input_error(compare):
     for data in mutations([RUN.encode()], 600):

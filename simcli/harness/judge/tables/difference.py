@@ -4,7 +4,7 @@ import dataclasses
 import decimal
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,14 +12,16 @@ import numpy as np
 
 from simcli.base.arrays import F64, I64, Bools
 from simcli.formats.numerals import is_number
-from simcli.formats.table import Table, fold, read_table
+from simcli.formats.poses import is_unit, layout_of, quaternions_among
+from simcli.formats.table import Table, fold, is_unnamed, read_table
 from simcli.formats.text import FilePath
+from simcli.harness.judge.tables.noise import ABSOLUTE, rounding_noise, spread
 from simcli.harness.judge.tables.rows import default_key, match_rows
 from simcli.harness.judge.tables.rule import EVERY_COLUMN, TableRule, by_column
 from simcli.harness.wording import count_of, some_of
 
 DEFAULT_RULE = TableRule()
-_DEFAULT_ABS, _DEFAULT_REL = 1e-9, 1e-7
+_INTEGER = re.compile(r"[+-]?\d{1,308}", re.ASCII)
 _ANGLE = re.compile(r"(?:.*[\W_])?(?:heading|pitch|roll|yaw)(?:[\W_]*(deg|degrees|°|rad|radians)\W*)?", re.IGNORECASE)
 
 
@@ -57,6 +59,8 @@ class TableDifference:
     """One for each column that differs, the earliest first."""
     passing_abs_tolerance: dict[str, float]
     """For each column whose numbers differ at all, the least tolerance that passes them, rounded up to two digits."""
+    spreads: dict[str, float] = dataclasses.field(default_factory=dict)
+    """For the same columns, how much the expected numbers vary. A tolerance near that would pass anything."""
 
     @property
     def passed(self) -> bool:
@@ -91,10 +95,7 @@ class TableDifference:
 def compare_tables(
     expected: Table | FilePath, actual: Table | FilePath, rule: TableRule = DEFAULT_RULE
 ) -> TableDifference:
-    if not isinstance(expected, Table):
-        expected = read_table(expected, expect=("tick", "time", "name", "x", "y", "z", *rule.named_columns))
-    if not isinstance(actual, Table):
-        actual = read_table(actual, expect=expected.columns)
+    expected, actual = read_pair(expected, actual, rule.named_columns)
     ignored = set(map(fold, rule.ignore_columns))
     wanted, given = (
         [name for name in _data_columns(table) if fold(name) not in ignored] for table in (expected, actual)
@@ -105,11 +106,14 @@ def compare_tables(
     distances = {column: 0 if rule.exact else _given(rule.abs_tolerance, column, alone=True) for column in key}
     partners = match_rows(expected, actual, distances)
     rows = np.flatnonzero(partners >= 0)
-    matched = _Matched(expected, actual, rows, partners[rows], key)
+    signs = {} if rule.exact else _quaternion_signs(expected, actual, rows, partners[rows])
+    matched = _Matched(expected, actual, rows, partners[rows], key, signs)
     judged = {column: matched.judge(column, rule) for column in shared if column not in key}
     found = [divergence for divergence, _ in judged.values() if divergence]
     missing, extra = np.flatnonzero(partners < 0), np.setdiff1d(np.arange(len(actual)), partners)
     extra_columns = tuple(column for column in given if not expected.find(column))
+    passing = {column: least for column, (_, least) in judged.items() if 0 < least < math.inf}
+    numbers = {column: expected.numbers_or_nan(column) for column in passing}
     return TableDifference(
         columns=(*expected.columns, *(column for column in actual.columns if not expected.find(column))),
         key=tuple(key),
@@ -122,8 +126,41 @@ def compare_tables(
         first_missing_row=_label(expected, missing[0], key) if len(missing) else None,
         first_extra_row=_label(actual, extra[0], key) if len(extra) else None,
         divergences=tuple(sorted(found, key=lambda each: each.expected_line)),
-        passing_abs_tolerance={column: least for column, (_, least) in judged.items() if 0 < least < math.inf},
+        passing_abs_tolerance=passing,
+        spreads={column: spread(values[np.isfinite(values)]) for column, values in numbers.items()},
     )
+
+
+def read_pair(expected: Table | FilePath, actual: Table | FilePath, named: Sequence[str] = ()) -> tuple[Table, Table]:
+    """A trajectory file without a header gets the usual names for its columns, unless `named` calls one by number."""
+    if not isinstance(expected, Table):
+        expected = read_table(expected, expect=("tick", "time", "name", "x", "y", "z", *named), for_scene=False)
+    if not isinstance(actual, Table):
+        actual = read_table(actual, expect=expected.columns, for_scene=False)
+    if len(expected.columns) != len(actual.columns) or (expected.has_header and actual.has_header):
+        return expected, actual
+    if (layout := layout_of(expected) or layout_of(actual)) is None:
+        return expected, actual
+    names = next((table.columns for table in (expected, actual) if table.has_header), layout.columns)
+    if not set(map(fold, named)).isdisjoint(map(fold, filter(is_unnamed, expected.columns[: len(names)]))):
+        return expected, actual
+    return expected.renamed(names), actual.renamed(names)
+
+
+def _quaternion_signs(expected: Table, actual: Table, expected_rows: I64, actual_rows: I64) -> dict[str, F64]:
+    """For each column of a quaternion, −1 in the rows where the actual table has −q, which is the same rotation."""
+    signs: dict[str, F64] = {}
+    for columns in quaternions_among(column for column in expected.columns if actual.find(column)):
+        wanted = np.stack([expected.numbers_or_nan(column)[expected_rows] for column in columns], axis=-1)
+        given = np.stack([actual.numbers_or_nan(column)[actual_rows] for column in columns], axis=-1)
+        with np.errstate(over="ignore", invalid="ignore"):
+            opposed = (wanted * given).sum(axis=-1) < 0
+        # Where a component is unchanged, the others did change, and are the ones to name.
+        opposed &= ~((wanted == given) & (np.abs(wanted) > 0.01)).any(axis=-1)
+        if re.search(r"\d\W*$", columns[0]):
+            opposed &= is_unit(wanted)  # `q0` to `q3` may as well be the joints of an arm
+        signs |= dict.fromkeys(columns, np.where(opposed, -1.0, 1.0))
+    return signs
 
 
 def _data_columns(table: Table) -> tuple[str, ...]:
@@ -142,14 +179,17 @@ class _Matched:
     expected_rows: I64
     actual_rows: I64
     key: list[str]
+    signs: dict[str, F64]
 
     def judge(self, column: str, rule: TableRule) -> tuple[Divergence | None, float]:
         """Where the column first differs, and the least absolute tolerance that passes its numbers."""
         wanted = self.expected.numbers_or_nan(column)[self.expected_rows]
-        given = self.actual.numbers_or_nan(column)[self.actual_rows]
+        given = self.actual.numbers_or_nan(column)[self.actual_rows] * self.signs.get(column, 1.0)
         finite = np.isfinite(wanted) & np.isfinite(given)
         off = np.zeros(len(wanted), bool)
-        off[finite], least = _measure(wanted[finite], given[finite], column, rule)
+        off[finite], least = _measure(
+            wanted[finite], given[finite], *self._gaps(column, wanted, given, finite), column, rule
+        )
         unlike = self._unlike(column, wanted, given, finite)
         failing = np.flatnonzero(unlike | off)
         if not len(failing):
@@ -167,10 +207,24 @@ class _Matched:
         )
         return divergence, _rounded_up(least)
 
+    def _gaps(self, column: str, wanted: F64, given: F64, finite: Bools) -> tuple[F64, Bools]:
+        """How far each finite number is off, and whether it is a count or an identifier, which is never rounded."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            gaps = np.abs(given - wanted)
+        long = finite & (np.maximum(np.abs(wanted), np.abs(given)) >= 2**53)
+        whole = ~long & (not ((wanted[finite] % 1).any() or (given[finite] % 1).any()))
+        if long.any() and column not in self.signs:
+            first, second = self.expected.texts(column), self.actual.texts(column)
+            for row in np.flatnonzero(long).tolist():
+                texts = first[self.expected_rows[row]], second[self.actual_rows[row]]
+                if all(map(_INTEGER.fullmatch, texts)):
+                    gaps[row], whole[row] = abs(int(texts[0]) - int(texts[1])), True
+        return gaps[finite], whole[finite]
+
     def _unlike(self, column: str, wanted: F64, given: F64, finite: Bools) -> Bools:
-        """The cells that differ in a way that no tolerance covers: text, NaN, infinities and very long integers."""
+        """The cells that differ in a way that no tolerance covers: text, NaN and infinities."""
         unlike = np.zeros(len(wanted), bool)
-        rows = np.flatnonzero(~finite | ((np.abs(wanted) >= 2**53) & (wanted == given))).tolist()
+        rows = np.flatnonzero(~finite).tolist()
         if rows:
             first, second = self.expected.texts(column), self.actual.texts(column)
             expected_rows, actual_rows = self.expected_rows.tolist(), self.actual_rows.tolist()
@@ -184,26 +238,23 @@ def _spelled_otherwise(texts: tuple[str, str], wanted: float, given: float) -> b
     if math.isnan(wanted) and math.isnan(given):
         return all(not text or is_number(text) for text in texts)  # pandas writes NaN as an empty cell
     # Identifiers and hashes can look like numbers that a float cannot hold.
-    lossy = r"-?\d+" if math.isfinite(wanted) else r"\d+[de]\d+"
-    return wanted == given and not all(re.fullmatch(lossy, text, re.IGNORECASE) for text in texts)
+    return wanted == given and not all(re.fullmatch(r"-?\d+(?:[de]\d+)?", text, re.IGNORECASE) for text in texts)
 
 
-def _measure(wanted: F64, given: F64, column: str, rule: TableRule) -> tuple[Bools, float]:
+def _measure(wanted: F64, given: F64, gaps: F64, whole: Bools, column: str, rule: TableRule) -> tuple[Bools, float]:
     """Which of the finite numbers fail, and the least absolute tolerance for this column that would pass them all."""
     absolute, relative = _given(rule.abs_tolerance, column), _given(rule.rel_tolerance, column)
     with np.errstate(over="ignore", invalid="ignore"):
-        distance, size = np.abs(given - wanted), np.abs(wanted)
+        distance, size = gaps, np.abs(wanted)
         if turn := _full_turn(column, rule):
             distance = np.nan_to_num(np.minimum(distance % turn, turn - distance % turn), nan=turn)
         excess = np.nan_to_num(distance - (relative or 0) * size, nan=0.0, posinf=math.inf)
-    # Counts and identifiers carry no rounding error, however large they are.
-    counts = not ((wanted % 1).any() or (given % 1).any()) and size.max(initial=0) < 2**53
     if rule.exact:
-        failing = wanted != given
-    elif absolute is None:
-        failing = excess > _DEFAULT_ABS + (_DEFAULT_REL * size if relative is None and not counts else 0)
+        failing = gaps > 0
+    elif absolute is None and relative is None and excess.any():
+        failing = excess > ABSOLUTE + np.where(whole, 0.0, rounding_noise(wanted, given))
     else:
-        failing = excess > absolute
+        failing = excess > (ABSOLUTE if absolute is None else absolute)
     return failing, float(excess.max(initial=0))
 
 

@@ -4,17 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simcli.base.arrays import I64
-from simcli.formats.table import Table
+from simcli.base.arrays import F64, I64
+from simcli.formats.poses import time_unit_of
+from simcli.formats.table import Table, fold
+from simcli.harness.judge.tables.noise import spread
 
-_CLOCKS = ("tick", "step", "frame", "time", "t")
+_COUNTERS = ("tick", "step", "frame")
 _NAMES = ("name", "id", "entity", "body", "object")
-_CLOCK_PRECISION = 2e-7
-"""Times match if they agree as closely as a 32-bit float can."""
+_OF_INTERVAL = 0.01
+_SINGLE_PRECISION = 2e-7
+_UNIX_SECONDS = (1e8, 1e10)
 
 
 def default_key(shared: Sequence[str], table: Table) -> list[str]:
-    choices = ([column for name in names if (column := table.find(name)) in shared] for names in (_CLOCKS, _NAMES))
+    clocks = (*_COUNTERS, "time", "t", *filter(time_unit_of, shared))
+    choices = ([column for name in names if (column := table.find(name)) in shared] for names in (clocks, _NAMES))
     return [str(found[0]) for found in choices if found]
 
 
@@ -25,8 +29,9 @@ def match_rows(expected: Table, actual: Table, key: dict[str, float | None]) -> 
     """
     count = len(expected)
     codes = np.zeros(count + len(actual), np.int64)
-    for column, distance in key.items():
-        codes = _combine(codes, _codes(expected, actual, column, distance))
+    # Times come last, so that each entity's are paired by its own sampling interval.
+    for column in sorted(key, key=lambda column: bool(time_unit_of(column))):
+        codes = _refine(codes, expected, actual, column, key[column])
     codes = _combine(codes, np.concatenate((_occurrences(codes[:count]), _occurrences(codes[count:]))))
     row_of_code = np.full(len(codes), -1)
     row_of_code[codes[count:]] = np.arange(len(actual))
@@ -34,28 +39,56 @@ def match_rows(expected: Table, actual: Table, key: dict[str, float | None]) -> 
 
 
 def _combine(first: I64, second: I64) -> I64:
+    """Codes that rise with `first`, and within it with `second`."""
     return np.unique(first * len(first) + second, return_inverse=True)[1]
 
 
-def _codes(expected: Table, actual: Table, column: str, distance: float | None) -> I64:
-    """A number for each row of both tables, which is the same where the column's value is."""
-    values = np.concatenate((expected.numbers_or_nan(column), actual.numbers_or_nan(column)))
-    if not (np.abs(values) < 2**53).all():
+def _refine(groups: I64, expected: Table, actual: Table, column: str, distance: float | None) -> I64:
+    """Splits groups of rows, which run through both tables, by one more column."""
+
+    def by_text() -> I64:
         seen: dict[str, int] = {}
-        return np.array([seen.setdefault(text, len(seen)) for text in expected.texts(column) + actual.texts(column)])
-    distinct, codes = np.unique(values, return_inverse=True)
-    if len(distinct) < 2 or (distance is None and not (distinct % 1).any()):
+        texts = expected.texts(column) + actual.texts(column)
+        return _combine(groups, np.array([seen.setdefault(text, len(seen)) for text in texts], np.int64))
+
+    values = np.concatenate((expected.numbers_or_nan(column), actual.numbers_or_nan(column)))
+    size, is_time = np.abs(values).max(initial=0), bool(time_unit_of(column))
+    if not size < (2**64 if is_time else 2**53):
+        return by_text()
+    codes = _combine(groups, np.unique(values, return_inverse=True)[1])
+    rows = np.unique(codes, return_index=True)[1]
+    distinct, owners = values[rows], groups[rows]
+    sides = [np.isin(np.arange(len(rows)), own) for own in np.split(codes, [len(expected)])]
+    within = distance
+    if within is None and (is_time or (fold(column) in _COUNTERS and (distinct % 1).any())):
+        by_interval = filter(None, (_time_tolerance(distinct[side], owners[side]) for side in sides))
+        within = min(by_interval, default=1e-12 + _SINGLE_PRECISION * min(size, 1.0) + 1e-15 * size)
+    elif within is None:
+        within = _SINGLE_PRECISION * min(size, spread(distinct)) + 1e-12 if (distinct % 1).any() else 0.0
+    if size >= 2**53 and within < np.spacing(size):
+        return by_text()  # digits that a float does not hold would count
+    if len(rows) < 2:
         return codes
-    gaps = np.diff(distinct)
-    apart = gaps > (_CLOCK_PRECISION * np.abs(distinct[1:]) + 1e-12 if distance is None else distance)
+    apart = (np.diff(distinct) > within) | (np.diff(owners) != 0)
     # Two values of one file are never the same, as in timestamps that differ only in their last digits.
-    for own in (codes[: len(expected)], codes[len(expected) :]):
-        present = np.zeros(len(distinct), bool)
-        present[own] = True
-        apart |= present[1:] & present[:-1]
-    groups = np.concatenate(([0], np.cumsum(apart)))
-    crowded = np.bincount(groups) > 2
-    return np.concatenate(([0], np.cumsum(apart | (crowded[groups[1:]] & (distance is None)))))[codes]
+    for side in sides:
+        apart |= side[1:] & side[:-1]
+    runs = np.concatenate(([0], np.cumsum(apart)))
+    crowded = np.bincount(runs) > 2
+    return np.concatenate(([0], np.cumsum(apart | (crowded[runs[1:]] & (distance is None)))))[codes]
+
+
+def _time_tolerance(times: F64, owners: I64) -> float | None:
+    """A fraction of the sampling interval, if there is one. The times rise for each owner."""
+    steps = np.sort(np.diff(times)[np.diff(owners) == 0])
+    if not len(steps):
+        return None
+    interval = steps[(len(steps) - 1) // 2]
+    # Late in a long run, a 32-bit clock is coarser than that fraction.
+    tolerance = max(_OF_INTERVAL * interval, min(_SINGLE_PRECISION * spread(times), interval / 4))
+    # With a row a day, a hundredth would be a quarter of an hour.
+    is_unix = _UNIX_SECONDS[0] < times.min() and times.max() < _UNIX_SECONDS[1]
+    return float(min(tolerance, 0.5) if is_unix else tolerance)
 
 
 def _occurrences(codes: I64) -> I64:
