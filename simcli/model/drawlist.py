@@ -81,6 +81,15 @@ class DrawList:
     mouse: Vec4 = (0.0, 0.0, 0.0, 0.0)
     """Shadertoy's `iMouse`, in pixels from the bottom left."""
 
+    @property
+    def has_shaders(self) -> bool:
+        return bool(self.passes) or any(batch.material.shader for batch in self.batches)
+
+    @property
+    def ceiling(self) -> float:
+        """The most light that a sample of the scene holds: 1, or the largest half float."""
+        return 65504.0 if any(shader.hdr for shader in self.passes) else 1.0
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:

@@ -15,10 +15,6 @@ def check_backend(name: str, scene: Scene) -> None:
     """Raises unless a back end of that name could draw the scene."""
     if ALIASES.get(name, name) not in BACKENDS:
         raise InputError(f"unknown back end {name!r}", remedy=suggest(name, BACKENDS))
-    if scene.needs_gl and name != "gl":
-        raise InputError(
-            "the scene has GLSL shaders, which only `gl` can run", file=scene.path, remedy="Add --backend gl."
-        )
 
 
 def require_backend(name: str) -> None:

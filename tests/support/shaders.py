@@ -1,14 +1,11 @@
 """Short ways to write shaders, and to check the 16 × 16 pictures that they give."""
 
 import numpy as np
-import pytest
 
 from simcli.model.drawlist import Batch
 from simcli.model.geometry import Material, Shader
 from tests.support.drawing import draw, perspective, wall
 from tests.support.raycast import to_levels
-
-on_every_backend = pytest.mark.parametrize("backend", [pytest.param("gl", marks=pytest.mark.gl)])
 
 CENTRES = np.arange(16) + 0.5
 WHITE = "out vec4 c;\nvoid main() { c = vec4(1.0); }"

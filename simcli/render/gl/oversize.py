@@ -9,6 +9,7 @@ from simcli.base.arrays import F64
 from simcli.model.drawlist import Batch, View
 from simcli.model.geometry import Mesh
 from simcli.render.gl.placement import Placement
+from simcli.render.projection import clip_triangles
 
 _OVERSIZE = 256
 """A triangle is too large at this many times the height of the view where it passes the eye."""
@@ -25,7 +26,7 @@ def cut_to_view(batch: Batch, placement: Placement, view: View, planes: F64) -> 
     given = {name: array for name in ("normals", "uvs", "colors") if (array := getattr(mesh, name)) is not None}
     corners = np.hstack([mesh.positions @ placement.linear.T + placement.offset, *given.values()])[mesh.triangles]
     for plane in planes:
-        corners = _clip(corners, plane)
+        corners, _ = clip_triangles(corners, corners[:, :, :3] @ plane[:3] + plane[3])
     vertices = corners.reshape(-1, corners.shape[2])
     positions, *arrays, _ = np.hsplit(vertices, np.cumsum([3, *(array.shape[1] for array in given.values())]))
     attributes = dict(zip(given, arrays, strict=True))
@@ -52,20 +53,3 @@ def _has_oversize(mesh: Mesh, placement: Placement, view: View) -> bool:
         clearances = np.abs((normals * corners[:, 0]).sum(axis=1))
         large &= sizes * np.linalg.norm(normals, axis=1) > _OVERSIZE * clearances / view.focal
     return bool(large.any())
-
-
-def _clip(corners: F64, plane: F64) -> F64:
-    """Each of (n, 3, k) triangles becomes up to two, in the same order and with the same winding."""
-    heights = corners[:, :, :3] @ plane[:3] + plane[3]
-    inside = heights >= 0
-    following = [1, 2, 0]
-    crossing = inside != inside[:, following]
-    # Measured from the inner end, so that two triangles cut the edge they share at the very same point.
-    inner, outer = np.where(inside, [0, 1, 2], following), np.where(inside, following, [0, 1, 2])
-    each = np.arange(len(corners))[:, None]
-    share = heights[each, inner] / np.where(crossing, heights[each, inner] - heights[each, outer], np.inf)
-    cuts = corners[each, inner] + share[..., None] * (corners[each, outer] - corners[each, inner])
-    candidates = np.stack([corners, cuts], axis=2).reshape(-1, 6, corners.shape[2])
-    kept = np.stack([inside, crossing], axis=2).reshape(-1, 6)
-    polygons = candidates[each, np.argsort(~kept, axis=1, kind="stable")]
-    return polygons[:, [[0, 1, 2], [0, 2, 3]]][kept.sum(axis=1)[:, None] >= (3, 4)]

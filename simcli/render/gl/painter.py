@@ -17,7 +17,6 @@ from simcli.render.gl.programs import Defines, Program, Programs
 from simcli.render.gl.resources import Resources, Stream
 from simcli.render.shaders.code import code_of
 from simcli.render.shaders.inputs import batch_uniforms, frame_uniforms, square
-from simcli.render.shaders.passes import ceiling
 
 _FAINTEST = 1 / 512
 
@@ -32,7 +31,7 @@ class Painter:
         self.scene_lens = scene_lens(draw_list.view, draw_list.size, context.has_clip_control)
         self.sky_lens = sky_lens(draw_list.view, draw_list.size, context.has_clip_control)
         self._lights = _light_uniforms(draw_list)
-        self._ceiling = str(ceiling(draw_list))
+        self._ceiling = str(draw_list.ceiling)
         self._lit_programs: set[Program] = set()
 
     def paint(self, batch: Batch) -> None:

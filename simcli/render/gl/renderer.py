@@ -144,4 +144,4 @@ class Renderer:
 
 def _light(draw_list: DrawList) -> str:
     """The format that holds the scene's linear light."""
-    return "hdr" if passes.ceiling(draw_list) > 1 else "linear"
+    return "hdr" if draw_list.ceiling > 1 else "linear"

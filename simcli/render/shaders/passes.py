@@ -10,7 +10,6 @@ from simcli.model.geometry import Shader
 from simcli.render.shaders.code import code_of
 
 _AS_CHANNEL = Shader(shadertoy.AS_CHANNEL, "shadertoy", hdr=True)
-_HALF_FLOAT_MAX = 65504.0
 
 
 class Step(NamedTuple):
@@ -19,11 +18,6 @@ class Step(NamedTuple):
     """By sampler. A pixel that is discarded keeps the colour of `u_picture`."""
     target: int
     """None of those that it reads. A number is used again once nothing later needs its picture."""
-
-
-def ceiling(draw_list: DrawList) -> float:
-    """The most light that a sample of the scene holds."""
-    return _HALF_FLOAT_MAX if any(shader.hdr for shader in draw_list.passes) else 1.0
 
 
 def steps(draw_list: DrawList) -> Iterator[Step]:

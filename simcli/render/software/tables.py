@@ -14,12 +14,11 @@ from simcli.base.limits import DRAWN_TRIANGLES
 from simcli.model.drawlist import Batch, DrawList, Frame, Light, View
 from simcli.model.geometry import Texture
 from simcli.render.software.flat import Flat, arrays_of
-from simcli.render.software.rules.modes import ADD, BLEND, CLAMP, MASK, MIRROR, OPAQUE, REPEAT
+from simcli.render.software.rules.modes import ADD, BLEND, MASK, OPAQUE, WRAPS
 
 Row = dict[str, Any]
 
 _MODES = {"opaque": OPAQUE, "mask": MASK, "blend": BLEND, "add": ADD}
-_WRAPS = {"repeat": REPEAT, "clamp": CLAMP, "mirror": MIRROR}
 _FAINTEST = 1 / 512
 _SKY_NEAR = 1e-30
 
@@ -35,6 +34,8 @@ SCREEN_FIELDS = [
     ("sample_size", np.float32),  # In units; in perspective, at a distance of one unit.
     *_fields((np.float32, 3), "ambient background"),
     *_fields(np.bool_, "perspective cull has_point_light"),
+    ("ceiling", np.float32),  # The most light that a sample holds.
+    ("keeps_alpha", np.bool_),  # For a pass to read. Antialiasing makes it 1.
 ]
 
 BATCH_FIELDS = [
@@ -136,6 +137,8 @@ def _screen_row(draw_list: DrawList, unit: float) -> Row:
         "perspective": view.half_height is None,
         "cull": draw_list.cull,
         "has_point_light": any(light.towards is None for light in draw_list.lights),
+        "ceiling": draw_list.ceiling,
+        "keeps_alpha": bool(draw_list.passes) and draw_list.antialias == 1,
     }
 
 
@@ -176,8 +179,8 @@ def _sampler(texture: Texture) -> Row:
         "texture_width": width,
         "texture_height": height,
         "last_level": 0 if texture.mipmap is None else max(width, height).bit_length() - 1,
-        "wrap_u": _WRAPS[texture.wrap_u],
-        "wrap_v": _WRAPS[texture.wrap_v],
+        "wrap_u": WRAPS[texture.wrap_u],
+        "wrap_v": WRAPS[texture.wrap_v],
         "magnify_nearest": texture.magnify == "nearest",
         "minify_nearest": texture.minify == "nearest",
         "mix_levels": texture.mipmap == "linear",

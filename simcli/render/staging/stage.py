@@ -6,7 +6,7 @@ import numpy as np
 
 from simcli import maths
 from simcli.base import limits
-from simcli.base.arrays import quietly, vec3
+from simcli.base.arrays import Vec4, quietly, vec3
 from simcli.model.drawlist import Batch, DrawList, Light
 from simcli.model.scene import Scene
 from simcli.model.spec.looks import LightSpec
@@ -58,7 +58,20 @@ class Stage:
             state.tick // spec.time.ticks_per_frame,
             self._scene.passes,
             spec.time.seconds(spec.time.ticks_per_frame),
+            self._mouse(state),
         )
+
+    def _mouse(self, state: State) -> Vec4:
+        """Where the cursor last was with the button down, then where it went down. Signs say: still down, just down."""
+        spec, drag = self._scene.spec, state.controls.drag
+        if drag is None:
+            return 0.0, 0.0, 0.0, 0.0
+        (width, height), (own_width, own_height) = self.size, spec.render.size
+        (x, y), (start_x, start_y) = (
+            (across * width / own_width, height - down * height / own_height) for across, down in (drag.end, drag.start)
+        )
+        is_down, is_new = "MouseLeft" in state.controls.held, state.tick - drag.tick <= spec.time.ticks_per_frame
+        return x, y, start_x if is_down else -start_x, start_y if is_new else -start_y
 
     def _batches(self, snapshot: Snapshot, lens: Lens) -> list[Batch]:
         scene, state = self._scene, snapshot.state

@@ -54,7 +54,3 @@ def test_the_error_on_the_page(example):
     message = example("render", "ripple.toml", "--backend", "gl", status=2).stderr
     assert "stripes.frag: line 10: " in message
     assert message.splitlines()[-1] in PAGE
-
-
-def test_the_software_path_refuses_it(example):
-    assert "--backend gl" in example("render", "ripple.toml", status=2).stderr

@@ -10,8 +10,7 @@ from simcli.formats.png import write_png
 from simcli.model.spec.looks import PASS_UNIFORMS
 from simcli.pipeline.loading import load_scene, scene_files
 from simcli.render.shaders.inputs import frame_uniforms
-from tests.support.drawing import perspective
-from tests.support.shaders import on_every_backend
+from tests.support.drawing import on_every_backend, perspective
 
 RAMP = np.arange(8 * 8 * 3, dtype=np.uint8).reshape(8, 8, 3)
 
@@ -44,6 +43,16 @@ def test_a_shadertoy_files_clock(render):
     head = "#version 300 es\nprecision highp float;\nuniform float iTime;\nuniform highp vec3 iResolution;"
     toy("c = vec4(iTime * 100.0, iFrame, iTimeDelta * 600.0 + iFrameRate + iDate.w * 2.0, 0) / 255.0;", head)
     assert (render(frame=30) == (50, 30, 71)).all()
+
+
+@on_every_backend
+def test_the_mouse_is_the_scripts(render):
+    toy("c = vec4(vec3(iMouse[int(at.x) & 3] + 100.0) / 255.0, 1);")
+    script = "0 cursor 2 4\n1 press MouseLeft\n2 mouse 10 10\n3 release MouseLeft\n4 mouse 2 2\n"
+    Path("drag.txt").write_text(script, encoding="utf-8")
+    settings = "--set", "input.file=drag.txt", "--set", "render.size=[16, 16]"
+    seen = [(render(*settings, frame=frame)[0, :4, 0] - 100.0).tolist() for frame in (1, 2, 3, 5)]
+    assert seen == [[0, 0, 0, 0], [1, 6, 1, 6], [6, 1, 1, -6], [6, 1, -1, -6]]
 
 
 @on_every_backend

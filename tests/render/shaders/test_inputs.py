@@ -14,6 +14,7 @@ from tests.support.drawing import (
     draw,
     flat,
     grey_image,
+    on_every_backend,
     perspective,
     placed,
     random_rotation,
@@ -23,7 +24,7 @@ from tests.support.drawing import (
     wall,
 )
 from tests.support.raycast import to_linear
-from tests.support.shaders import CENTRES, WHITE, assert_rgb, giving, on_every_backend, on_wall, shader
+from tests.support.shaders import CENTRES, WHITE, assert_rgb, giving, on_wall, shader
 
 LAMBERT = """
 uniform vec4 u_color;
@@ -254,13 +255,13 @@ def test_a_last_hdr_pass_is_clamped_for_the_screen(backend):
 
 
 FAULTS = {
-    "undeclared": (shader("// one\n\nout vec4 c;\nvoid main() {\n  c = vec4(oops);\n}"), "my.frag: line 5: `oops'"),
+    "undeclared": (shader("// one\n\nout vec4 c;\nvoid main() {\n  c = vec4(oops);\n}"), "my.frag: line 5: `oops"),
     "after a version": (
         shader("/*\n*/\n#version 330\nout vec4 c;\nvoid main() { c = 1 +; }"),
-        "my.frag: line 5: syntax",
+        "my.frag: line 5: (syntax|expected)",
     ),
-    "unclosed": (shader("out vec4 c;\nvoid main() {\n  c = vec4(1);\n\n"), "my.frag: line 3: "),
-    "vertex": (shader(WHITE, "\nvoid main() { gl_Position = lost; }"), "my.vert: line 2: `lost'"),
+    "unclosed": (shader("out vec4 c;\nvoid main() {\n  c = vec4(1);\n\n"), "my.frag: line [23]: "),
+    "vertex": (shader(WHITE, "\nvoid main() { gl_Position = lost; }"), "my.vert: line 2: `lost"),
     "link": (giving("\nin vec3 v_eye;", "v_eye, 1"), "my.frag: line 2: .*v_eye"),
     "input type": (giving("in vec3 v_uv;", "v_uv, 1"), "my.frag: line 1: .*v_uv"),
     "attribute": (

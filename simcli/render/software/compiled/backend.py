@@ -8,20 +8,23 @@ import numpy as np
 
 from simcli.base.threads import Threads
 from simcli.compiler import WIDTH, Variant, build_all
-from simcli.model.drawlist import DrawList, Frame
+from simcli.model.drawlist import Batch, DrawList, Frame
 from simcli.render.software.compiled import layout
 from simcli.render.software.compiled.bands import draw_bands
+from simcli.render.software.compiled.blocks import develop
 from simcli.render.software.compiled.clusters import find_clusters, visible_clusters
 from simcli.render.software.compiled.meshes import clusters_of, fill_boxes
-from simcli.render.software.compiled.painting import Features, paint
+from simcli.render.software.compiled.painting import Features, Painter, paint
 from simcli.render.software.flat import Flat
 from simcli.render.software.rules.modes import BLEND
+from simcli.render.software.shaded.pictures import Target
 from simcli.render.software.tables import Tables, blank_frame, tabulate
 from simcli.render.srgb import ENCODE
 
 _FEWEST_BAND_ROWS, _MOST_BAND_ROWS = 16, 64
 _BANDS_PER_THREAD = 8
 _ALIGNMENT = 64
+_NOTHING: Flat = np.empty(0)
 
 
 class CompiledBackend:
@@ -34,27 +37,41 @@ class CompiledBackend:
 
     def draw(self, draw_list: DrawList, *, depth: bool = False, ids: bool = False) -> Frame:
         build_all(routines_for(draw_list))
-        job = _Job(draw_list, blank_frame(draw_list, depth=depth, ids=ids), self._threads.jobs)
-        threads = min(self._threads.jobs, job.band_count)
-        if len(self._bands) < threads or self._bands[0].samples < job.band_samples:
-            self._bands = [_Band(job.band_samples) for _ in range(threads)]
-        self._threads.run(job.draw_on, self._bands[:threads])
-        return job.frame
+        if draw_list.has_shaders:
+            from simcli.render.software.shaded.plan import draw_with_shaders
+
+            return draw_with_shaders(draw_list, depth, ids, self._rasterise, "compiled", self._threads)
+        frame = blank_frame(draw_list, depth=depth, ids=ids)
+        self._rasterise(draw_list, frame, None)
+        return frame
 
     def close(self) -> None:
         self._threads.close()
         self._bands = []
 
+    def _rasterise(self, draw_list: DrawList, frame: Frame, picture: Target | None) -> None:
+        job = _Job(draw_list, frame, picture, self._threads.jobs)
+        threads = min(self._threads.jobs, job.band_count)
+        if len(self._bands) < threads or not self._bands[0].holds(job):
+            self._bands = [_Band(job) for _ in range(threads)]
+        self._threads.run(job.draw_on, self._bands[:threads])
+
 
 def routines_for(draw_list: DrawList | None = None) -> list[Variant]:
     """All that must be compiled to draw it; or, with none, what every frame needs."""
-    features = dict.fromkeys(map(Features.of, draw_list.batches if draw_list else ()))
-    return [
+    batches = draw_list.batches if draw_list else ()
+    features = dict.fromkeys(Features.of(batch) for batch in batches if not batch.material.shader)
+    needed = [
         Variant(draw_bands),
         Variant(find_clusters),
         Variant(fill_boxes),
         *(Variant(paint, key) for key in features),
     ]
+    if draw_list and draw_list.has_shaders:
+        from simcli.render.software.compiled.shaders import shader_routines
+
+        return [*shader_routines(draw_list), *(needed if batches else ())]
+    return needed
 
 
 def common_routines() -> list[Variant]:
@@ -65,19 +82,25 @@ def common_routines() -> list[Variant]:
 
 
 class _Band:
-    def __init__(self, samples: int) -> None:
-        self.samples = samples
+    def __init__(self, job: "_Job") -> None:
         self.table = _aligned(1, layout.BAND)
-        self._planes = [_aligned(samples, np.dtype(kind)) for kind in layout.PLANES.values()]
-        _refer(self.table, [self._planes])
+        self._planes = [_aligned(job.band_samples, np.dtype(kind)) for kind in layout.PLANES.values()]
+        self._scratch = _aligned(job.scratch_size, np.dtype(np.float32))
+        _refer(self.table, [(*self._planes, self._scratch)])
+
+    def holds(self, job: "_Job") -> bool:
+        return len(self._planes[0]) >= job.band_samples and len(self._scratch) >= job.scratch_size
 
 
 class _Job:
     """One frame. It keeps alive the arrays whose addresses its tables hold, for as long as any thread draws it."""
 
-    def __init__(self, draw_list: DrawList, frame: Frame, jobs: int) -> None:
-        self.frame, self._tables = frame, tabulate(draw_list)
-        self._screen, self._batches = _screen_table(self._tables, frame, jobs), _batch_table(self._tables)
+    def __init__(self, draw_list: DrawList, frame: Frame, picture: Target | None, jobs: int) -> None:
+        self._outputs, self._tables = (frame, picture), tabulate(draw_list)
+        painters = list(map(_painter, self._tables.drawn))
+        self._screen = _screen_table(self._tables, frame, picture, jobs)
+        self._batches = _batch_table(self._tables, painters)
+        self.scratch_size = max((painter.scratch_size for painter in painters), default=0)
         self._clusters, self._solid = visible_clusters(self._screen, self._batches)
         self._tickets = np.zeros(1, np.int32)
         height, band_rows, pitch = (int(self._screen[name][0]) for name in ("height", "band_rows", "pitch"))
@@ -112,7 +135,7 @@ def _extended(rows: Flat, dtype: np.dtype[np.void]) -> Flat:
     return table
 
 
-def _screen_table(tables: Tables, frame: Frame, jobs: int) -> Flat:
+def _screen_table(tables: Tables, frame: Frame, picture: Target | None, jobs: int) -> Flat:
     screen = _extended(tables.screen, layout.SCREEN)
     step = math.lcm(layout.BLOCK_ROWS, int(screen["antialias"][0]))
     # Tall bands cut fewer clusters in two; short ones share out more evenly.
@@ -120,20 +143,29 @@ def _screen_table(tables: Tables, frame: Frame, jobs: int) -> Flat:
     screen["band_rows"] = math.ceil(rows / step) * step
     # An odd number of cache lines a row spreads a column over the whole cache.
     screen["pitch"] = (math.ceil(screen["width"][0] / WIDTH) | 1) * WIDTH
-    outputs = (
-        np.empty(0) if array is None else array for array in (frame.color.view(np.uint32), frame.depth, frame.ids)
-    )
-    _refer(screen, [(tables.lights, ENCODE, *outputs)])
+    if picture is not None:
+        screen["develop"] = develop.build("compiled", picture.form).address
+    outputs = frame.color.view(np.uint32), frame.depth, frame.ids, picture.texels if picture else None
+    _refer(screen, [(tables.lights, ENCODE, *(_NOTHING if array is None else array for array in outputs))])
     return screen
 
 
-def _batch_table(tables: Tables) -> Flat:
+def _painter(batch: Batch) -> Painter:
+    if not batch.material.shader:
+        return Painter(paint.build("compiled", Features.of(batch)).address, 0, _NOTHING, 0)
+    from simcli.render.software.compiled.shaders import painter_of
+
+    return painter_of(batch)
+
+
+def _batch_table(tables: Tables, painters: list[Painter]) -> Flat:
     batches = _extended(tables.batches, layout.BATCH)
-    batches["paint"] = [paint.build("compiled", Features.of(batch)).address for batch in tables.drawn]
+    batches["paint"] = [painter.address for painter in painters]
+    batches["bindings"] = [painter.bindings for painter in painters]
     solid = (batches["mode"] < BLEND).tolist()
     rows = [
-        (*arrays, *clusters_of(batch.mesh, arrays[0], arrays[1], any_order=any_order))
-        for batch, arrays, any_order in zip(tables.drawn, tables.arrays, solid, strict=True)
+        (*arrays, *clusters_of(batch.mesh, arrays[0], arrays[1], any_order=any_order), painter.uniforms)
+        for batch, arrays, any_order, painter in zip(tables.drawn, tables.arrays, solid, painters, strict=True)
     ]
     _refer(batches, rows)
     return batches

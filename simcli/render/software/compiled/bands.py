@@ -58,6 +58,8 @@ def draw_bands(
             _draw_clusters(screen, batches, band, clusters, solid * blended, np.where(blended, clusters.size, solid))
             with If(blended == 0):
                 _shade_opaque(screen, batches, band)
+        with If(screen.develop != 0):
+            blocks.develop.call_at(screen.develop, screen, band)
         width = screen.width // screen.antialias
         for row in Range(top, bottom + 1, screen.antialias):
             first_pixel = (row // screen.antialias).astype(np.int64) * width
@@ -133,7 +135,7 @@ def _draw_triangle(
         listed = cover_patch(screen, batch, band, triangles, lane, slot, across.get(), down.get())
         with If(listed != 0):
             band.slot_serials.store(0, band.queue.load(0))
-            paint.call_at(batch.paint, screen, batch, band, 0, np.where(described, 0, queued), listed)
+            paint.call_at(batch.paint, screen, batch, band, batch.uniforms, 0, np.where(described, 0, queued), listed)
             described.set(True)
 
 
@@ -145,7 +147,7 @@ def _shade_opaque(screen: Record, batches: Memory, band: Record) -> None:
     def paint_listed() -> None:
         with If(listed != 0):
             batch = batches[listed_owner]
-            paint.call_at(batch.paint, screen, batch, band, described, used, listed)
+            paint.call_at(batch.paint, screen, batch, band, batch.uniforms, described, used, listed)
 
     def list_block(column: Lanes, row: Lanes) -> None:
         pending = scalar(slots.covered_lanes(screen, band, column, row))

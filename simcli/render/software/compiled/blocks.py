@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from simcli.compiler import LANE, WIDTH, Else, If, Lanes, Memory, Range, While, scalar
-from simcli.render.software.compiled.layout import BLOCK_COLUMNS, BLOCK_ROWS
+from simcli.compiler import LANE, WIDTH, Array, Else, If, Lanes, Memory, Range, Var, While, routine, scalar, unchecked
+from simcli.render.software.compiled.layout import BAND, BLOCK_COLUMNS, BLOCK_ROWS, SCREEN
 from simcli.render.software.rules import shading
 from simcli.render.software.rules.coverage import NOTHING
 from simcli.render.software.rules.lanes import Group, Record, branch, fold
+from simcli.render.software.shaded.pictures import Format, first_word, packed
 
 ROW, COLUMN = np.divmod(LANE, BLOCK_COLUMNS)
 """Where each lane lies in its block."""
@@ -36,14 +37,14 @@ def _place(screen: Record, band: Record, column: Lanes, row: Lanes) -> Lanes:
 class Table:
     """Entries of `WIDTH` lanes each, one after another in flat memory."""
 
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+    def __init__(self, memory: Memory, start: Lanes = 0) -> None:
+        self._memory, self._start = memory, start
 
     def __getitem__(self, entry: int) -> Lanes:
-        return self._memory.load(entry * WIDTH)
+        return self._memory.load(self._start + entry * WIDTH)
 
     def __setitem__(self, entry: int, value: Lanes) -> None:
-        self._memory.store(entry * WIDTH, value)
+        self._memory.store(self._start + entry * WIDTH, value)
 
     def fill(self, values: Group, first: int = 0) -> None:
         for entry, value in enumerate(values, first):
@@ -76,45 +77,76 @@ def clear(screen: Record, band: Record) -> None:
     fill(band.serials, NOTHING)
     for plane, value in zip((band.red, band.green, band.blue), screen.background, strict=True):
         fill(plane, value)
+    branch(screen.keeps_alpha, lambda: fill(band.alpha, 1))
     branch(screen.frame_ids.size > 0, lambda: fill(band.ids, 0))
 
 
 def resolve(screen: Record, band: Record, first_row: Lanes, column: Lanes, pixel: Lanes, count: Lanes) -> None:
     """Writes up to a vector of pixels of the frame from `pixel` on, which lies in `column`."""
-    n, planes = screen.antialias, (band.red, band.green, band.blue)
-
-    def row_of(plane: Memory) -> Lanes:
-        start = _place(screen, band, column, first_row).astype(np.int64)
-        return plane.load(*(start + block * WIDTH for block in range(BLOCK_ROWS)))
-
-    def samples(across: Lanes, down: Lanes) -> Lanes:
-        return _place(screen, band, (column + np.minimum(LANE, count - 1)) * n + across, first_row + down)
-
-    def averaged() -> Group:
-        def add_row(down: Lanes, totals: Group) -> Group:
-            def add(across: Lanes, totals: Group) -> Group:
-                at = samples(across, down)
-                return tuple(total + plane[at] for total, plane in zip(totals, planes, strict=True))
-
-            return fold(n, add, totals)
-
-        return tuple(total / (n * n).astype(np.float32) for total in fold(n, add_row, (np.float32(0),) * 3))
+    n = screen.antialias
 
     def encoded(linear: Group) -> Group:
         red, green, blue = (shading.encode(screen.encoding, value).astype(np.uint32) for value in linear)
         return (red | green << 8 | blue << 16 | 0xFF000000,)
 
     def middle(plane: Memory) -> Lanes:
-        return branch(n == 1, lambda: (row_of(plane),), lambda: (plane[samples(n >> 1, n >> 1)],))[0]
+        def gathered() -> Group:
+            return (plane[_samples(screen, band, first_row + (n >> 1), column, count, n >> 1)],)
 
-    color = branch(n == 1, lambda: tuple(map(row_of, planes)), averaged)
-    first = tuple(value.lane(0) for value in color)
-    varied = np.any((color[0] != first[0]) | (color[1] != first[1]) | (color[2] != first[2]))
-    (pixels,) = branch(varied, lambda: encoded(color), lambda: encoded(first))
-    _store_first(screen.frame_color, pixel, pixels, count)
+        return branch(n == 1, lambda: (_row_of(screen, band, first_row, column, plane),), gathered)[0]
+
+    with If(screen.develop == 0):
+        color = _pixel_colors(screen, band, first_row, column, count)
+        first = tuple(value.lane(0) for value in color)
+        varied = np.any((color[0] != first[0]) | (color[1] != first[1]) | (color[2] != first[2]))
+        (pixels,) = branch(varied, lambda: encoded(color), lambda: encoded(first))
+        _store_first(screen.frame_color, pixel, pixels, count)
     depth, ids = screen.frame_depth, screen.frame_ids
     branch(depth.size > 0, lambda: _store_first(depth, pixel, shading.depth_of(screen, middle(band.nearness)), count))
     branch(ids.size > 0, lambda: _store_first(ids, pixel, middle(band.ids), count))
+
+
+@routine(Array(SCREEN), Array(BAND))
+@unchecked()
+def develop(screens: Memory, bands: Memory, *, key: Format) -> None:
+    """Writes a band's pixels into the picture that the first pass reads."""
+    screen, band = screens[0], bands[0]
+    width = screen.width // screen.antialias
+    for row in Range(band.top, band.bottom + 1, screen.antialias):
+        for column in Range(0, width, WIDTH):
+            color, alpha = _pixel_colors(screen, band, row, column, width - column), Var(np.float32(1))
+            with If(screen.keeps_alpha):
+                alpha.set(_row_of(screen, band, row, column, band.alpha))
+            first = first_word(key, width, column + LANE, row // screen.antialias)
+            with If(width > column + LANE):
+                for index, word in enumerate(packed(key, (*color, alpha.get()))):
+                    screen.picture[first + index] = word
+
+
+def _pixel_colors(screen: Record, band: Record, first_row: Lanes, column: Lanes, count: Lanes) -> Group:
+    n, planes = screen.antialias, (band.red, band.green, band.blue)
+
+    def averaged() -> Group:
+        def add_row(down: Lanes, totals: Group) -> Group:
+            def add(across: Lanes, totals: Group) -> Group:
+                at = _samples(screen, band, first_row + down, column, count, across)
+                return tuple(total + plane[at] for total, plane in zip(totals, planes, strict=True))
+
+            return fold(n, add, totals)
+
+        return tuple(total / (n * n).astype(np.float32) for total in fold(n, add_row, (np.float32(0),) * 3))
+
+    return branch(n == 1, lambda: tuple(_row_of(screen, band, first_row, column, plane) for plane in planes), averaged)
+
+
+def _row_of(screen: Record, band: Record, row: Lanes, column: Lanes, plane: Memory) -> Lanes:
+    start = _place(screen, band, column, row).astype(np.int64)
+    return plane.load(*(start + block * WIDTH for block in range(BLOCK_ROWS)))
+
+
+def _samples(screen: Record, band: Record, row: Lanes, column: Lanes, count: Lanes, across: Lanes) -> Lanes:
+    """Where one sample of each of `count` pixels lies."""
+    return _place(screen, band, (column + np.minimum(LANE, count - 1)) * screen.antialias + across, row)
 
 
 def _store_first(array: Memory, start: Lanes, value: Lanes, count: Lanes) -> None:

@@ -39,16 +39,25 @@ def _lanes(kind: Any, entries: int = 1) -> Any:
 
 
 SCREEN = _record(
-    [*SCREEN_FIELDS, ("band_rows", np.int32), ("pitch", np.int32)],
-    ("frame_color", "frame_depth", "frame_ids"),
+    [*SCREEN_FIELDS, ("band_rows", np.int32), ("pitch", np.int32), ("develop", np.int64)],
+    ("picture", "frame_color", "frame_depth", "frame_ids"),
     lights=np.float32,
     encoding=np.uint8,
     frame_color=np.uint32,
     frame_depth=np.float32,
     frame_ids=np.int32,
+    picture=np.uint32,
 )
-BATCH = _record([*BATCH_FIELDS, ("paint", np.int64)], (), **BATCH_ARRAYS, boxes=np.float64, order=np.int32)
-"""`paint` is the address of the kernel for its features."""
+"""Where passes follow, `develop` is the address of the kernel that fills their `picture`."""
+BATCH = _record(
+    [*BATCH_FIELDS, ("paint", np.int64), ("bindings", np.int64)],
+    (),
+    **BATCH_ARRAYS,
+    boxes=np.float64,
+    order=np.int32,
+    uniforms=np.uint32,
+)
+"""`paint` is the address of the kernel for its features. `bindings` and `uniforms` are for a user's shader."""
 
 TRIANGLES = _record(
     [
@@ -67,6 +76,7 @@ PLANES = {
     "red": np.float32,
     "green": np.float32,
     "blue": np.float32,
+    "alpha": np.float32,
     "ids": np.int32,
 }
 BAND = _record(
@@ -85,7 +95,8 @@ BAND = _record(
         ("top", np.int32),
         ("bottom", np.int32),  # The last row.
     ],
-    PLANES,
+    (*PLANES, "scratch"),
     **PLANES,
+    scratch=np.float32,  # For the surfaces of users' shaders.
 )
 """One thread's scratch space, and the rows of samples that it is drawing."""

@@ -8,6 +8,7 @@ from simcli.compiler import LANE, WIDTH, Array, If, Lanes, Memory, Range, routin
 from simcli.model.drawlist import Batch
 from simcli.render.software.compiled import layout
 from simcli.render.software.compiled.blocks import COLUMN, ROW, Block, Table
+from simcli.render.software.flat import Flat
 from simcli.render.software.rules import shading, surfaces
 from simcli.render.software.rules.lanes import Group, Record, branch, gather
 from simcli.render.software.rules.modes import ADD, BLEND, MASK, OPAQUE
@@ -31,6 +32,15 @@ class Features(NamedTuple):
         return cls(opaque, is_lit(batch), painted, material.texture is not None, material.disc_rim is not None)
 
 
+class Painter(NamedTuple):
+    """The kernel that paints a batch, and what a user's shader needs beside it."""
+
+    address: int
+    bindings: int
+    uniforms: Flat
+    scratch_size: int
+
+
 class _Specialised:
     """A batch whose features are known while tracing."""
 
@@ -45,26 +55,33 @@ class _Specialised:
         return getattr(self._batch, name)
 
 
-@routine(Array(layout.SCREEN), Array(layout.BATCH), Array(layout.BAND, writable=True), np.int64, np.int64, np.int64)
+PAINT_PARAMETERS = (
+    *(Array(layout.SCREEN), Array(layout.BATCH), Array(layout.BAND, writable=True), Array(np.uint32)),
+    *(np.int64,) * 3,
+)
+
+
+@routine(*PAINT_PARAMETERS)
 @unchecked()
 def paint(
-    screens: Memory, batches: Memory, bands: Memory, first: Lanes, end: Lanes, count: Lanes, *, key: Features
+    screens: Memory, batches: Memory, bands: Memory, _: Memory, first: Lanes, end: Lanes, count: Lanes, *, key: Features
 ) -> None:
     """Fills the slots from `first` to `end`, then shades the listed blocks and puts them in. All are of one batch."""
     screen, batch, band = screens[0], _Specialised(batches[0], key), bands[0]
     surface: dict[int, Lanes] = {}
     for start in Range(first, end, WIDTH):
-        # Slots from `end` on hold no triangle yet.
-        serials = np.where(
-            (end - start).astype(np.int32) > LANE, band.slot_serials.load(start), band.slot_serials[start]
-        )
-        surfaces.describe(screen, batch, serials, surface)
+        surfaces.describe(screen, batch, serials_in_slots(band, start, end), surface)
         for entry in _entries_in_use(surface):
             values = [surface.get(entry + k, 0) for k in range(4)]
             band.slot_surfaces.store_rows(start * SURFACE_SIZE + entry, SURFACE_SIZE, values)
     band.spread_slots.store(0, -1)
     for block in Range(count):
         _paint_block(screen, batch, band, block, _entries_in_use(surface))
+
+
+def serials_in_slots(band: Record, start: Lanes, end: Lanes) -> Lanes:
+    """Slots from `end` on hold no triangle yet, and repeat the first."""
+    return np.where((end - start).astype(np.int32) > LANE, band.slot_serials.load(start), band.slot_serials[start])
 
 
 def _entries_in_use(surface: dict[int, Lanes]) -> list[int]:
@@ -81,11 +98,27 @@ def _paint_block(screen: Record, batch: Record, band: Record, entry: Lanes, in_u
             surface.fill(band.slot_surfaces.gather(slots * SURFACE_SIZE, 4, first), first)
     nearness = band.fragment_nearness.load(entry * WIDTH)
     columns, rows = (column + COLUMN).astype(np.float32), (row + ROW).astype(np.float32)
-    *color, alpha = shading.shade(screen, batch, surface, columns, rows, nearness)
+    rgba = shading.shade(screen, batch, surface, columns, rows, nearness)
+    put_block(screen, batch, band, column, row, lanes, slots, nearness, rgba)
+
+
+def put_block(
+    screen: Record,
+    batch: Record,
+    band: Record,
+    column: Lanes,
+    row: Lanes,
+    lanes: Lanes,
+    slots: Lanes,
+    nearness: Lanes,
+    rgba: Group,
+) -> None:
+    """Puts shaded lanes into the band, as the batch's mode asks."""
+    alpha = rgba[3]
     (lanes,) = branch(
         batch.mode == OPAQUE, lambda: (lanes,), lambda: (lanes & shading.is_kept(batch, alpha).bits().astype(np.int32),)
     )
-    block, planes = Block(screen, band, column, row), (band.red, band.green, band.blue)
+    block = Block(screen, band, column, row)
 
     def update(targets: Group, values: Group) -> Group:
         kept = (lanes & (1 << LANE)) != 0
@@ -93,13 +126,21 @@ def _paint_block(screen: Record, batch: Record, band: Record, entry: Lanes, in_u
             block[plane] = np.where(kept, value, block[plane])
         return ()
 
-    def added() -> Group:
-        return tuple(np.fmin(block[plane] + value * alpha, 1) for value, plane in zip(color, planes, strict=True))
+    def mix_in(planes: Group, values: Group) -> Group:
+        pairs = list(zip(values, planes, strict=True))
 
-    def blended() -> Group:
-        return tuple(shading.blended(value, alpha, block[plane]) for value, plane in zip(color, planes, strict=True))
+        def added() -> Group:
+            return tuple(np.fmin(block[plane] + value * alpha, screen.ceiling) for value, plane in pairs)
 
-    update(planes, branch(batch.mode < BLEND, lambda: tuple(color), lambda: branch(batch.mode == ADD, added, blended)))
+        def blended() -> Group:
+            return tuple(shading.blended(value, alpha, block[plane]) for value, plane in pairs)
+
+        return update(
+            planes, branch(batch.mode < BLEND, lambda: values, lambda: branch(batch.mode == ADD, added, blended))
+        )
+
+    mix_in((band.red, band.green, band.blue), rgba[:3])
+    branch(screen.keeps_alpha, lambda: mix_in((band.alpha,), (alpha,)))
     branch(
         batch.mode == MASK, lambda: update((band.nearness, band.serials), (nearness, band.slot_serials[slots.lane(0)]))
     )

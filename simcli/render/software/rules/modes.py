@@ -3,3 +3,4 @@
 OPAQUE, MASK, BLEND, ADD = range(4)
 """In the order of drawing: the first two are solid."""
 REPEAT, CLAMP, MIRROR = range(3)
+WRAPS = {"repeat": REPEAT, "clamp": CLAMP, "mirror": MIRROR}

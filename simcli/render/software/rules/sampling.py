@@ -11,12 +11,21 @@ from simcli.render.srgb import WHITE
 
 def sample_texture(batch: Record, u: Lanes, v: Lanes, slopes: Callable[[], Group]) -> Group:
     """Linear RGBA. `slopes` gives du/dx, dv/dx, du/dy and dv/dy, and is called only if they matter."""
-    u, v = _wrapped(u, batch.wrap_u), _wrapped(v, batch.wrap_v)
+    place = wrapped(batch, u, v)
+
+    def footprint() -> Group:
+        stretch = _squared_stretch(batch, *slopes())
+        return stretch > 1, _half_log2(stretch)
+
+    return filtered(batch, lambda _: place, footprint)
+
+
+def filtered(batch: Record, place: Callable[[Lanes], Group], footprint: Callable[[], Group]) -> Group:
+    """`place` gives the wrapped u and v for a level. `footprint` gives whether it is minified, and the level from 0."""
 
     def by_footprint() -> Group:
-        stretch = _squared_stretch(batch, *slopes())
-        minified = stretch > 1
-        detail = np.fmin(_half_log2(stretch), batch.last_level.astype(np.float32))
+        minified, detail = footprint()
+        detail = np.fmin(detail, batch.last_level.astype(np.float32))
         detail = np.where(batch.mix_levels, detail, np.ceil(detail - 0.5))
         return detail, (minified & batch.minify_nearest) | (~minified & batch.magnify_nearest)
 
@@ -27,10 +36,11 @@ def sample_texture(batch: Record, u: Lanes, v: Lanes, slopes: Callable[[], Group
     detail, nearest = branch(scale_matters, by_footprint, uniform)
     level = detail.astype(np.int32)
     share = detail - np.floor(detail)
-    finer = _sample_level(batch, level, u, v, nearest)
+    finer = _sample_level(batch, level, place(level), nearest)
 
     def with_coarser() -> Group:
-        coarser = _sample_level(batch, np.minimum(level + 1, batch.last_level), u, v, nearest)
+        following = np.minimum(level + 1, batch.last_level)
+        coarser = _sample_level(batch, following, place(following), nearest)
         return tuple(mix(a, b, share) for a, b in zip(finer, coarser, strict=True))
 
     return tuple(value * (1 / WHITE) for value in branch(np.any(share > 0), with_coarser, lambda: finer))
@@ -40,6 +50,14 @@ def level_start(width: Lanes, height: Lanes, level: Lanes) -> Lanes:
     """The first texel of a level. Each has room for w × h + 3 (w + h) + 9, which covers it and its border."""
     area, sides = (width * height * 11 >> 3) + 1, (width + height) * 6
     return area - (area >> 2 * level) + sides - (sides >> level) + 12 * level
+
+
+def level_size(batch: Record, level: Lanes) -> tuple[Lanes, Lanes]:
+    return np.maximum(batch.texture_width >> level, 1), np.maximum(batch.texture_height >> level, 1)
+
+
+def wrapped(batch: Record, u: Lanes, v: Lanes) -> Group:
+    return _wrapped(u, batch.wrap_u), _wrapped(v, batch.wrap_v)
 
 
 def _wrapped(value: Lanes, mode: Lanes) -> Lanes:
@@ -64,11 +82,11 @@ def _half_log2(value: Lanes) -> Lanes:
     return (((bits >> 23) - 127).astype(np.float32) + (fraction + bulge)) * 0.5
 
 
-def _sample_level(batch: Record, level: Lanes, u: Lanes, v: Lanes, nearest: Lanes) -> Group:
-    columns, rows = np.maximum(batch.texture_width >> level, 1), np.maximum(batch.texture_height >> level, 1)
+def _sample_level(batch: Record, level: Lanes, place: Group, nearest: Lanes) -> Group:
+    columns, rows = level_size(batch, level)
     width, height = columns.astype(np.float32), rows.astype(np.float32)
     start, pitch = level_start(batch.texture_width, batch.texture_height, level), columns + 2
-    x, y = u * width, v * height
+    x, y = place[0] * width, place[1] * height
 
     def address(column: Lanes, row: Lanes) -> Lanes:
         return start + row.astype(np.int32) * pitch + column.astype(np.int32)
@@ -78,7 +96,7 @@ def _sample_level(batch: Record, level: Lanes, u: Lanes, v: Lanes, nearest: Lane
 
     def one_texel() -> Group:
         words = gather(batch.texels, address(*texel_under()) * 2, 2)
-        return _rgba(batch, lambda channel: _channel(words, channel))
+        return _rgba(batch, lambda channel: channel_of(words, channel))
 
     def four_texels() -> Group:
         # Weights of 0 give exactly what `one_texel` does, so a lane's result does not depend on its neighbours.
@@ -92,11 +110,11 @@ def _sample_level(batch: Record, level: Lanes, u: Lanes, v: Lanes, nearest: Lane
         pairs = gather(batch.texels, first * 2, 4), gather(batch.texels, (first + pitch) * 2, 4)
         rightward, downward = across - column, down - row
 
-        def filtered(channel: int) -> Lanes:
-            upper, lower = (mix(_channel(pair, channel), _channel(pair[2:], channel), rightward) for pair in pairs)
+        def bilinear(channel: int) -> Lanes:
+            upper, lower = (mix(channel_of(pair, channel), channel_of(pair[2:], channel), rightward) for pair in pairs)
             return mix(upper, lower, downward)
 
-        return _rgba(batch, filtered)
+        return _rgba(batch, bilinear)
 
     return branch(np.any(~nearest), four_texels, one_texel)
 
@@ -105,6 +123,6 @@ def _rgba(batch: Record, find: Callable[[int], Lanes]) -> Group:
     return find(0), find(1), find(2), *branch(batch.mode == OPAQUE, lambda: (np.float32(WHITE),), lambda: (find(3),))
 
 
-def _channel(words: Group, channel: int) -> Lanes:
+def channel_of(words: Group, channel: int) -> Lanes:
     word = words[channel // 2]
     return (word >> 16 if channel % 2 else word & 0xFFFF).view(np.int32).astype(np.float32)

@@ -17,11 +17,8 @@ _TINY = 1e-36
 
 
 def shade(screen: Record, batch: Record, surface: Surface, column: Lanes, row: Lanes, near: Lanes) -> Group:
-    """RGBA from 0 to 1, at a float32 column and row where the surface has the nearness `near`."""
-    right, down = column - surface[ORIGIN], row - surface[ORIGIN + 1]
-
-    def plane(start: int) -> Lanes:
-        return surface[start] * right + surface[start + 1] * down + surface[start + 2]
+    """RGBA, at a float32 column and row where the surface has the nearness `near`."""
+    plane = planes_at(surface, column, row)
 
     def varying(*entries: int) -> Lanes:
         return surface[entries[0]] + surface[entries[1]] * second + surface[entries[2]] * third
@@ -42,7 +39,13 @@ def shade(screen: Record, batch: Record, surface: Surface, column: Lanes, row: L
     tint = branch(batch.painted, painted, lambda: tuple(surface[COLOR + k] for k in range(4)))
     base = branch(batch.mapped, lambda: _mapped(batch, surface, tint, plane, perspective), lambda: tint)
     color = branch(batch.lit, lit, lambda: base[:3])
-    return *(clamp(a + b, 0, 1) for a, b in zip(color, batch.emissive, strict=True)), clamp(base[3], 0, 1)
+    return *(clamp(a + b, 0, screen.ceiling) for a, b in zip(color, batch.emissive, strict=True)), clamp(base[3], 0, 1)
+
+
+def planes_at(surface: Surface, column: Lanes, row: Lanes) -> Callable[[int], Lanes]:
+    """Gives the value of the plane that starts at an entry."""
+    right, down = column - surface[ORIGIN], row - surface[ORIGIN + 1]
+    return lambda start: surface[start] * right + surface[start + 1] * down + surface[start + 2]
 
 
 def is_kept(batch: Record, alpha: Lanes) -> Lanes:

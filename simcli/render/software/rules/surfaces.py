@@ -34,7 +34,7 @@ def describe(screen: Record, batch: Record, serial: Lanes, surface: Surface) -> 
             surface[start + offset] = value.astype(np.float32, copy=False)
         return ()
 
-    origin, weights, total, clockwise = _weights(screen, batch, place_vertices(batch, instance, vertices))
+    origin, weights, total, clockwise = weights_of(screen, batch, place_vertices(batch, instance, vertices))
     put(ORIGIN, (*origin, *total, *weights[1], *weights[2]))
     branch(batch.mapped, lambda: put(UV, _uv_planes(batch, vertices, weights)))
     branch(batch.lit, lambda: put(NORMAL, _normals(batch, instance, vertices, clockwise)))
@@ -50,7 +50,8 @@ def describe(screen: Record, batch: Record, serial: Lanes, surface: Surface) -> 
     branch(batch.painted, painted, lambda: put(COLOR, tint))
 
 
-def _weights(screen: Record, batch: Record, corners: list[Group]) -> tuple[Group, list[Group], Group, Lanes]:
+def weights_of(screen: Record, batch: Record, corners: list[Group]) -> tuple[Group, list[Group], Group, Lanes]:
+    """The origin, the planes of the three weights and of their total, and a number with the sign of the area."""
     x, y, distance = corners[0]
     reciprocal = 1 / divisor(batch, distance)
     column = np.floor(clamp(x * reciprocal + screen.half_width, 0, screen.width))

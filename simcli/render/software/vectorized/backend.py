@@ -10,6 +10,7 @@ from simcli.model.drawlist import DrawList, Frame
 from simcli.render.software.flat import BATCH_ARRAYS
 from simcli.render.software.rules.lanes import Record
 from simcli.render.software.rules.modes import BLEND
+from simcli.render.software.shaded.pictures import Target
 from simcli.render.software.tables import blank_frame, tabulate
 from simcli.render.software.vectorized.canvas import Canvas
 from simcli.render.software.vectorized.triangles import lots_of
@@ -26,23 +27,32 @@ class NumpyBackend:
         self._threads = Threads(jobs)
 
     def draw(self, draw_list: DrawList, *, depth: bool = False, ids: bool = False) -> Frame:
-        tables = tabulate(draw_list)
-        screen = _record(tables.screen[0], lights=tables.lights)
-        batches = [
-            _record(row, mesh=batch.mesh, **dict(zip(BATCH_ARRAYS, arrays, strict=True)))
-            for row, batch, arrays in zip(tables.batches, tables.drawn, tables.arrays, strict=True)
-        ]
+        if draw_list.has_shaders:
+            from simcli.render.software.shaded.plan import draw_with_shaders
+
+            return draw_with_shaders(draw_list, depth, ids, self._rasterise, "numpy", self._threads)
         frame = blank_frame(draw_list, depth=depth, ids=ids)
-        step = _rows_holding(screen, _CANVAS_SAMPLES)
-        with np.errstate(all="ignore"):
-            for top in range(0, screen.height, step):
-                self._draw_rows(screen, batches, range(top, min(top + step, screen.height)), frame)
+        self._rasterise(draw_list, frame, None)
         return frame
 
     def close(self) -> None:
         self._threads.close()
 
-    def _draw_rows(self, screen: Record, batches: list[Record], rows: range, frame: Frame) -> None:
+    def _rasterise(self, draw_list: DrawList, frame: Frame, picture: Target | None) -> None:
+        tables = tabulate(draw_list)
+        screen = _record(tables.screen[0], lights=tables.lights)
+        batches = [
+            _record(row, mesh=batch.mesh, drawn=batch, **dict(zip(BATCH_ARRAYS, arrays, strict=True)))
+            for row, batch, arrays in zip(tables.batches, tables.drawn, tables.arrays, strict=True)
+        ]
+        step = _rows_holding(screen, _CANVAS_SAMPLES)
+        with np.errstate(all="ignore"):
+            for top in range(0, screen.height, step):
+                self._draw_rows(screen, batches, range(top, min(top + step, screen.height)), frame, picture)
+
+    def _draw_rows(
+        self, screen: Record, batches: list[Record], rows: range, frame: Frame, picture: Target | None
+    ) -> None:
         canvas = Canvas(screen, batches, rows, ids=frame.ids is not None)
         size, step = len(rows) * int(screen.width), _rows_holding(screen, _SAMPLES_AT_ONCE) * int(screen.width)
         parts = [slice(start, min(start + step, size)) for start in range(0, size, step)]
@@ -52,7 +62,7 @@ class NumpyBackend:
         for lot in lots:
             if lot.batch.mode >= BLEND:
                 canvas.draw_blended(lot)
-        self._threads.run(lambda part: canvas.resolve(part, frame), parts)
+        self._threads.run(lambda part: canvas.resolve(part, frame, picture), parts)
 
 
 def _record(row: Any, **more: Any) -> Record:

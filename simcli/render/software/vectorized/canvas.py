@@ -11,6 +11,7 @@ from simcli.render.software.rules import shading, surfaces
 from simcli.render.software.rules.coverage import NOTHING, sortable
 from simcli.render.software.rules.lanes import Group, Lanes, Record, pick
 from simcli.render.software.rules.modes import ADD, MASK
+from simcli.render.software.shaded.pictures import Target
 from simcli.render.software.vectorized.fragments import Fragments, fragments_of
 from simcli.render.software.vectorized.triangles import Lot, triangles_of
 from simcli.render.srgb import ENCODE
@@ -23,7 +24,7 @@ class Canvas:
         size = len(rows) * int(screen.width)
         self._keys = np.full(size, _keys(np.array([-np.inf], np.float32), np.array([NOTHING], np.int32))[0])
         self._keys_lock = threading.Lock()
-        self._color = np.empty((3, size), np.float32)
+        self._color = np.empty((3 + screen.keeps_alpha, size), np.float32)
         self._ids = np.zeros(size, np.int32) if ids else None
 
     def draw_solid(self, lot: Lot) -> None:
@@ -41,7 +42,7 @@ class Canvas:
         """Colours samples from the solid triangles that show there, each once."""
         keys = self._keys[part]
         serials = NOTHING - keys.astype(np.int32)
-        self._color[:, part] = self._screen.background[:, None]
+        self._color[:3, part], self._color[3:, part] = self._screen.background[:, None], 1
         run_serials = serials[_run_starts(serials)]
         for index in np.flatnonzero(np.bincount(np.searchsorted(self._firsts, run_serials, "right") - 1)):
             if index == len(self._batches):
@@ -65,15 +66,15 @@ class Canvas:
             if batch.depth_test:
                 solid = _nearness(pick(self._keys, fragments.samples))
                 fragments = fragments.only(np.flatnonzero(fragments.nearness >= solid))
-            *color, alpha = self._shaded(batch, fragments)
-            kept = np.flatnonzero(shading.is_kept(batch, alpha))
-            samples, alpha = pick(fragments.samples, kept), pick(alpha, kept)
-            color = [pick(values, kept) for values in color]
+            rgba = self._shaded(batch, fragments)
+            kept = np.flatnonzero(shading.is_kept(batch, rgba[3]))
+            samples, alpha = pick(fragments.samples, kept), pick(rgba[3], kept)
+            color = [pick(values, kept) for values in rgba[: len(self._color)]]
             if batch.mode == ADD:
                 # Nothing added is negative, so clamping once gives what clamping after each would.
                 for channel, values in zip(self._color, color, strict=True):
                     np.add.at(channel, samples, values * alpha)
-                    channel[samples] = np.minimum(pick(channel, samples), 1)
+                    channel[samples] = np.minimum(pick(channel, samples), self._screen.ceiling)
             else:
                 for layer in _layers(samples):
                     at, share = pick(samples, layer), pick(alpha, layer)
@@ -82,20 +83,26 @@ class Canvas:
             if self._ids is not None and batch.object_id:
                 self._ids[samples] = batch.object_id
 
-    def resolve(self, part: slice, frame: Frame) -> None:
-        """Writes the pixels of some whole rows of pixels."""
+    def resolve(self, part: slice, frame: Frame, picture: Target | None) -> None:
+        """Writes some whole rows of pixels. Their colours go to the picture, if there is one."""
         n, width = int(self._screen.antialias), int(self._screen.width)
         rows = slice((self._rows.start + part.start // width) // n, (self._rows.start + part.stop // width) // n)
 
         def sample(values: Any, down: int, across: int) -> Any:
             return values[part].reshape(-1, width)[down::n, across::n]
 
-        for index, channel in enumerate(self._color):
+        def mean(channel: F32) -> F32:
             total = sample(channel, 0, 0)
             for offset in range(1, n * n):
                 total = total + sample(channel, *divmod(offset, n))
-            frame.color[rows, :, index] = shading.encode(ENCODE, total / np.float32(n * n))
-        frame.color[rows, :, 3] = 255
+            return total / np.float32(n * n)
+
+        if picture is not None:
+            picture.put(rows, (*map(mean, self._color), np.float32(1))[:4])
+        else:
+            for index, channel in enumerate(self._color):
+                frame.color[rows, :, index] = shading.encode(ENCODE, mean(channel))
+            frame.color[rows, :, 3] = 255
         if frame.depth is not None:
             frame.depth[rows] = shading.depth_of(self._screen, _nearness(sample(self._keys, n // 2, n // 2)))
         if frame.ids is not None:
@@ -105,14 +112,16 @@ class Canvas:
         samples, nearness, serials = fragments
         if not len(samples):
             return (np.empty(0, np.float32),) * 4
-        surface = _Surfaces(self._screen, batch, serials)
         width = self._screen.width
         samples = samples.astype(np.int32)
         row = samples // width
-        column = (samples - row * width).astype(np.float32)
-        rgba = shading.shade(
-            self._screen, batch, surface, column, (row + self._rows.start).astype(np.float32), nearness
-        )
+        column, row = samples - row * width, row + self._rows.start
+        if batch.drawn.material.shader:
+            from simcli.render.software.vectorized.shaders import shaded
+
+            return shaded(self._screen, batch, serials, column, row)
+        surface = _Surfaces(self._screen, batch, serials)
+        rgba = shading.shade(self._screen, batch, surface, column.astype(np.float32), row.astype(np.float32), nearness)
         return tuple(np.broadcast_to(values, samples.shape) for values in rgba)
 
 
