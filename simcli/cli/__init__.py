@@ -13,6 +13,7 @@ from simcli.base.errors import InputError, SetupError, SimcliError, SimcliWarnin
 from simcli.base.terminal import inert
 from simcli.base.version import __version__
 from simcli.cli import process
+from simcli.cli.expansion import expand_paths
 
 _COMMANDS = (
     "render", "dump", "plot", "test", "accept", "audit", "verify", "compare", "merge",
@@ -28,6 +29,12 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return importlib.import_module(f"simcli.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, words = super().resolve_command(ctx, args)
+        return name, command, expand_paths(command, words) if command and sys.platform == "win32" else words
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -97,4 +104,4 @@ def cli() -> None:
 
 
 def main() -> None:
-    process.run(lambda: cli(prog_name="simcli"))
+    process.run(lambda: cli(prog_name="simcli", windows_expand_args=False))

@@ -26,7 +26,7 @@ def run(command: Callable[[], object]) -> None:
             os._exit(128 + received[0])
         raise
     finally:
-        gc.freeze()  # or the interpreter spends a fifth of a second looking for garbage in numba as it exits
+        gc.freeze()  # or the interpreter looks through every imported object for garbage as it exits
 
 
 def _prepare_streams() -> None:
