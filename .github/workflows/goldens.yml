@@ -28,9 +28,9 @@ jobs:
           python-version: ${{ matrix.python }}
       - name: Install, with no compiler
         run: python -m pip install --only-binary ":all:" .
-      - name: Check the goldens with numpy, then with numba
+      - name: Check the goldens with the numpy back end, then the compiled one
         run: |
-          for backend in numpy numba; do
+          for backend in numpy compiled; do
             simcli test --backend "$backend"
             simcli test tests/portability/scenes --golden tests/portability/golden --backend "$backend"
             simcli test tests/frozen/format-1/scenes --golden tests/frozen/format-1/golden --backend "$backend"

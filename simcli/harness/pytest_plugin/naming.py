@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import pytest
 
 from simcli.base.filenames import folded
+from simcli.harness.pytest_plugin.session import is_flag_set
 
 _NEIGHBOURS = pytest.StashKey[list[str]]()
 _USES = pytest.StashKey[Counter[str]]()
@@ -33,7 +34,7 @@ def note_tests(collector: pytest.Collector, made: Iterable[object]) -> None:
 
 def names_of(item: pytest.Item) -> Names:
     classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
-    with_class = bool(classes and item.config.getoption("with_test_class_names", False))
+    with_class = bool(classes) and is_flag_set(item.config, "with_test_class_names")
     usual = _plain(f"{classes[-1]}_{item.name}" if with_class else item.name)
     shared = _uses(item)[_folded(item.name)] > 1 or (not with_class and _has_twin(item))
     own = _distinct(".".join([*classes, item.name])) if shared or len(usual.encode()) > _LONGEST else usual

@@ -15,9 +15,16 @@ from simcli.base.errors import InputError
 from simcli.formats.text import FilePath, read_text
 from simcli.harness.commands.settings import Settings
 from simcli.harness.pytest_plugin.naming import names_of
-from simcli.harness.pytest_plugin.session import LEDGER, Ledger, folder_setting, where_pytest_started
+from simcli.harness.pytest_plugin.session import (
+    DATA_FOLDER,
+    LEDGER,
+    Ledger,
+    folder_setting,
+    is_flag_set,
+    where_pytest_started,
+)
 from simcli.harness.record import results
-from simcli.harness.record.pending import SUFFIXES, Kind, data_folder, write_pending
+from simcli.harness.record.pending import SUFFIXES, Kind, data_folder, is_data_folder, write_pending
 from simcli.harness.record.verdict import Verdict
 from simcli.harness.report.advice import with_commands
 from simcli.harness.report.text import describe
@@ -39,7 +46,8 @@ class Check:
 class Recorder:
     def __init__(self, item: pytest.Item) -> None:
         self.item = item
-        self.regen_all: bool = item.config.getoption("regen_all", False)
+        self.regen_all = is_flag_set(item.config, "regen_all")
+        self._data = item.stash.get(DATA_FOLDER, data_folder(item.path))
         self._results = folder_setting(item.config, "simcli_results")
         self._names = names_of(item)
         self._checks = 0
@@ -76,7 +84,7 @@ class Recorder:
         if self.regen_all:
             return update()
         verdict = compare()
-        if verdict.exit_status != 1 or not self.item.config.getoption("force_regen", False):
+        if verdict.exit_status != 1 or not is_flag_set(self.item.config, "force_regen"):
             return verdict
         if (updated := update()).status == "pass":
             with where_pytest_started(self.item.config):
@@ -106,7 +114,7 @@ class Recorder:
         return "\n".join([*lines, *verdict.summary.split("\n")[1:]])
 
     def _goldens(self, suffix: str, basename: str | None, fullpath: FilePath | None) -> tuple[Path, Path]:
-        folder = data_folder(self.item.path)
+        folder = self._data
         if basename and fullpath:
             raise InputError("basename and fullpath were both given", remedy="Pass one of them.")
         if basename or fullpath:
@@ -120,13 +128,15 @@ class Recorder:
 
     def _leave_pending(self, check: Check, verdict: Verdict) -> bool:
         """Whether the result can be accepted."""
-        actual, data, test = check.folder / results.ACTUAL, data_folder(self.item.path), self.item.path
+        actual, data, test = check.folder / results.ACTUAL, self._data, self.item.path
         is_kept = check.folder == results.scene_folder(self._results, check.name) and actual.is_dir()
         if not is_kept:
             return False
         golden = Path(os.path.relpath(check.target, data)) if check.target.drive == data.drive else check.target
-        write_pending(actual, check.kind, shown_path(test), read_text(test), golden.as_posix())
-        return not (verdict.failed_expectations or ".." in golden.parts) and test.is_relative_to(Path.cwd())
+        folder = "" if data == data_folder(test) else shown_path(data)
+        write_pending(actual, check.kind, shown_path(test), read_text(test), golden.as_posix(), folder)
+        is_inside = test.is_relative_to(Path.cwd()) and is_data_folder(folder, Path(shown_path(test)))
+        return is_inside and not (verdict.failed_expectations or ".." in golden.parts)
 
 
 def _counted(name: str, count: int) -> str:

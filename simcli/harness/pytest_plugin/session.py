@@ -36,6 +36,13 @@ class Ledger:
 
 
 LEDGER = pytest.StashKey[Ledger]()
+DATA_FOLDER = pytest.StashKey[Path]()
+"""What the fixture `original_datadir` gave for a test, if there is one."""
+
+
+def is_flag_set(config: pytest.Config, name: str) -> bool:
+    """A project may have its own option of that name, with values such as "never"."""
+    return config.getoption(name, False) is True
 
 
 def folder_setting(config: pytest.Config, name: str) -> Path:

@@ -34,14 +34,28 @@ class Pending:
     """The path inside the module's data folder."""
     files: dict[str, str]
     """The digest of each file beside this one. A scene has its manifest for that."""
+    folder: str = ""
+    """The data folder, from the folder that pytest ran in, if `original_datadir` has moved it."""
 
     @property
     def target(self) -> Path:
-        return data_folder(Path(self.test)) / self.golden
+        return (Path(self.folder) if self.folder else data_folder(Path(self.test))) / self.golden
 
 
 def data_folder(test: Path) -> Path:
     return test.with_suffix("")
+
+
+def is_data_folder(folder: str, test: Path) -> bool:
+    """Only a folder that the test's module or a conftest.py above it spells out can be its `original_datadir`."""
+    if not folder:
+        return True
+    if not _stays_inside(folder):
+        return False
+    code = [file for file in (test, *(parent / "conftest.py" for parent in test.parents)) if file.is_file()]
+    words = {word for file in code for word in re.findall(r"""(?<=["'/])[^"'/\n]+(?=["'/])""", read_text(file))}
+    spelled = set(Path(folder).parts) - {*test.parent.parts, test.stem}
+    return spelled <= words
 
 
 def frames_in_folder(folder: Path) -> dict[int, Path]:
@@ -49,8 +63,8 @@ def frames_in_folder(folder: Path) -> dict[int, Path]:
     return {int(found[1]): folder / name for name in names if (found := _FRAME.fullmatch(name))}
 
 
-def write_pending(actual: Path, kind: Kind, test: str, source: str, golden: str) -> None:
-    pending = Pending(kind, test, digest_text(source), golden, _digests(actual, kind))
+def write_pending(actual: Path, kind: Kind, test: str, source: str, golden: str, folder: str) -> None:
+    pending = Pending(kind, test, digest_text(source), golden, _digests(actual, kind), folder)
     write_atomically(actual / PENDING, to_json(pending), follow_links=False)
 
 
@@ -68,6 +82,9 @@ def read_pending(actual: Path) -> Pending:
         raise InputError("there is no such test", file=pending.test, remedy="Accept in the folder that pytest ran in.")
     if digest_text(read_text(pending.test)) != pending.source:
         raise InputError("the result was made from another version of this test", file=pending.test, remedy=_RERUN)
+    if not is_data_folder(pending.folder, Path(pending.test)):
+        problem = "the result names a data folder that neither the test nor a conftest.py does"
+        raise InputError(problem, file=actual.parent, remedy="Use pytest --force-regen.")
     if pending.files != _digests(actual, pending.kind):
         raise InputError("the result is incomplete or damaged", file=actual, remedy=_RERUN)
     return pending
