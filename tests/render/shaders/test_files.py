@@ -8,6 +8,7 @@ import pytest
 from simcli.formats.images import read_rgba8
 from simcli.formats.png import write_png
 from simcli.model.spec.looks import PASS_UNIFORMS
+from simcli.pipeline.backends import software_problem
 from simcli.pipeline.loading import load_scene, scene_files
 from simcli.render.shaders.inputs import frame_uniforms
 from tests.support.drawing import on_every_backend, perspective
@@ -128,3 +129,11 @@ def test_mistakes_in_a_scene(simcli, tables, message):
 def test_no_pass_name_can_hide_a_uniform():
     draw_list = perspective()
     assert {*frame_uniforms(draw_list, np.eye(4), (1, 1)), "u_picture", "u_depth"} == set(PASS_UNIFORMS)
+
+
+def test_what_only_a_driver_can_draw_says_so(simcli):
+    toy("c = vec4(1);")
+    assert software_problem(load_scene("sea.glsl")) is None
+    toy("c = texture(sky, vec3(at, 1));", "uniform samplerCube sky;")
+    assert "sea.glsl: line 3: " in str(software_problem(load_scene("sea.glsl")))
+    assert "--backend gl" in simcli("render", "sea.glsl", status=2).stderr
