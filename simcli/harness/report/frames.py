@@ -12,7 +12,7 @@ from simcli.harness.record.recording import open_recording
 from simcli.harness.record.results import ACTUAL, EXPECTED, image_file
 from simcli.harness.record.verdict import Picture, Span, Verdict
 from simcli.harness.report.entry import Shot
-from simcli.harness.report.gallery import MOST_SHOTS, spread
+from simcli.harness.report.gallery import spread
 from simcli.harness.wording import count_of, frames_in
 
 _MOST_SPANS, _MOST_BOXES = 400, 12
@@ -56,7 +56,7 @@ class Frames:
 
         groups = itertools.groupby(sorted(self._verdict.pictures, key=rank), rank)
         ranked = (*self._opening(), *(picture for _, group in groups for picture in spread(list(group))))
-        pictures = [*dict.fromkeys(ranked)][:MOST_SHOTS]
+        pictures = [*dict.fromkeys(ranked)]
         frames = {picture.frame for picture in pictures}
         seen = [_sightings(self._folder / side, frames) for side in (EXPECTED, ACTUAL)]
         return [self._shot(picture, *(side.get(picture.frame, {}) for side in seen)) for picture in pictures]

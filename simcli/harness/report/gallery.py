@@ -19,23 +19,20 @@ T = TypeVar("T")
 
 MOST_BYTES = 16_000_000
 """Of all pictures together, before base64 adds a third."""
-MOST_SHOTS = 2000
-"""Of one sequence."""
 
-_FACT_BYTES = 300
-"""What a shot costs besides its pictures."""
+_SHOT_BYTES = 2000
+"""What a shot counts for besides its pictures, which also bounds their number."""
 _MOST_PIXELS = 4096 * 4096
 """Some browsers draw no larger canvas."""
 _CROP = 512
 
 
-def spread(items: Sequence[T], most: int = MOST_SHOTS) -> list[T]:
-    """At most that many, evenly spaced, in an order of which every start covers the whole: first, last, middle..."""
+def spread(items: Sequence[T]) -> list[T]:
+    """In an order of which every start covers the whole: first, last, middle..."""
     last = len(items) - 1
-    chosen: dict[int, None] = {}
-    for level in range(min(most, len(items)).bit_length() + 1) if items else ():
-        chosen |= {last * step >> level: None for step in range((1 << level) + 1)}
-    return [items[index] for index in list(chosen)[:most]]
+    levels = range(len(items).bit_length() + 1) if items else ()
+    order = dict.fromkeys(last * step >> level for level in levels for step in range((1 << level) + 1))
+    return [items[index] for index in order]
 
 
 def embed(sequences: Sequence[Sequence[Shot]]) -> list[str]:
@@ -50,7 +47,7 @@ def embed(sequences: Sequence[Sequence[Shot]]) -> list[str]:
             # A first shot is cropped rather than take the room of the next few.
             share = left // min(len(waiting) - place, 8)
             pngs, origin = _load(shot, share if turn == 0 else None)
-            cost = _FACT_BYTES + sum(len(png) for png in set(pngs.values()) if png not in urls)
+            cost = _SHOT_BYTES + sum(len(png) for png in set(pngs.values()) if png not in urls)
             if pngs and cost <= left:
                 left -= cost
                 shot.facts["images"] = {role: urls.setdefault(png, len(urls)) for role, png in pngs.items()}

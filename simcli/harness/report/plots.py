@@ -12,10 +12,10 @@ import numpy as np
 
 from simcli.base.arrays import F64
 from simcli.base.errors import InputError
-from simcli.formats.table import read_table
 from simcli.harness.judge.tables import TableDifference
+from simcli.harness.judge.tables.difference import read_pair
 from simcli.harness.judge.tables.rows import match_rows
-from simcli.harness.record.digests import Table
+from simcli.harness.record.digests import Table, Values
 from simcli.harness.record.results import read_trajectory
 from simcli.harness.record.verdict import Divergence, ScriptLine
 
@@ -42,10 +42,15 @@ class _Series:
     labels: dict[str, int] = field(default_factory=dict)
     """Text is plotted as its place in here."""
 
-    def number(self, value: Any) -> float:
-        if isinstance(value, bool | str):
-            return self.labels.setdefault(value if isinstance(value, str) else str(value).lower(), len(self.labels))
-        return math.nan if value is None else value
+    def numbers(self, rows: Sequence[Values]) -> F64:
+        values = [row.get(self.name) for row in rows]
+        if {bool, str} & set(map(type, values)):
+            codes = {value: self._code(value) for value in dict.fromkeys(values) if value is not None}
+            values = [*map(codes.get, values)]
+        return np.array(values, np.float64)
+
+    def _code(self, value: object) -> int:
+        return self.labels.setdefault(str(value).lower() if isinstance(value, bool) else str(value), len(self.labels))
 
     def add(self, points: F64, stride: int, near: float) -> None:
         self.points = np.hstack((self.points, _thinned(points, stride, near if self.differs else None)))
@@ -80,12 +85,11 @@ def scene_plot(divergence: Divergence, script: Sequence[ScriptLine], folder: Pat
     series, stride, rows = _chosen(entities), _stride(count), ticks()
     for start in range(0, count, _TICKS_AT_ONCE):
         block = [*itertools.islice(rows, _TICKS_AT_ONCE)]
-        x = range(start, start + len(block))
+        x = np.arange(start, start + len(block))
         for entity, members in itertools.groupby(series, lambda each: each.entity):
             sides = [[tables[side].get(entity, {}) for tables in block] for side in (0, 1)]
             for each in members:
-                values = ([each.number(row.get(each.name)) for row in side] for side in sides)
-                each.add(np.array([x, x, *values], np.float64), stride, divergence.tick)
+                each.add(np.array([x, x, *map(each.numbers, sides)]), stride, divergence.tick)
     mark = {"x": divergence.tick, "entity": divergence.entity, "field": divergence.field}
     return _plot("tick", entities, series, mark, _events(script, divergence.tick))
 
@@ -95,7 +99,7 @@ def table_plot(expected_file: Path, actual_file: Path, difference: TableDifferen
         return None
     first = difference.divergences[0]
     try:
-        expected, actual = (read_table(file, expect=difference.columns) for file in (expected_file, actual_file))
+        expected, actual = read_pair(expected_file, actual_file, difference.columns)
         partners = match_rows(expected, actual, dict.fromkeys(difference.key))
         diverging = list(expected.lines).index(first.expected_line)
     except (InputError, OSError, ValueError):  # a file has changed since, or was a pipe
