@@ -139,14 +139,23 @@ class Painter:
 
     def _draw(self, program: Program, streams: list[Stream], indices: Any, count: int) -> None:
         fed = {name for stream in streams for name in stream[2:]}
-        streams = [stream for stream in streams if any(name in program.attributes for name in stream[2:])]
+        streams = [_read_by(program, stream) for stream in streams if set(stream[2:]) & set(program.attributes)]
         streams += [self._resources.absent[name] for name in program.attributes if name not in fed]
-        vertex_array = self._context.objects.vertex_array(program.handle, streams, indices, skip_errors=True)
+        vertex_array = self._context.objects.vertex_array(program.handle, streams, indices)
         gl = self._context.calls
         gl.use_program(program.handle.glo)
         gl.bind_vertex_array(vertex_array.glo)
         gl.draw_elements(calls.TRIANGLES, indices.size // 4, calls.UNSIGNED_INT, None, count)
         vertex_array.release()
+
+
+def _read_by(program: Program, stream: Stream) -> Stream:
+    """With padding for what the program leaves unread. moderngl's `skip_errors` would feed that to `gl_VertexID`."""
+    buffer, layout, *names = stream
+    formats, slash, rate = layout.partition("/")
+    pairs = zip(formats.split(), names, strict=True)
+    padded = " ".join(each if name in program.attributes else each.replace("f", "x4") for each, name in pairs)
+    return buffer, padded + slash + rate, *(name for name in names if name in program.attributes)
 
 
 def _id_of(batch: Batch) -> int:
