@@ -36,7 +36,7 @@ from simcli.compiler.routines import (
     routine,
 )
 from simcli.compiler.subroutines import subroutine
-from simcli.compiler.tracing import checked, unchecked
+from simcli.compiler.tracing import checked, unchecked, width
 from simcli.compiler.values import LANE, Lanes, Operand, Value, constant, lane_index, lift, shuffle
 
 __all__ = [
@@ -82,4 +82,5 @@ __all__ = [
     "subroutine",
     "table",
     "unchecked",
+    "width",
 ]

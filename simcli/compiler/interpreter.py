@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcli.compiler.control import Stopped
-from simcli.compiler.ir import ELEMENTWISE, WIDTH, Function, Op, Program, Variable, evaluator
+from simcli.compiler.ir import ELEMENTWISE, Function, Op, Program, Variable, evaluator
 from simcli.compiler.masking import shared_between_functions
 
 _MOST_BYTES = 32 << 20
@@ -37,21 +37,23 @@ class Interpreter:
         self._prologue = self._steps(program.prologue.ops)
         self._code = {function: self._function(function) for function in functions}
         ops = [op for function in functions for op in function.code]
-        fitting = min(_MOST_BYTES // max(self._bytes_per_lane, 1), _MOST_LANES) // WIDTH * WIDTH
-        self._lanes = WIDTH if any(op.name in _ONE_VECTOR for op in ops) else max(fitting, WIDTH)
+        width = program.width
+        fitting = min(_MOST_BYTES // max(self._bytes_per_lane, 1), _MOST_LANES) // width * width
+        self._lanes = width if any(op.name in _ONE_VECTOR for op in ops) else max(fitting, width)
 
     def __call__(self, *words: Any) -> int:
         """Takes and gives what the machine code of the same program does."""
-        main, state, slots = self._program.main, _State(), list(self._start)
+        main, width = self._program.main, self._program.width
+        state, slots = _State(width), list(self._start)
         for parameter, word in zip(main.parameters, words, strict=False):
             slots[self._slots[parameter]] = parameter.dtype.type(word)
-        first, stop = (0, WIDTH) if self._program.lane_index is None else words[-2:]
+        first, stop = (0, width) if self._program.lane_index is None else words[-2:]
         most = _FIRST_LANES
         try:
             with np.errstate(all="ignore"):
                 self._run(self._prologue, slots, state)
                 while first < stop:
-                    state.first, state.count = first, min(most, self._lanes, -(first - stop) + (first - stop) % WIDTH)
+                    state.first, state.count = first, min(most, self._lanes, stop - first + (first - stop) % width)
                     self._run(self._code[main], slots, state)
                     first, most = first + state.count, self._lanes
         except Stopped as stopped:
@@ -177,14 +179,14 @@ def _select(flag: Any, yes: Any, no: Any) -> Any:
 
 
 def _tiled(state: "_State", vector: NDArray[Any]) -> NDArray[Any]:
-    return np.tile(vector, state.count // WIDTH)
+    return np.tile(vector, state.count // len(vector))
 
 
 class _State:
     """The lanes in hand, and the operations that are not lane by lane. A scalar may stand for a vector of its like."""
 
-    def __init__(self) -> None:
-        self.first, self.count = 0, WIDTH
+    def __init__(self, width: int) -> None:
+        self.first, self.count = 0, width
         self._arrays: dict[tuple[Any, ...], NDArray[Any]] = {}
 
     def lane_index(self, _: None) -> Any:
@@ -194,13 +196,13 @@ class _State:
         return flags.any()
 
     def bits(self, _: None, flags: Any) -> Any:
-        return np.packbits(self._spread(flags), bitorder="little").view("<u2")[0].astype(np.int64)
+        return np.int64(int.from_bytes(np.packbits(self._spread(flags), bitorder="little").tobytes(), "little"))
 
     def lane(self, _: None, vector: Any, index: Any) -> Any:
         return self._spread(vector)[index]
 
     def shuffle(self, picks: tuple[int, ...], vector: Any) -> Any:
-        return self._spread(vector).reshape(-1, WIDTH).take(picks, axis=1).reshape(-1)
+        return self._spread(vector).reshape(-1, len(picks)).take(picks, axis=1).reshape(-1)
 
     def part(self, number: int, parts: Any) -> Any:
         return parts[number]
@@ -233,7 +235,7 @@ class _State:
 
     def store_rows(self, place: Any, address: Any, size: Any, start: Any, *items: Any) -> None:
         for column, item in enumerate(items):
-            self._array(place, address, size)[start + column + np.arange(WIDTH) * place[3]] = item
+            self._array(place, address, size)[start + column + np.arange(self.count) * place[3]] = item
 
     def take_ticket(self, place: Any, address: Any, size: Any) -> Any:
         array = self._array(place, address, size)
@@ -258,7 +260,7 @@ class _State:
         return value if value.ndim else np.full(self.count, value)
 
     def _runs(self, starts: Sequence[Any]) -> Any:
-        return (np.array(starts)[:, None] + np.arange(WIDTH // len(starts))).reshape(-1)
+        return (np.array(starts)[:, None] + np.arange(self.count // len(starts))).reshape(-1)
 
     def _array(self, place: Any, address: Any, size: Any) -> NDArray[Any]:
         dtype, offset, skip, _ = place

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 WIDTH = 16
-"""The lanes of a vector, on every processor."""
+"""The lanes of a vector on every processor, unless a routine asks for fewer."""
 
 DType = np.dtype[Any]
 BOOL, I32, I64 = np.dtype(np.bool_), np.dtype(np.int32), np.dtype(np.int64)
@@ -36,7 +36,7 @@ class Op:
 
 
 def constant_op(value: Any) -> Op:
-    """From a numpy scalar, or an array of `WIDTH`. A constant belongs to no region."""
+    """From a numpy scalar, or an array with an element for each lane. A constant belongs to no region."""
     return Op("constant", (), value.dtype, value.ndim > 0, value)
 
 
@@ -77,6 +77,7 @@ class Function:
 
 @dataclass(eq=False)
 class Program:
+    width: int
     main: Function = field(default_factory=Function)
     subroutines: list[Function] = field(default_factory=list)
     """Each comes after those that it calls."""

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcli.compiler.control import OUT_OF_BOUNDS, Stop
-from simcli.compiler.ir import BOOL, I32, I64, WIDTH, DType, Op, Variable
-from simcli.compiler.tracing import is_audited, is_checked, tracer
+from simcli.compiler.ir import BOOL, I32, I64, DType, Op, Variable
+from simcli.compiler.tracing import is_audited, is_checked, tracer, width
 from simcli.compiler.values import Lanes, Value, constant, lift, uniform
 
 LONGEST_RUN = 64
@@ -54,6 +54,12 @@ class Memory:
         item = self._item(value) if at.varies else uniform(self._item(value))
         self._write("store", at, self._valid(at, 1), item)
 
+    def after(self, start: Lanes) -> "Memory":
+        """The rest of the array from a uniform index on."""
+        at = uniform(start, I64)
+        self._require(at, 0)
+        return Memory(self.address + at * self.dtype.itemsize, self.size - at, self.dtype, self.writable, self.offset)
+
     def gather(self, start: Lanes, count: int, offset: int = 0) -> tuple[Value, ...]:
         """`count` neighbours for each lane, from `start + offset` on. Much quicker than as many loads."""
         at = _as_index(start)
@@ -82,7 +88,7 @@ class Memory:
         at = uniform(start, I64)
         if len(values) * self.dtype.itemsize % 16:
             raise ValueError("the rows must be a multiple of 16 bytes long")
-        self._require(at, (WIDTH - 1) * stride + len(values))
+        self._require(at, (width() - 1) * stride + len(values))
         self._write("store_rows", at, *map(self._item, values), extra=stride)
 
     def take_ticket(self) -> Value:
@@ -96,7 +102,7 @@ class Memory:
     def _runs(self, starts: Sequence[Lanes]) -> tuple[Value, ...]:
         places = tuple(uniform(start, I64) for start in starts)
         for place in places:
-            self._require(place, WIDTH // len(places))
+            self._require(place, width() // len(places))
         return places
 
     def _read(self, name: str, args: tuple[Value, ...], varies: bool, skip: int = 0, extra: int = 0) -> Op:

@@ -75,8 +75,11 @@ class Routine:
     simcli's source, so the code must depend on nothing else.
     """
 
-    def __init__(self, function: Callable[..., Any], parameters: Sequence[Any]) -> None:
-        self._function = function
+    def __init__(
+        self, function: Callable[..., Any], parameters: Sequence[Any], width: Callable[[], int] = lambda: WIDTH
+    ) -> None:
+        """A `width` of 8 or 4 lanes suits code that would otherwise run out of registers, or leave most idle."""
+        self._function, self._width = function, width
         self._parameters = [
             Array(np.dtype(kind.dtype), kind.writable) if isinstance(kind, Array) else np.dtype(kind)
             for kind in parameters
@@ -138,7 +141,7 @@ class Routine:
         return Value(tracer().append(Op("call_at", tuple(word.op for word in words), I64)))
 
     def program(self, key: Hashable = None) -> Program:
-        with tracing() as current:
+        with tracing(self._width()) as current:
             program = current.program
             program.main.parameters = [Op("parameter", (), dtype) for dtype in self._word_types()]
             for op in program.main.parameters:
@@ -190,7 +193,7 @@ class Routine:
 
         function = self._function
         source = cache.source_digest(function.__module__), function.__module__, function.__qualname__
-        facts = source, self._parameters, key, target, machine.version(), is_audited()
+        facts = source, self._parameters, self._width(), key, target, machine.version(), is_audited()
         name = function.__name__.strip("_<>")
         return f"{name}-{hashlib.sha256(repr(facts).encode()).hexdigest()[:32]}.o"
 
@@ -220,9 +223,9 @@ def _word_type(dtype: Any) -> DType:
     return I32 if dtype == BOOL or dtype.itemsize < 4 else dtype
 
 
-def routine(*parameters: Any) -> Callable[[Callable[..., Any]], Routine]:
+def routine(*parameters: Any, width: Callable[[], int] = lambda: WIDTH) -> Callable[[Callable[..., Any]], Routine]:
     """Decorates a function as a `Routine`, given an `Array` or a scalar type for each of its parameters."""
-    return lambda function: Routine(function, parameters)
+    return lambda function: Routine(function, parameters, width)
 
 
 @functools.cache

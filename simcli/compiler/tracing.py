@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any
 
-from simcli.compiler.ir import I32, Op, Program, Region, Variable
+from simcli.compiler.ir import I32, WIDTH, Op, Program, Region, Variable
 
 _current: ContextVar["Tracer | None"] = ContextVar("tracer", default=None)
 
 
 class Tracer:
-    def __init__(self) -> None:
-        self.program = Program()
+    def __init__(self, width: int) -> None:
+        self.program = Program(width)
         self.region = self.program.main.body
         self.checked = True
         self.known: dict[Variable, Op] = {}
@@ -104,13 +104,19 @@ def tracer() -> Tracer:
 
 
 @contextlib.contextmanager
-def tracing() -> Iterator[Tracer]:
-    token = _current.set(new := Tracer())
+def tracing(width: int) -> Iterator[Tracer]:
+    token = _current.set(new := Tracer(width))
     try:
         yield new
     finally:
         _current.reset(token)
         new.program.prologue.is_open = new.program.main.body.is_open = False
+
+
+def width() -> int:
+    """The lanes of a vector in this routine."""
+    current = _current.get()
+    return WIDTH if current is None else current.program.width
 
 
 def is_checked() -> bool:

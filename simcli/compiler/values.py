@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simcli.compiler.ir import BOOL, I32, I64, WIDTH, DType, Op, constant_op, evaluator
-from simcli.compiler.tracing import tracer
+from simcli.compiler.tracing import tracer, width
 
 Lanes = Any
-"""A `Value`, a `Var`, a number, or an array of `WIDTH` constants."""
+"""A `Value`, a `Var`, a number, or an array with a constant for each lane."""
 
 LANE = np.arange(WIDTH, dtype=np.int32)
 OPERATIONS: dict[str, Callable[..., Any]] = {}
@@ -75,7 +75,7 @@ class Operand:
         value = self.get()
         if not value.varies:
             return value
-        return Value(tracer().pure("lane", (value.op, (uniform(index, I32) & (WIDTH - 1)).op), value.dtype, False))
+        return Value(tracer().pure("lane", (value.op, (uniform(index, I32) & (width() - 1)).op), value.dtype, False))
 
     def bits(self) -> "Value":
         """A vector's flags as one int64; lane 0 is its lowest bit."""
@@ -111,7 +111,7 @@ def constant(number: Any, dtype: Any = None) -> Value:
     """Arithmetic on constants needs no routine."""
     with np.errstate(all="ignore"):
         array = np.array(number, dtype)
-    if array.shape not in ((), (WIDTH,)) or array.dtype.kind not in "biuf":
+    if array.shape not in ((), (width(),)) or array.dtype.kind not in "biuf":
         raise TypeError(f"{number!r} is neither a number nor one for each lane")
     return Value(constant_op(array[()]))
 
@@ -165,9 +165,9 @@ def lane_index() -> Value:
 def shuffle(operand: Lanes, pattern: tuple[int, ...]) -> Value:
     """Lane k of each group of `len(pattern)` takes the value of the group's lane `pattern[k]`, active or not."""
     value, size = lift(operand), len(pattern)
-    if WIDTH % size or not all(0 <= pick < size for pick in pattern):
+    if width() % size or not all(0 <= pick < size for pick in pattern):
         raise ValueError(f"{pattern} does not pick within a group of lanes")
     if not value.varies:
         return value
-    picks = tuple(group + int(pick) for group in range(0, WIDTH, size) for pick in pattern)
+    picks = tuple(group + int(pick) for group in range(0, width(), size) for pick in pattern)
     return Value(tracer().pure("shuffle", (value.op,), value.dtype, True, picks))

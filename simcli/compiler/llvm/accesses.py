@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from simcli.compiler.ir import WIDTH, DType, Op
+from simcli.compiler.ir import DType, Op
 from simcli.compiler.llvm.instructions import Builder, Register, element_of, literal, type_of
 from simcli.compiler.memory import LONGEST_RUN
 
@@ -21,7 +21,7 @@ class Accesses:
     """The methods that are named after operations take the array's place, then the operands."""
 
     def __init__(self, builder: Builder) -> None:
-        self._builder = builder
+        self._builder, self._width = builder, builder.width
 
     def load(self, op: Op, address: Register, size: Register, index: Register, valid: Register) -> Register:
         if index.lanes:
@@ -34,18 +34,20 @@ class Accesses:
         """Loads a short run for each lane and transposes them."""
         builder, (dtype, _, skip, count) = self._builder, op.detail
         element, count = element_of(dtype), count or 1
-        zero, base = literal(dtype.type(0), WIDTH), self._pointer(op, address)
+        zero, base = literal(dtype.type(0), self._width), self._pointer(op, address)
         if count == 1 and is_consecutive(op.args[2]):
             start = self._advanced(base, element, self._first_lane(index))
             masked = start, _BYTE_ALIGNED, builder.spread(valid), zero
             return [builder.intrinsic("masked.load", zero, *masked, suffix=".p0")]
         if not _always(valid):
             # Lanes that are out of range read the first run, if there is one.
-            index = builder.select(valid, index, Register(index.element, WIDTH, "zeroinitializer"))
+            index = builder.select(valid, index, Register(index.element, self._width, "zeroinitializer"))
             base = builder.select(
                 builder.binary("icmp sge", size, literal(np.int64(skip + count))), base, self._zeros()
             )
-        starts = [self._advanced(base, element, start) for start in self._scalars(index)]
+        is_known = op.args[2].name == "constant" and _always(valid)
+        offsets = op.args[2].detail.tolist() if is_known else self._scalars(index)
+        starts = [self._advanced(base, element, start) for start in offsets]
         columns, side = [], min(_REGISTER_BYTES // dtype.itemsize, 4)
         for offset in range(0, count, side):
             length = min(side, count - offset)
@@ -68,11 +70,11 @@ class Accesses:
             self._scatter(self._pointer(op, address), wide, builder.spread(valid), builder.spread(item))
 
     def load_runs(self, op: Op, address: Register, _: Register, *starts: Register) -> Register:
-        element, length = element_of(op.detail[0]), WIDTH // len(starts)
+        element, length = element_of(op.detail[0]), self._width // len(starts)
         return self._joined([self._read(self._pointer(op, address, start), element, length) for start in starts])
 
     def store_runs(self, op: Op, address: Register, _: Register, item: Register, *starts: Register) -> None:
-        vector, length = self._builder.spread(item), WIDTH // len(starts)
+        vector, length = self._builder.spread(item), self._width // len(starts)
         for run, start in enumerate(starts):
             self._write(self._pointer(op, address, start), self._slice(vector, run * length, length))
 
@@ -82,7 +84,7 @@ class Accesses:
         for offset in range(0, len(items), side):
             square = [self._builder.spread(item) for item in items[offset : offset + side]]
             for first, vector in enumerate(self._exchanged(square)):
-                for lane in range(0, WIDTH, side):
+                for lane in range(0, self._width, side):
                     pointer = self._advanced(base, vector.element, (lane + first) * stride + offset)
                     self._write(pointer, self._slice(vector, lane, side))
 
@@ -94,7 +96,7 @@ class Accesses:
         """From a private array, which has a vector for each element."""
         element = element_of(dtype)
         if not index.lanes:
-            return self._read(self._advanced(rows, type_of(element, WIDTH), index), element, WIDTH)
+            return self._read(self._advanced(rows, type_of(element, self._width), index), element, self._width)
         starts = self._scalars(self._own(index))
         return self._joined([self._read(self._advanced(rows, element, start), element, 1) for start in starts])
 
@@ -107,13 +109,13 @@ class Accesses:
             self._write(self._advanced(rows, item.type, index), builder.select(valid, item, old))
 
     def _own(self, index: Register) -> Register:
-        row = self._builder.binary("mul", index, literal(np.int32(WIDTH), WIDTH))
-        return self._builder.binary("add", row, literal(np.arange(WIDTH, dtype=np.int32)))
+        row = self._builder.binary("mul", index, literal(np.int32(self._width), self._width))
+        return self._builder.binary("add", row, literal(np.arange(self._width, dtype=np.int32)))
 
     def _scatter(self, base: Register, index: Register, valid: Register, item: Register) -> None:
-        pointers = self._builder.add(f"getelementptr {item.element}, {base}, {index}", "ptr", WIDTH)
+        pointers = self._builder.add(f"getelementptr {item.element}, {base}, {index}", "ptr", self._width)
         operands = item, pointers, _BYTE_ALIGNED, valid
-        self._builder.intrinsic("masked.scatter", item, *operands, suffix=f".v{WIDTH}p0", void=True)
+        self._builder.intrinsic("masked.scatter", item, *operands, suffix=f".v{self._width}p0", void=True)
 
     def _zeros(self) -> Register:
         self._builder.declare(f"@zeros = private constant [{LONGEST_RUN} x i64] zeroinitializer")
@@ -130,7 +132,7 @@ class Accesses:
             slot, element = builder.allocate(indices.type), indices.element
             builder.lines.append(f"store {indices}, {slot}")
             spilled = builder.add(f'call ptr asm "", "=r,0"({slot})', "ptr")
-            lanes = [self._read(self._advanced(spilled, element, lane), element) for lane in range(WIDTH)]
+            lanes = [self._read(self._advanced(spilled, element, lane), element) for lane in range(self._width)]
             builder.in_block[indices] = (
                 lanes if element == "i64" else [builder.convert("zext", k, "i64") for k in lanes]
             )
@@ -145,7 +147,12 @@ class Accesses:
     def _exchanged(self, vectors: list[Register]) -> list[Register]:
         """Transposes each square that 2 or 4 vectors form, by interleaving once or twice."""
         side, half = len(vectors), len(vectors) // 2
-        low = [group + k + other for group in range(0, WIDTH, side) for k in range(half) for other in (0, WIDTH)]
+        low = [
+            group + k + other
+            for group in range(0, self._width, side)
+            for k in range(half)
+            for other in (0, self._width)
+        ]
         for _ in range(half):
             pairs = zip(vectors[:half], vectors[half:], strict=True)
             vectors = [self._builder.shuffle(a, b, [k + up for k in low]) for a, b in pairs for up in (0, half)]
@@ -158,7 +165,9 @@ class Accesses:
         return parts[0]
 
     def _slice(self, vector: Register, first: int, count: int) -> Register:
-        return vector if count == WIDTH else self._builder.shuffle(vector, vector, list(range(first, first + count)))
+        return (
+            vector if count == self._width else self._builder.shuffle(vector, vector, list(range(first, first + count)))
+        )
 
     def _pointer(self, op: Op, address: Register, index: Register | int = 0) -> Register:
         dtype, offset, skip, _ = op.detail

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from simcli.compiler.ir import BOOL, ELEMENTWISE, WIDTH, Function, Op, Program, Variable
+from simcli.compiler.ir import BOOL, ELEMENTWISE, Function, Op, Program, Variable
 from simcli.compiler.llvm.accesses import Accesses
 from simcli.compiler.llvm.instructions import Builder, Register, element_of, literal, type_of
 from simcli.compiler.masking import shared_between_functions
@@ -33,14 +33,17 @@ class _Module:
         self.frame_size = 64
         for item in shared_between_functions(program):
             self.offsets[item] = self.frame_size
-            size = max(item.dtype.itemsize, 4) * (WIDTH if item.varies else 1) * max(getattr(item, "length", 0), 1)
+            size = (
+                max(item.dtype.itemsize, 4) * (program.width if item.varies else 1) * max(getattr(item, "length", 0), 1)
+            )
             self.frame_size += -(-size // 64) * 64
 
 
 class _FunctionWriter:
     def __init__(self, module: _Module, function: Function) -> None:
         self._module, self._function, self._is_main = module, function, function is module.program.main
-        self._builder = Builder(module.target, module.declarations)
+        self._builder = Builder(module.target, module.program.width, module.declarations)
+        self._width = module.program.width
         self._accesses = Accesses(self._builder)
         self._results: dict[Op, Any] = {}
         self._slots: dict[Variable, Register] = {}
@@ -49,7 +52,7 @@ class _FunctionWriter:
     def text(self, name: str) -> str:
         builder, function, module = self._builder, self._function, self._module
         inputs = [*function.parameters, *([function.mask] if function.mask and not self._is_main else [])]
-        parameters = [Register(element_of(op.dtype), WIDTH * op.varies, f"%p{k}") for k, op in enumerate(inputs)]
+        parameters = [Register(element_of(op.dtype), self._width * op.varies, f"%p{k}") for k, op in enumerate(inputs)]
         for op, parameter in zip(inputs, parameters, strict=True):
             self._define(op, parameter)
         if self._is_main:
@@ -58,7 +61,7 @@ class _FunctionWriter:
             self._main(parameters)
         else:
             listed = ", ".join(["ptr noalias %frame", *map(str, parameters)])
-            head = f"define internal fastcc {_results_type(function)} @{name}({listed}) noinline"
+            head = f"define internal fastcc {self._results_type(function)} @{name}({listed}) noinline"
             self._subroutine()
         return "\n".join(
             [f"{head} nounwind {module.target.attributes} {{", "entry:", *builder.allocations, *builder.lines, "}"]
@@ -81,13 +84,13 @@ class _FunctionWriter:
         builder.start_block("vector")
         builder.lines.append(f"%first = phi i32 [{start.name}, %lanes], [%next, %onward]")
         self._code(self._function.code)
-        builder.lines += ["br label %onward", "onward:", f"%next = add i32 %first, {WIDTH}"]
+        builder.lines += ["br label %onward", "onward:", f"%next = add i32 %first, {self._width}"]
         builder.lines += [f"%more = icmp slt i32 %next, {stop.name}", "br i1 %more, label %vector, label %done"]
         builder.lines += ["done:", "ret i64 0"]
 
     def _subroutine(self) -> None:
         self._code(self._function.code)
-        kind = _results_type(self._function)
+        kind = self._results_type(self._function)
         packed = Register(kind, 0, "poison")
         for number, op in enumerate(self._function.results):
             packed = self._builder.add(f"insertvalue {packed}, {self._operand(op)}, {number}", kind)
@@ -121,7 +124,7 @@ class _FunctionWriter:
         if variable in self._module.offsets:
             return self._in_frame(variable)
         if variable not in self._slots:
-            kind = type_of(self._kept_as(variable), WIDTH * variable.varies)
+            kind = type_of(self._kept_as(variable), self._width * variable.varies)
             self._slots[variable] = self._builder.allocate(f"[{variable.length} x {kind}]" if variable.length else kind)
         return self._slots[variable]
 
@@ -136,10 +139,10 @@ class _FunctionWriter:
         self._builder.lines.append(f"store {value}, {slot}")
 
     def _fetch(self, slot: Register, item: Op | Variable) -> Register:
-        element, lanes = self._kept_as(item), WIDTH * item.varies
+        element, lanes = self._kept_as(item), self._width * item.varies
         value = self._builder.add(f"load {type_of(element, lanes)}, {slot}", element, lanes)
         is_flag = item.dtype == BOOL and element != "i1"
-        return self._builder.binary("icmp slt", value, literal(np.int32(0), WIDTH)) if is_flag else value
+        return self._builder.binary("icmp slt", value, literal(np.int32(0), self._width)) if is_flag else value
 
     def _get(self, op: Op) -> Register:
         return self._fetch(self._slot(op.detail), op.detail)
@@ -148,7 +151,7 @@ class _FunctionWriter:
         self._keep(self._slot(op.detail), self._builder.spread(value) if op.detail.varies else value)
 
     def _clear(self, op: Op) -> None:
-        size = op.detail.length * op.detail.dtype.itemsize * WIDTH
+        size = op.detail.length * op.detail.dtype.itemsize * self._width
         self._builder.declare("declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)")
         self._builder.lines.append(f"call void @llvm.memset.p0.i64({self._slot(op.detail)}, i8 0, i64 {size}, i1 0)")
 
@@ -167,11 +170,11 @@ class _FunctionWriter:
     # Across lanes.
 
     def _lane_index(self, _: Op) -> Register:
-        lanes = literal(np.arange(WIDTH, dtype=np.int32))
+        lanes = literal(np.arange(self._width, dtype=np.int32))
         return self._builder.binary("add", self._builder.spread(self._first_lane), lanes)
 
     def _packed(self, flags: Register) -> Register:
-        return self._builder.add(f"bitcast {self._builder.spread(flags)} to i{WIDTH}", f"i{WIDTH}")
+        return self._builder.add(f"bitcast {self._builder.spread(flags)} to i{self._width}", f"i{self._width}")
 
     def _any(self, _: Op, flags: Register) -> Register:
         return self._builder.add(f"icmp ne {self._packed(flags)}, 0", "i1")
@@ -209,7 +212,9 @@ class _FunctionWriter:
         self._module.may_stop.add(self._function)
         if not self._is_main:
             self._builder.lines.append(f"store {status}, {_FRAME}")
-        self._end_block(f"ret {status}" if self._is_main else f"ret {_results_type(self._function)} poison", onward)
+        self._end_block(
+            f"ret {status}" if self._is_main else f"ret {self._results_type(self._function)} poison", onward
+        )
 
     def _leave_if_stopped(self, status: Register) -> None:
         stopped, onward = self._builder.new_name(), self._builder.new_name()
@@ -222,12 +227,13 @@ class _FunctionWriter:
         *arguments, mask = operands
         listed = ", ".join(map(str, [_FRAME, *arguments, *([builder.spread(mask)] if callee.mask else [])]))
         packed = builder.add(
-            f"call fastcc {_results_type(callee)} {self._module.names[callee]}({listed})", _results_type(callee)
+            f"call fastcc {self._results_type(callee)} {self._module.names[callee]}({listed})",
+            self._results_type(callee),
         )
         if callee in self._module.may_stop:
             self._leave_if_stopped(builder.add(f"load i64, {_FRAME}", "i64"))
         return [
-            builder.add(f"extractvalue {packed}, {k}", element_of(result.dtype), WIDTH * result.varies)
+            builder.add(f"extractvalue {packed}, {k}", element_of(result.dtype), self._width * result.varies)
             for k, result in enumerate(callee.results)
         ]
 
@@ -240,6 +246,6 @@ class _FunctionWriter:
     def _part(self, op: Op, parts: list[Register]) -> Register:
         return parts[op.detail]
 
-
-def _results_type(function: Function) -> str:
-    return f"{{{', '.join(type_of(element_of(op.dtype), WIDTH * op.varies) for op in function.results)}}}"
+    def _results_type(self, function: Function) -> str:
+        kinds = (type_of(element_of(op.dtype), self._width * op.varies) for op in function.results)
+        return f"{{{', '.join(kinds)}}}"

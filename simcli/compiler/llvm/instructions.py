@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simcli.compiler.ir import WIDTH, DType, Op
+from simcli.compiler.ir import DType, Op
 from simcli.compiler.target import Target
 
 # For floats, for signed integers, and for the rest.
@@ -76,8 +76,8 @@ def literal(value: Any, lanes: int = 0) -> Register:
 class Builder:
     """Writes the instructions of one function."""
 
-    def __init__(self, target: Target, declarations: dict[str, None]) -> None:
-        self.target = target
+    def __init__(self, target: Target, width: int, declarations: dict[str, None]) -> None:
+        self.target, self.width = target, width
         self.lines: list[str] = []
         self.allocations: list[str] = []
         self.in_block: dict[Any, Any] = {}
@@ -119,17 +119,18 @@ class Builder:
             return like
         return self.add(call, like.element, like.lanes)
 
-    def spread(self, value: Register, lanes: int = WIDTH) -> Register:
+    def spread(self, value: Register) -> Register:
+        lanes = self.width
         if value.lanes:
             return value
         if value.name[0] != "%":
             return Register(value.element, lanes, f"splat ({value})")
-        if (value, lanes) not in self.in_block:
+        if ("spread", value) not in self.in_block:
             first = self.add(
                 f"insertelement {type_of(value.element, lanes)} poison, {value}, i32 0", value.element, lanes
             )
-            self.in_block[value, lanes] = self.shuffle(first, first, [0] * lanes)
-        return self.in_block[value, lanes]
+            self.in_block["spread", value] = self.shuffle(first, first, [0] * lanes)
+        return self.in_block["spread", value]
 
     def shuffle(self, a: Register, b: Register, picks: list[int]) -> Register:
         return self.add(f"shufflevector {a}, {b}, {literal(np.array(picks, np.int32))}", a.element, len(picks))

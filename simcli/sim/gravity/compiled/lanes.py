@@ -3,7 +3,8 @@
 import numpy as np
 
 from simcli.base.arrays import F64
-from simcli.compiler import Array, Lanes, Var
+from simcli.compiler import Array, Lanes, Var, width
+from simcli.compiler.target import host_target
 from simcli.sim.gravity.direct import inverse_cube
 
 Vector = tuple[Lanes, ...]
@@ -11,6 +12,15 @@ Vector = tuple[Lanes, ...]
 READ, WRITTEN = Array(np.float64), Array(np.float64, writable=True)
 FIELDS = 5
 """Of a point."""
+
+
+def narrow() -> int:
+    """The lanes of these routines: more would not fit the registers."""
+    return 8 if host_target().has_mask_registers else 4
+
+
+def lane_numbers() -> Lanes:
+    return np.arange(width(), dtype=np.int32)
 
 
 def scratch(size: int) -> F64:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from simcli.base.arrays import I64
-from simcli.compiler import WIDTH, Array, Break, If, Lanes, Memory, Range, While, lift, routine, scalar, unchecked
-from simcli.sim.gravity.compiled.lanes import READ, WRITTEN, add_pull, scratch, zeros
+from simcli.compiler import Array, Break, If, Lanes, Memory, Range, While, lift, routine, scalar, unchecked, width
+from simcli.sim.gravity.compiled.lanes import READ, WRITTEN, add_pull, narrow, scratch, zeros
 from simcli.sim.gravity.direct import BLOCK
 from simcli.sim.gravity.integrators import FIXED_STEP
 from simcli.sim.gravity.system import Motion, System
@@ -51,7 +51,7 @@ def take_plain_steps(system: System, motion: Motion, watched: I64, step: float, 
     return Motion(position, velocity, acceleration), done
 
 
-@routine(WRITTEN, np.int64, Array(np.int64), Array(np.int64), READ, np.int64)
+@routine(WRITTEN, np.int64, Array(np.int64), Array(np.int64), READ, np.int64, width=narrow)
 @unchecked()
 def plain_steps(state: Memory, count: Lanes, sources: Memory, watched: Memory, shares: Memory, steps: Lanes) -> Lanes:
     """Leaves the state spoilt if it returns fewer steps than were asked for. `shares` is the kicks, then the drifts."""
@@ -60,14 +60,14 @@ def plain_steps(state: Memory, count: Lanes, sources: Memory, watched: Memory, s
         finite = scalar(True)
         for stage in Range(stages):
             opening, drift = np.where(stage == 0, shares[0], 0.0), shares[stages + 1 + stage]
-            for first in Range(0, count, WIDTH):
+            for first in Range(0, count, width()):
                 _kick_and_drift(state, first, opening, drift)
-            for first in Range(0, count, WIDTH):
+            for first in Range(0, count, width()):
                 finite &= _pull_and_kick(state, first, sources, shares[stage + 1])
         Break(~finite)
         with If(watched.size > 0):
             Break(_may_touch(state, watched))
-            for at in Range(0, 3 * BLOCK, WIDTH):
+            for at in Range(0, 3 * BLOCK, width()):
                 state.store(_START + at, state.load(_X + at))
         done += 1
     return done
