@@ -15,7 +15,7 @@ _TIME = re.compile(
     r"[#%]?(?:t|(?:sim|unix|epoch|elapsed|gps|ros)?time|(?:time)?stamp)[(\[]?(?:([munμ]?)s(?:ec(?:onds)?|ecs)?)?[)\]]?"
 )
 _COMPONENT = re.compile(r"(.*?)([wxyz0-4])(\W*)")
-_ROTATION = re.compile(r"(?:^|[\W_])q|quat|rot|ori|att", re.IGNORECASE)
+_ROTATION = re.compile(r"(?:^|[\W_])(?:q|r$)|q[\W_]*$|quat|rot|ori|att", re.IGNORECASE)
 _ROUNDING = 0.02
 """How far from its true value a rotation that was printed with two decimals can take a squared length."""
 
@@ -24,32 +24,47 @@ _ROUNDING = 0.02
 class Layout:
     name: str
     columns: tuple[str, ...]
-    """In the order of the file. EuRoC's ground truth goes on with velocities and biases."""
+    """In the order of a file without a header. EuRoC's ground truth goes on with velocities and biases."""
+    header: tuple[str, ...] = ()
+    """What a header calls those after the time, without units."""
 
 
-TUM = Layout("TUM", ("timestamp", "tx", "ty", "tz", "qx", "qy", "qz", "qw"))
+_POSE = ("tx", "ty", "tz", "qx", "qy", "qz", "qw")
+TUM = Layout("TUM", ("timestamp", *_POSE), _POSE)
 KITTI = Layout("KITTI", ("r11", "r12", "r13", "tx", "r21", "r22", "r23", "ty", "r31", "r32", "r33", "tz"))
-EUROC = Layout("EuRoC", ("timestamp", "tx", "ty", "tz", "qw", "qx", "qy", "qz"))
-_EUROC_HEADER = ["prsrx", "prsry", "prsrz", "qrsw", "qrsx", "qrsy", "qrsz"]
+EUROC = Layout(
+    "EuRoC",
+    ("timestamp", "tx", "ty", "tz", "qw", "qx", "qy", "qz"),
+    ("p_RS_R_x", "p_RS_R_y", "p_RS_R_z", "q_RS_w", "q_RS_x", "q_RS_y", "q_RS_z"),
+)
 
 
 def layout_of(table: Table) -> Layout | None:
     """Told by the header, or else by the number of columns and the rotations in most rows."""
-    names = [fold(column) for column in table.columns]
-    if len(names) >= 8 and time_unit_of(names[0]):
-        if names[1:8] == [*TUM.columns[1:]]:
-            return TUM
-        if [name.partition("[")[0] for name in names[1:8]] == _EUROC_HEADER:
-            return EUROC
+    for layout in (TUM, EUROC):
+        if _by_header(table, layout):
+            return layout
     # Any comment above numbers that are set apart by spaces can pass for their header.
-    if table.has_header and (table.delimiter != " " or "qw" in names[:-1]):
+    if table.has_header and (table.delimiter != " " or "qw" in map(fold, table.columns[:-1])):
         return None
-    if len(names) == 8 and _mostly(is_unit(_block(table, range(4, 8)))):
-        return TUM
-    if len(names) == 12 and _mostly(is_rotation(matrices_of(_block(table, range(12))))):
+    count = len(table.columns)
+    if count == 12 and _mostly(is_rotation(matrices_of(_block(table, range(12))))):
         return KITTI
-    if len(names) == 17 and not table.has_header and _mostly(is_unit(_block(table, range(4, 8)))):
-        return EUROC if table.delimiter != " " else None
+    if (count == 8 or (count == 17 and table.delimiter != " ")) and _mostly(is_unit(_block(table, range(4, 8)))):
+        return TUM if count == 8 else EUROC
+    return None
+
+
+def columns_of(table: Table, layout: Layout) -> dict[str, str]:
+    """The table's name for each of the layout's columns."""
+    return dict(zip(layout.columns, _by_header(table, layout) or table.columns, strict=False))
+
+
+def _by_header(table: Table, layout: Layout) -> list[str] | None:
+    names = {re.split(r"[(\[]", fold(column))[0]: column for column in table.columns}
+    time = next(filter(time_unit_of, table.columns), None)
+    if time and layout.header and all(fold(name) in names for name in layout.header):
+        return [time, *(names[fold(name)] for name in layout.header)]
     return None
 
 

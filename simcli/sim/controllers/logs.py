@@ -149,7 +149,7 @@ class Log:
         if has_clock and found.keys() & {*_POSITION, *_ANGLES, *_QUATERNION}:
             return found, None, _Defaults()
         if "tick" not in found and (layout := self._layout):
-            named = dict(zip(layout.columns, table.columns, strict=False))
+            named = poses.columns_of(table, layout)
             named |= {role: named[f"t{role}"] for role in _POSITION}
             if "timestamp" in named:
                 named["time"] = named["timestamp"]

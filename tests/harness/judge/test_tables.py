@@ -186,6 +186,8 @@ def test_each_entity_has_its_own_interval(compare):
         ("q_RS_w [],q_RS_x [],q_RS_y [],q_RS_z []", True),
         ("quat[0],quat[1],quat[2],quat[3]", True),
         ("q0,q1,q2,q3", True),
+        ("rx,ry,rz,rw", True),
+        ("camQx,camQy,camQz,camQw", True),
         ("x,y,z,w", False),
         ("qx,qy,qz,mass", False),
     ],

@@ -154,7 +154,7 @@ EUROC = "#timestamp, " + ", ".join(
 
 
 @pytest.mark.parametrize("angles", [(-70, 20, 10), (175, -5, 3), (10, 50, 170), (160, 10, -165)])
-@pytest.mark.parametrize("form", ["tum", "tum with remarks", "slam", "kitti", "euroc", "csv", "ros"])
+@pytest.mark.parametrize("form", ["tum", "tum with remarks", "slam", "kitti", "euroc", "euroc reversed", "csv", "ros"])
 def test_a_camera_s_pose_in_each_format(tmp_path, form, angles):
     """It stands 1 right, 2 up and 3 ahead. Each file gives that, and the camera's axes, in its own world."""
     left, up, gaze = orientation(*angles).T
@@ -178,6 +178,7 @@ def test_a_camera_s_pose_in_each_format(tmp_path, form, angles):
         ),
         "kitti": (row(*np.column_stack([y_down @ optical, (1, -2, 3)]).ravel()), ""),
         "euroc": (f"{EUROC}\n" + row(1403636580838555648, 3, -1, 2, w, x, y, z, 0, gap=","), ""),
+        "euroc reversed": (row(*EUROC[1:].split(",")[::-1], gap=",") + row(0, z, y, x, w, 2, -1, 3, 7, gap=","), ""),
         "csv": ("t x y z qx qy qz qw\n" + row(0, -1, 2, 3, *quaternion_of(optical)), 'body_axes = "optical"'),
         "ros": (row(7, 3, -1, 2, *quaternion_of(z_up @ ros)), 'body_axes = "FLU"'),
     }[form]

@@ -12,7 +12,7 @@ import numpy as np
 
 from simcli.base.arrays import F64, I64, Bools
 from simcli.formats.numerals import is_number
-from simcli.formats.poses import is_unit, layout_of, quaternions_among
+from simcli.formats.poses import columns_of, is_unit, layout_of, quaternions_among
 from simcli.formats.table import Table, fold, is_unnamed, read_table
 from simcli.formats.text import FilePath
 from simcli.harness.judge.tables.noise import ABSOLUTE, rounding_noise, spread
@@ -141,10 +141,14 @@ def read_pair(expected: Table | FilePath, actual: Table | FilePath, named: Seque
         return expected, actual
     if (layout := layout_of(expected) or layout_of(actual)) is None:
         return expected, actual
-    names = next((table.columns for table in (expected, actual) if table.has_header), layout.columns)
+    names = layout.columns
+    if headed := [table for table in (expected, actual) if table.has_header]:
+        known = columns_of(headed[0], layout).values()
+        names = (*known, *(column for column in headed[0].columns if column not in known))
     if not set(map(fold, named)).isdisjoint(map(fold, filter(is_unnamed, expected.columns[: len(names)]))):
         return expected, actual
-    return expected.renamed(names), actual.renamed(names)
+    first, second = (table if table.has_header else table.renamed(names) for table in (expected, actual))
+    return first, second
 
 
 def _quaternion_signs(expected: Table, actual: Table, expected_rows: I64, actual_rows: I64) -> dict[str, F64]:
@@ -215,9 +219,10 @@ class _Matched:
         whole = ~long & (not ((wanted[finite] % 1).any() or (given[finite] % 1).any()))
         if long.any() and column not in self.signs:
             first, second = self.expected.texts(column), self.actual.texts(column)
+            expected_rows, actual_rows = self.expected_rows.tolist(), self.actual_rows.tolist()
             for row in np.flatnonzero(long).tolist():
-                texts = first[self.expected_rows[row]], second[self.actual_rows[row]]
-                if all(map(_INTEGER.fullmatch, texts)):
+                texts = first[expected_rows[row]], second[actual_rows[row]]
+                if texts[0] != texts[1] and all(map(_INTEGER.fullmatch, texts)):
                     gaps[row], whole[row] = abs(int(texts[0]) - int(texts[1])), True
         return gaps[finite], whole[finite]
 
