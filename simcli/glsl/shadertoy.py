@@ -24,7 +24,7 @@ _SET_BY_THE_SITE = re.compile(r"^[ \t]*#[ \t]*(?:version|extension)\b.*", re.MUL
 _BEFORE = """\
 #extension GL_ARB_shading_language_packing : enable
 #define HW_PERFORMANCE 1
-#define gl_FragCoord vec4(gl_FragCoord.x, simcli_height - gl_FragCoord.y, gl_FragCoord.zw)
+#define gl_FragCoord (gl_FragCoord * vec4(1, -1, 1, 1) + vec4(0, simcli_height, 0, 0))
 #define dFdy(p) (-dFdy(p))
 uniform float simcli_height;
 out vec4 simcli_color;
@@ -37,8 +37,8 @@ vec4 simcli_decoded(vec4 shown) {
 _AS_BYTES = "floor(min(max(shown.rgb, 0.0), 1.0) * 255.0 + 0.5) / 255.0"
 _AFTER = """\
 void main() {
-    vec4 simcli_shown = vec4(0, 0, 0, 1);
-    mainImage(simcli_shown, gl_FragCoord.xy);
+    vec4 simcli_shown = vec4(0);
+    mainImage(simcli_shown, vec2(gl_FragCoord));
     simcli_color = simcli_decoded(simcli_shown);
 }
 """
@@ -82,7 +82,9 @@ def channels_read(source: Source) -> dict[str, int]:
 def with_main(source: Source, *, hdr: bool) -> Source:
     declarations = "".join(f"uniform {kind} {name}{length};\n" for kind, name, length in _UNIFORMS)
     before = _BEFORE % ("shown.rgb" if hdr else _AS_BYTES) + declarations
-    return replace(source, text=_plain_text(source)).wrapped(before, _AFTER)
+    # WebGL starts an `out` parameter at zero, and short shaders count on that.
+    text = re.sub(r"(\bmainImage\s*\(\s*)out\b", r"\1inout", _plain_text(source))
+    return replace(source, text=text).wrapped(before, _AFTER)
 
 
 def _plain_text(source: Source) -> str:

@@ -42,7 +42,7 @@ def test_a_shadertoy_file_counts_rows_upwards_and_gives_screen_colours(render):
 @on_every_backend
 def test_a_shadertoy_files_clock(render):
     head = "#version 300 es\nprecision highp float;\nuniform float iTime;\nuniform highp vec3 iResolution;"
-    toy("c = vec4(iTime * 100.0, iFrame, iTimeDelta * 600.0 + iFrameRate + iDate.w * 2.0, 0) / 255.0;", head)
+    toy("c += vec4(iTime * 100.0, iFrame, iTimeDelta * 600.0 + iFrameRate + iDate.w * 2.0, 0) / 255.0;", head)
     assert (render(frame=30) == (50, 30, 71)).all()
 
 
