@@ -6,8 +6,10 @@ from pathlib import Path
 from benchmarks.measure import SIMCLI, Row, run_process, run_processes
 
 GOLDEN = Path(__file__).parents[1] / "golden"
-# The middle jobs lie near the size at which numba begins to pay, where a wrong choice is likeliest.
+# The first jobs lie near the size at which compiling begins to pay, where a wrong choice is likeliest.
 COLD_JOBS = (
+    "render walk --frames 3",
+    "render walk --frames 12",
     "render walk --frames 30",
     "render space --frames 120",
     "render blocks --frames 90",
@@ -33,9 +35,9 @@ def _commands(job):
 
 
 def _run_cold(command, folder):
-    return run_process(command, env={"SIMCLI_CACHE_DIR": tempfile.mkdtemp(dir=folder)}, cwd=folder)
+    return run_process(command, cwd=folder, cold=True)
 
 
-def _row(job, cache, software, numpy, numba):
-    name, best = ("numpy", numpy) if numpy.seconds < numba.seconds else ("compiled", numba)
+def _row(job, cache, software, numpy, compiled):
+    name, best = ("numpy", numpy) if numpy.seconds < compiled.seconds else ("compiled", compiled)
     return Row(f"`software`, {cache} cache: `{job}`", software, f"the faster engine, {name}", best, TARGET)

@@ -24,23 +24,23 @@ def run() -> list[Row]:
     rows = []
     with contextlib.ExitStack() as stack:
         backends = CompiledBackend(core_count()), NumpyBackend(core_count()), GlBackend()
-        numba, numpy, gl = (stack.enter_context(contextlib.closing(backend)) for backend in backends)
+        compiled, numpy, gl = (stack.enter_context(contextlib.closing(backend)) for backend in backends)
         for name, build, target in _WORK:
             draw_list = build()
-            picture = numba.draw(draw_list).color
+            picture = compiled.draw(draw_list).color
             if (picture != numpy.draw(draw_list).color).any():
-                raise AssertionError(f"numpy and numba draw {name} differently")
+                raise AssertionError(f"numpy and compiled draw {name} differently")
             with contextlib.closing(PlainGl(draw_list)) as peer:
                 agreement = _agreement(name, picture, peer.draw())
                 calls = [functools.partial(backend.draw, draw_list) for backend in backends]
-                by_numba, by_numpy, by_gl, by_peer = time_calls(*calls, peer.draw)
+                by_compiled, by_numpy, by_gl, by_peer = time_calls(*calls, peer.draw)
             rival = f"moderngl on {peer.renderer.partition(' (')[0]}, with read-back"
-            rows.append(Row(f"Drawing only, numba: {name}", by_numba, rival, by_peer, target, agreement))
+            rows.append(Row(f"Drawing only, compiled: {name}", by_compiled, rival, by_peer, target, agreement))
             rows.append(Row(f"Drawing only, numpy: {name}", by_numpy, rival, by_peer, 0.1, agreement))
             if name == "blocks":
                 agreement = _agreement(name, picture, gl.draw(draw_list).color)
                 rows.append(
-                    Row(f"Drawing only, numba: {name}", by_numba, "simcli's gl back end", by_gl, 1.0, agreement)
+                    Row(f"Drawing only, compiled: {name}", by_compiled, "simcli's gl back end", by_gl, 1.0, agreement)
                 )
     return rows
 

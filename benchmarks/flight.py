@@ -16,7 +16,7 @@ ambient = 0.25
 
 [time]
 tick_rate = 60
-frames = 120
+frames = FRAMES
 
 [[light]]
 direction = [-0.3, -0.8, -0.5]
@@ -42,10 +42,11 @@ script = "0 press W"
 """
 
 
-def write_flight(folder: Path, *, triangles: int = 200_000, speed: float = 15) -> Path:
+def write_flight(folder: Path, *, triangles: int = 200_000, speed: float = 15, frames: int = 120) -> Path:
     folder.mkdir(exist_ok=True)
     side = round(math.sqrt(triangles / 2)) + 1
     Image.fromarray(np.rint(tiling_noise(side, seed=2) * 65535).astype(np.uint16)).save(folder / "hills.png")
     Image.fromarray(mottled(512).pixels[..., :3]).save(folder / "grass.png")
-    (folder / "flight.toml").write_text(_SCENE.replace("SPEED", str(speed)), encoding="utf-8")
+    scene = _SCENE.replace("SPEED", str(speed)).replace("FRAMES", str(frames))
+    (folder / "flight.toml").write_text(scene, encoding="utf-8")
     return folder / "flight.toml"

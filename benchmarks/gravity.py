@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import rebound
 
-from benchmarks.measure import SIMCLI, Row, run_processes, time_calls
+from benchmarks.measure import SIMCLI, Row, run_process, run_processes, time_calls
 from simcli.assets.clusters import plummer
 from simcli.base.cores import core_count
 from simcli.model.gravity import GravitySpec, PlummerSpec
-from simcli.sim.gravity import Gravity, compiled
+from simcli.sim.gravity import Gravity
 from tests.support.nbody import OUTER_SOLAR_SYSTEM, SOLAR_G, bodies
 
 PEER = Path(__file__).parent / "peers" / "rebound_dump.py"
@@ -22,16 +22,17 @@ INSTANT = 1e-9  # so short a step that bodies starting at rest show their accele
 
 
 def run() -> list[Row]:
-    compiled.warm()
     cluster = bodies(*plummer(PlummerSpec(count=3000), 1.0))
     return [
-        _dump(cluster, G=1.0, softening=0.05, dt=0.001, steps=300, every=100, target=4),
-        _dump(OUTER_SOLAR_SYSTEM, G=SOLAR_G, softening=0.0, dt=0.01, steps=10_000_000, every=100_000, target=1),
+        *_dump(cluster, G=1.0, softening=0.05, dt=0.001, steps=300, every=100, targets={"full": 6, "empty": 4}),
+        *_dump(
+            OUTER_SOLAR_SYSTEM, G=SOLAR_G, softening=0.0, dt=0.01, steps=10_000_000, every=100_000, targets={"full": 1}
+        ),
         _tree(),
     ]
 
 
-def _dump(start, *, G, softening, dt, steps, every, target):
+def _dump(start, *, G, softening, dt, steps, every, targets):
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         table = np.column_stack([start.mass, start.position, start.velocity])
@@ -40,13 +41,20 @@ def _dump(start, *, G, softening, dt, steps, every, target):
         (folder / "scene.toml").write_text(scene)
         dump = [*SIMCLI, "dump", "scene.toml", "--ticks", steps, "--every", every, "-o", "ours.csv"]
         peer = [sys.executable, PEER, "bodies.csv", "theirs.csv", G, softening, dt, steps, every]
-        ours, theirs = run_processes(dump, peer, repeats=5, cwd=folder)
+        costs = {}
+        costs["full"], theirs = run_processes(dump, peer, repeats=5, cwd=folder)
+        if "empty" in targets:
+            costs["empty"] = run_process(dump, repeats=5, cwd=folder, cold=True)
         # REBOUND drifts first where simcli kicks first, so the two differ by the error of the method.
         gap = abs(_positions(folder / "ours.csv") - _positions(folder / "theirs.csv")).max()
     if not gap < 1e-5:
         raise RuntimeError(f"the trajectories differ by {gap:g}")
+    agreement = f"positions within {gap:.0e}"
     work = f"dump {len(start.ids):,} bodies for {steps:,} leapfrog steps"
-    return Row(work, ours, "REBOUND, direct sum", theirs, target, f"positions within {gap:.0e}")
+    return [
+        Row(f"{work}, {cache} cache", costs[cache], "REBOUND, direct sum", theirs, target, agreement)
+        for cache, target in targets.items()
+    ]
 
 
 def _positions(path):

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 SIMCLI = (sys.executable, "-m", "simcli")
 
@@ -50,20 +51,31 @@ class Row:
         return all(held) if held else None
 
 
-def run_process(
-    command: Sequence[object], *, repeats: int = 1, env: Mapping[str, str] | None = None, cwd: object = None
-) -> Cost:
+def run_process(command: Sequence[object], **options: Any) -> Cost:
     """The median wall time and the peak memory of a command, which must succeed."""
-    return run_processes(command, repeats=repeats, env=env, cwd=cwd)[0]
+    return run_processes(command, **options)[0]
 
 
 def run_processes(
-    *commands: Sequence[object], repeats: int = 1, env: Mapping[str, str] | None = None, cwd: object = None
+    *commands: Sequence[object],
+    repeats: int = 1,
+    env: Mapping[str, str] | None = None,
+    cwd: object = None,
+    cold: bool = False,
 ) -> list[Cost]:
-    """`run_process` for several commands. They take turns, so that a busy spell hits all alike."""
+    """`run_process` for several commands. They take turns, so that a busy spell hits all alike.
+
+    A `cold` run finds simcli's compile cache and Mesa's shader cache empty, as on a fresh CI runner.
+    """
     _compile_bytecode()
     env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", **(env or {})}
-    rounds = [[_run_once(list(map(str, command)), env, cwd) for command in commands] for _ in range(repeats)]
+
+    def run(command):
+        with tempfile.TemporaryDirectory() as empty:
+            caches = dict.fromkeys(("SIMCLI_CACHE_DIR", "MESA_SHADER_CACHE_DIR"), empty) if cold else {}
+            return _run_once(list(map(str, command)), env | caches, cwd)
+
+    rounds = [list(map(run, commands)) for _ in range(repeats)]
     return [
         Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
         for costs in zip(*rounds, strict=True)
@@ -84,7 +96,7 @@ def time_calls(*calls: Callable[[], object], repeats: int = 9) -> list[Cost]:
 @functools.cache
 def _compile_bytecode():
     """Some installers leave this out, and then a process would be timed compiling its libraries."""
-    modules = "simcli.cli.render, simcli.pipeline.pictures, simcli.pipeline.loading, simcli.render.software.compiled"
+    modules = "simcli.cli.render, simcli.pipeline.pictures, simcli.pipeline.loading, simcli.compiler.llvm.machine"
     code = f"import {modules}, benchmarks.peers.plain_gl, PIL.PngImagePlugin"
     root = Path(__file__).parents[1]
     subprocess.run(

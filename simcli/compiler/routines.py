@@ -29,6 +29,8 @@ Engine = Literal["numpy", "compiled"]
 _MOST_LOCAL_BYTES = 1 << 20  # They lie on a thread's stack.
 _MOST_KERNELS = 256
 _ENTRY = "routine"
+_C_TYPES = {name: getattr(ctypes, f"c_{name}") for name in ("int32", "uint32", "int64", "uint64")}
+_C_TYPES |= {"float32": ctypes.c_float, "float64": ctypes.c_double}
 
 
 class CompileError(SetupError):
@@ -116,10 +118,10 @@ class Routine:
     def _compile(self, key: Hashable, target: Target) -> bytes:
         from simcli.compiler.llvm import assembly, machine
 
-        text = assembly.assemble(self.program(key), _ENTRY, target)
+        program = self.program(key)
         try:
-            code = machine.compile_object(text, target)
-        except RuntimeError as error:
+            code = machine.compile_object(assembly.assemble(program, _ENTRY, target), target)
+        except Exception as error:  # llvmlite raises several kinds
             raise self._failure(error) from error
         objects.keep(self._file_name(key, target), code)
         return code
@@ -172,9 +174,9 @@ class Routine:
         code = objects.fetch(self._file_name(key, target)) or self._compile(key, target)
         try:
             address = machine.load_object(code, _ENTRY, target)
-        except (RuntimeError, OSError) as error:
+        except Exception as error:
             raise self._failure(error) from error
-        signature = ctypes.CFUNCTYPE(ctypes.c_int64, *map(np.ctypeslib.as_ctypes_type, self._word_types()))
+        signature = ctypes.CFUNCTYPE(ctypes.c_int64, *(_C_TYPES[dtype.name] for dtype in self._word_types()))
         return Kernel(self._parameters, signature(address), address)
 
     def _failure(self, error: Exception) -> CompileError:

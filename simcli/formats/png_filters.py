@@ -1,6 +1,4 @@
-"""PNG's five row filters, both ways. A line is a filter's number followed by the filtered bytes of one row."""
-
-import zlib
+"""PNG's five row filters. A line is a filter's number followed by the filtered bytes of one row."""
 
 import numpy as np
 
@@ -63,37 +61,3 @@ def _paeth(left: U8, above: U8, corner: U8) -> U8:
     middle += np.multiply(up, to_high, out=up)
     middle -= np.multiply(down, to_low, out=down)
     return middle
-
-
-def unfilter(lines: U8, step: int) -> U8:
-    """The rows that the lines stand for."""
-    kinds = lines[:, 0].tolist()
-    if max(kinds) > UP:
-        return _unfilter_in_pillow(lines, step)
-    rows = lines[:, 1:].copy()
-    above = np.zeros_like(rows[0])
-    for row, kind in zip(rows, kinds, strict=True):
-        if kind == UP:
-            row += above
-        elif kind == SUB:
-            pixels = row.reshape(-1, step)
-            np.cumsum(pixels, axis=0, dtype=np.uint8, out=pixels)
-        above = row
-    return rows
-
-
-def _unfilter_in_pillow(lines: U8, step: int) -> U8:
-    """Average and Paeth need each pixel before the next, so Pillow's C loop does them, on plain bytes."""
-    from PIL import Image
-
-    height, length = lines.shape[0], lines.shape[1] - 1
-    if step > 4:
-        # Filters never mix a pixel's bytes, so the high and the low bytes of 16-bit colour are two 8-bit images.
-        rows = np.empty((height, length), np.uint8)
-        for half in (0, 1):
-            rows[:, half::2] = _unfilter_in_pillow(np.hstack((lines[:, :1], lines[:, 1 + half :: 2])), step // 2)
-        return rows
-    mode = ("L", "LA", "RGB", "RGBA")[step - 1]
-    stored = zlib.compress(np.ascontiguousarray(lines).data, 0)
-    image = Image.frombytes(mode, (length // step, height), stored, "zip", mode)
-    return np.frombuffer(image.tobytes(), np.uint8).reshape(height, length)

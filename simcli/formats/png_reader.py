@@ -1,6 +1,8 @@
 """Decodes every kind of PNG at its full depth. Samples are taken as stored: no gamma or colour profile is applied."""
 
+import io
 import struct
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,7 +14,7 @@ from simcli.base.errors import InputError
 from simcli.base.limits import IMAGE_PIXELS, IMAGE_SIDE, Limit
 from simcli.formats import png_filters
 from simcli.formats.pixels import Pixels, to_rgba, without_opaque_alpha
-from simcli.formats.png import COLOR_TYPES, PALETTE, SIGNATURE, as_rows
+from simcli.formats.png import COLOR_TYPES, PALETTE, SIGNATURE, as_rows, chunk, header
 from simcli.formats.text import FilePath
 
 _CHANNELS = {PALETTE: 1} | {color_type: channels for channels, color_type in COLOR_TYPES.items()}
@@ -87,7 +89,7 @@ class Png:
         """Shaped (height, width, 1 to 4 channels): uint16 for a 16-bit file, else uint8."""
         layout = self.layout
         parts = [
-            _samples(png_filters.unfilter(lines, layout.step), len(columns), layout)
+            _samples(_unfilter(lines, layout.step), len(columns), layout)
             for lines, (_, columns) in zip(self.passes, layout.passes(), strict=True)
         ]
         samples = _interleave(parts, layout) if layout.interlaced else parts[0]
@@ -201,3 +203,37 @@ def _scale(samples: Pixels, layout: Layout) -> Pixels:
         return scaled
     opaque = (samples != np.frombuffer(layout.transparency, ">u2") & top).any(axis=2, keepdims=True)
     return np.concatenate((scaled, opaque * samples.dtype.type(max(top, 255))), axis=2)
+
+
+def _unfilter(lines: U8, step: int) -> U8:
+    """The rows that the lines stand for."""
+    kinds = lines[:, 0].tolist()
+    if max(kinds) > png_filters.UP:
+        return _unfilter_in_pillow(lines, step)
+    rows = lines[:, 1:].copy()
+    above = np.zeros_like(rows[0])
+    for row, kind in zip(rows, kinds, strict=True):
+        if kind == png_filters.UP:
+            row += above
+        elif kind == png_filters.SUB:
+            pixels = row.reshape(-1, step)
+            np.cumsum(pixels, axis=0, dtype=np.uint8, out=pixels)
+        above = row
+    return rows
+
+
+def _unfilter_in_pillow(lines: U8, step: int) -> U8:
+    """Average and Paeth need each pixel before the next, so Pillow's C loop does them, on plain bytes."""
+    from PIL.PngImagePlugin import PngImageFile
+
+    height, length = lines.shape[0], lines.shape[1] - 1
+    if step > 4:
+        # Filters never mix a pixel's bytes, so the high and the low bytes of 16-bit colour are two 8-bit images.
+        rows = np.empty((height, length), np.uint8)
+        for half in (0, 1):
+            rows[:, half::2] = _unfilter_in_pillow(np.hstack((lines[:, :1], lines[:, 1 + half :: 2])), step // 2)
+        return rows
+    stored = chunk(b"IDAT", zlib.compress(np.ascontiguousarray(lines).data, 0))
+    file = b"".join((header(length // step, height, 8, COLOR_TYPES[step]), stored, chunk(b"IEND", b"")))
+    with PngImageFile(io.BytesIO(file)) as image:
+        return np.frombuffer(image.tobytes(), np.uint8).reshape(height, length)

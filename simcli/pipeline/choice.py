@@ -12,6 +12,7 @@ from simcli.render.software.compiled import routines_for
 
 # Work is counted in samples. A triangle costs numpy about as much as one, and a batch as some thousands.
 _BATCH_WORK = 7000
+_SHADED_SAMPLE_WORK = 50
 _COMPILING_WORK = 3_000_000
 
 
@@ -52,6 +53,7 @@ class Choice:
 def _work_of(draw_list: DrawList) -> int:
     width, height = draw_list.size
     work = width * height * draw_list.antialias * draw_list.antialias
+    work *= _SHADED_SAMPLE_WORK if draw_list.has_shaders else 1
     for batch in draw_list.batches:
         work += _BATCH_WORK + len(batch.mesh.triangles) * (len(batch.instances.transforms) if batch.instances else 1)
     return work

@@ -7,7 +7,7 @@ from simcli.pipeline.rendering import Renderer
 
 
 @contextlib.contextmanager
-def open_renderers(scheduler: str | None = None, _suite: object = None) -> Iterator[Callable[..., Renderer]]:
+def open_renderers(scheduler: str | None = None) -> Iterator[Callable[..., Renderer]]:
     """Yields what opens a renderer, and is called like `Renderer`."""
     if scheduler is None:
         yield Renderer

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from simcli import maths
-from simcli.compiler import Array, Routine, lane_index, quotient
+from simcli.compiler import Array, Range, Routine, lane_index, quotient
 
 FLOATS, INTEGERS = ("float32", "float64"), ("int32", "uint32", "int64", "uint64", "uint8", "int16")
 TYPES = (*FLOATS, *INTEGERS, "bool")
@@ -152,23 +152,21 @@ def operands(dtype):
 
 
 def mismatches(dtype, engine, *, varying=True):
-    """With operands that differ by lane, or with one pair for each call."""
+    """With operands that differ by lane, or with one pair at a time."""
     (a, b), table = operands(dtype), operations(dtype)
     with np.errstate(all="ignore"):
         expected = {name: reference(a, b) for name, (_, reference) in table.items()}
 
-    def every_operation(first, second, one, *outputs, key):
-        at = lane_index() if varying else one
-        for (name, (traced, _)), output in zip(table.items(), outputs, strict=True):
-            result = traced(first[at], second[at])
-            assert result.dtype == output.dtype, name
-            output[at] = result
+    def every_operation(first, second, *outputs, key):
+        for at in [lane_index()] if varying else Range(first.size):
+            for (name, (traced, _)), output in zip(table.items(), outputs, strict=True):
+                result = traced(first[at], second[at])
+                assert result.dtype == output.dtype, name
+                output[at] = result
 
     results = [np.zeros_like(values) for values in expected.values()]
-    parameters = Array(dtype), Array(dtype), np.int64, *(Array(result.dtype, writable=True) for result in results)
-    kernel = Routine(every_operation, parameters).build(engine, varying)
-    for one in range(1 if varying else len(a)):
-        kernel(a, b, one, *results, lanes=range(len(a)))
+    parameters = Array(dtype), Array(dtype), *(Array(result.dtype, writable=True) for result in results)
+    Routine(every_operation, parameters).build(engine, varying)(a, b, *results, lanes=range(len(a)))
     return [
         f"{name}({a[k]!r}, {b[k]!r}) gives {got[k]!r}, not {wanted[k]!r}"
         for (name, wanted), got in zip(expected.items(), results, strict=True)
@@ -176,9 +174,10 @@ def mismatches(dtype, engine, *, varying=True):
     ]
 
 
+def all_mismatches(engine):
+    ways = (True, False) if engine == "compiled" else (True,)
+    return [line for dtype in TYPES for varying in ways for line in mismatches(dtype, engine, varying=varying)]
+
+
 if __name__ == "__main__":
-    found = [
-        line for dtype in TYPES for varying in (True, False) for line in mismatches(dtype, "compiled", varying=varying)
-    ]
-    found += [line for dtype in TYPES for line in mismatches(dtype, "numpy")]
-    print("\n".join(found) or "equal")
+    print("\n".join(all_mismatches("compiled")) or "equal")

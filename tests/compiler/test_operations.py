@@ -15,16 +15,15 @@ def test_each_operation_equals_numpy_on_edge_values(dtype, engine):
     assert edges.mismatches(dtype, engine) == []
 
 
-@pytest.mark.parametrize("dtype", ["float32", "int32", "bool"])
+@pytest.mark.parametrize("dtype", edges.TYPES)
 def test_uniform_operands_give_the_same(dtype):
     assert edges.mismatches(dtype, "compiled", varying=False) == []
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("cpu", ["generic", ""])
-def test_the_oldest_processor_gives_the_same(cpu):
+def test_the_oldest_processor_gives_the_same():
     command = [sys.executable, "-m", "tests.compiler.edges"]
-    done = subprocess.run(command, cwd=ROOT, env=os.environ | {"SIMCLI_CPU": cpu}, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=ROOT, env=os.environ | {"SIMCLI_CPU": "generic"}, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("equal\n", "")
 
 

@@ -8,7 +8,7 @@ import time
 from tests.portability import matrix
 from tests.portability.tools import Broken, Unavailable
 
-LINE = "{:<27} {:<7} {:<5} {:<8} {:<7} {:<7} {:<7} {:>7}  {}"
+LINE = "{:<27} {:<8} {:<5} {:<8} {:<7} {:<7} {:<8} {:>7}  {}"
 
 
 def outcome(row, prepare_only):
@@ -23,12 +23,15 @@ def outcome(row, prepare_only):
         return unknown, f"not run: {reason}", str(reason) if os.environ.get("SIMCLI_REQUIRE_ALL") else ""
     except Broken as reason:
         return unknown, "BROKEN", str(reason)
-    where = [report["machine"], report["python"], report["versions"]["numpy"], report["versions"]["numba"]]
+    where = [report["machine"], report["python"], report["versions"]["numpy"], report["versions"]["llvmlite"]]
     if differing := [verdict["name"] for verdict in report["verdicts"] if verdict["status"] != "pass"]:
         return where, f"DIFFERENT: {', '.join(differing)}", report["output"]
     if report["assets"]:
         return where, "DIFFERENT: decoded assets", "\n".join(report["assets"])
-    return where, f"{len(report['verdicts'])} scenes {'within tolerance' if row.engine == 'gl' else 'exact'}", ""
+    if report["operations"]:
+        return where, "DIFFERENT: operations on edge values", "\n".join(report["operations"])
+    scenes = f"{len(report['verdicts'])} scenes"
+    return where, f"{scenes} within tolerance" if row.engine == "gl" else f"{scenes} and all operations exact", ""
 
 
 def main():
@@ -42,7 +45,7 @@ def main():
     if not rows:
         parser.error("no row has those words")
 
-    print(LINE.format("Where", "Engine", "Jobs", "Machine", "Python", "numpy", "numba", "Seconds", "Result"))
+    print(LINE.format("Where", "Engine", "Jobs", "Machine", "Python", "numpy", "llvmlite", "Seconds", "Result"))
     problems = []
     for row in rows:
         start = time.monotonic()

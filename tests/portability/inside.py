@@ -1,4 +1,4 @@
-"""Runs inside a row's Python: checks suites of scenes with one engine, and writes down where it ran.
+"""Runs inside a row's Python: checks scenes and the compiler's operations with one engine, and notes where it ran.
 
 Usage: python inside.py ORDER.json, with `engine`, `suites` (the arguments of each `simcli test`), `sampled` (goldens of
 bundled scenes, to check at their key frames only) and `answer` (a file).
@@ -9,6 +9,7 @@ import importlib.metadata
 import json
 import os
 import platform
+import runpy
 import sys
 from pathlib import Path
 
@@ -16,6 +17,7 @@ import numpy as np
 
 import simcli
 from simcli.cli import cli
+from simcli.compiler.target import host_target
 from simcli.harness.record.digests import state_table
 from simcli.harness.record.inputs import input_changes
 from simcli.harness.record.store import find_golden
@@ -42,13 +44,8 @@ def glibc_uses_fma():
     return bool(leaf(0).contents[active_ecx] & fma)
 
 
-def numba_target():
-    if "numba" not in sys.modules:
-        return None
-    from numba.core.registry import cpu_target
-
-    _triple, cpu, features = cpu_target.target_context.codegen().magic_tuple()
-    return {"cpu": cpu, "avx": "+avx" in features}
+def compiled_for():
+    return host_target().cpu if "llvmlite" in sys.modules else None
 
 
 def facts():
@@ -59,7 +56,7 @@ def facts():
         "versions": {found.name.lower(): found.version for found in importlib.metadata.distributions()},
         "numpy_extensions": np.show_config("dicts")["SIMD Extensions"].get("found", []),
         "glibc_fma": glibc_uses_fma(),
-        "numba": numba_target(),
+        "compiled_for": compiled_for(),
         "opengl": any(map(has_library, ("libEGL.so.1", "libGL.so.1"))),
     }
 
@@ -67,7 +64,7 @@ def facts():
 def check(order):
     # `--backend` chooses only what draws. Left alone, small scenes would never reach the compiled gravity.
     assert callable(gravity.choose_engine)
-    gravity.choose_engine = lambda *_: "numpy" if order["engine"] == "numpy" else "numba"
+    gravity.choose_engine = lambda *_: "numpy" if order["engine"] == "numpy" else "compiled"
     verdicts, assets = [check_key_frames(Path(folder), order["engine"]) for folder in order["sampled"]], []
     for arguments in order["suites"]:
         report = Path(order["answer"]).with_name("verdicts.json")
@@ -77,7 +74,9 @@ def check(order):
             verdicts.append(verdict)
             if verdict["status"] == "pass":
                 assets += changed_assets(verdict, Path(arguments[arguments.index("--golden") + 1]))
-    return {"verdicts": verdicts, "assets": assets}
+    edges = runpy.run_path(str(Path(__file__).parents[1] / "compiler/edges.py"))
+    operations = [] if order["engine"] == "gl" else edges["all_mismatches"](order["engine"])
+    return {"verdicts": verdicts, "assets": assets, "operations": operations}
 
 
 def check_key_frames(folder, engine):

@@ -35,12 +35,17 @@ class Row:
     """Whether the run really took place where the name says."""
     jobs: int = 2
     bundled: tuple[str, ...] = BUNDLED
+    """With none, no scene at all is checked."""
     sampled: bool = False
     """Whether the bundled scenes are checked at their key frames only."""
 
 
 def is_old_cpu(facts):
-    return not (facts["numpy_extensions"] or facts["glibc_fma"] or (facts["numba"] and facts["numba"]["avx"]))
+    return not (facts["numpy_extensions"] or facts["glibc_fma"] or facts["compiled_for"] not in (None, "x86-64"))
+
+
+def is_avx2(facts):
+    return facts["compiled_for"] == "x86-64-v3"
 
 
 def is_bare_arm64(facts):
@@ -59,20 +64,22 @@ def is_at_the_floors(facts):
 
 def full():
     def both(name, setup, *holds, jobs=2):
-        return [Row(name, setup, engine, *holds, jobs=jobs) for engine in ("numpy", "numba")]
+        return [Row(name, setup, engine, *holds, jobs=jobs) for engine in ("numpy", "compiled")]
 
     def python(version, resolution):
         return functools.partial(setups.other_python, version, resolution)
 
     return [
         *both("native", setups.native),
-        *(Row("native", setups.native, "numba", jobs=jobs) for jobs in (1, 7)),
+        *(Row("native", setups.native, "compiled", jobs=jobs) for jobs in (1, 7)),
         *(both("old CPU", setups.old_cpu, is_old_cpu) if IS_X86 else ()),
+        *([Row("held to AVX2", setups.held_to_avx2, "compiled", is_avx2)] if IS_X86 else ()),
+        Row("ARM64, operations", setups.emulated_arm64, "compiled", is_bare_arm64, bundled=()),
         *(replace(row, sampled=True) for row in both("ARM64, key frames", setups.emulated_arm64, is_bare_arm64)),
         *both("oldest dependencies, wheel", python(OLDEST_PYTHON, "lowest"), is_at_the_floors, jobs=1),
         *both("newest dependencies, wheel", python(NEWEST_PYTHON, "highest"), jobs=7),
-        Row("CRLF checkout", setups.crlf_checkout, "numba"),
-        Row("ASCII locale", setups.ascii_locale, "numba"),
+        Row("CRLF checkout", setups.crlf_checkout, "compiled"),
+        Row("ASCII locale", setups.ascii_locale, "compiled"),
         Row("native", setups.opengl, "gl"),
         *([Row("Mesa held to SSE2", setups.opengl_on_sse2, "gl", is_narrow_llvmpipe)] if IS_X86 else ()),
         *both("ARM64, every frame", setups.emulated_arm64, is_bare_arm64),
@@ -81,8 +88,9 @@ def full():
 
 def quick():
     """The rows that differ most from the native one, which the tests cover. The slow ones run fewer scenes."""
-    chosen = {("old CPU", "numba"): BUNDLED, ("CRLF checkout", "numba"): ("tank", "walk")}
+    chosen = {("old CPU", "compiled"): BUNDLED, ("CRLF checkout", "compiled"): ("tank", "walk")}
     chosen["ARM64, key frames", "numpy"] = ("cubes", "tank", "walk")
+    chosen["ARM64, operations", "compiled"] = ()
     rows = (row for row in full() if (row.name, row.engine) in chosen)
     return [replace(row, bundled=chosen[row.name, row.engine]) for row in rows]
 
@@ -93,7 +101,7 @@ def run(row, setup):
     sampled = [str(setup.checkout / "golden" / name) for name in row.bundled if row.sampled]
     suites += [[str(setup.checkout / a), "--golden", str(setup.checkout / b)] for a, b in FURTHER_SUITES.items()]
     results = setups.WORK / "results" / re.sub(r"\W+", "-", f"{row.name} {row.engine} {row.jobs}")
-    suites = [[*suite, "--jobs", str(row.jobs), "--results", str(results)] for suite in suites]
+    suites = [[*suite, "--jobs", str(row.jobs), "--results", str(results)] for suite in suites if row.bundled]
     variables = {**os.environ, "PYTHONPATH": str(setup.packages), "OPENBLAS_NUM_THREADS": "1", **setup.variables}
     variables.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as empty:
@@ -104,7 +112,9 @@ def run(row, setup):
         if done.returncode:
             raise Broken(done.stdout + done.stderr)
         report = json.loads(answer.read_bytes())
-    as_claimed = Path(report["simcli"]).parent == setup.packages and bool(report["numba"]) == (row.engine != "numpy")
+    as_claimed = Path(report["simcli"]).parent == setup.packages and bool(report["compiled_for"]) == (
+        row.engine != "numpy"
+    )
     if not (as_claimed and row.holds(report)):
         raise Broken(f"this is not what the row claims to test: {report | {'verdicts': '...'}}\n{done.stderr}")
     return report | {"output": done.stdout + done.stderr}

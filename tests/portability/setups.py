@@ -8,6 +8,7 @@ import zipfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from simcli.compiler.target import host_target
 from tests.portability import arm64
 from tests.portability.tools import Broken, Unavailable, attempt, call
 
@@ -31,7 +32,7 @@ def native():
 
 
 def old_cpu():
-    """An x86 processor from before AVX and FMA, as far as numpy, glibc, OpenBLAS and numba can tell."""
+    """An x86 processor from before AVX and FMA, as far as numpy, glibc, OpenBLAS and the compiler can tell."""
     import numpy as np
 
     # numpy ignores names that it does not know, and renames them between releases, so it is asked for its own.
@@ -40,9 +41,16 @@ def old_cpu():
         "NPY_DISABLE_CPU_FEATURES": " ".join(extensions),
         "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX,-AVX2,-AVX512F,-FMA,-FMA4",
         "OPENBLAS_CORETYPE": "Nehalem",
-        "NUMBA_CPU_NAME": "generic",
+        "SIMCLI_CPU": "generic",
     }
     return Setup([sys.executable], ROOT, variables=variables)
+
+
+def held_to_avx2():
+    """Without AVX-512's mask registers, masks and gravity take other paths through the compiler."""
+    if host_target().cpu not in ("x86-64-v3", "x86-64-v4"):
+        raise Unavailable("this processor lacks AVX2")
+    return Setup([sys.executable], ROOT, variables={"SIMCLI_CPU": "x86-64-v3"})
 
 
 def opengl():

@@ -18,9 +18,7 @@ CHECKED_AFTER_ALL = (
     "harness/starter/",
 )
 
-IMPORTS = (
-    "import math, os, time, random, numba, operator, statistics, cmath; import numpy as np; from PIL import Image\n"
-)
+IMPORTS = "import math, os, time, random, operator, statistics, cmath; import numpy as np; from PIL import Image\n"
 UNSAFE = """
     math.sin(x); math.cos(x); math.tan(x); math.atan2(x, y); math.exp(x); math.log(x); math.pow(x, 2); math.hypot(x, y)
     np.sin(x); np.arctan2(x, y); np.exp(x); np.log2(x); np.power(x, 2); np.hypot(x, y); np.cbrt(x); map(np.cos, x)
@@ -32,12 +30,11 @@ UNSAFE = """
     np.interp(x, y, y); np.linspace(0, 1, 5); np.arange(0, 1, 0.1); np.arange(0, x, x / 4); np.arange(3, dtype=float)
     np.random.default_rng(1).normal(); np.random.rand(); random.random(); os.urandom(4); hash("x")
     time.time(); time.perf_counter(); Image.blend(x, y, 0.5); x.resize((4, 4))
-    numba.njit(fastmath=True); numba.njit(parallel=True); numba.prange(3); x.fadd(y, y, flags=("fast",))
-    x.declare_intrinsic("llvm.fmuladd")
+    x.add("fadd fast float"); x.add("fmul contract"); x.intrinsic("fmuladd"); x.declare("@llvm.sin.f32")
 """
 SAFE = """
     x * x + y / 3 - x % 2; math.sqrt(x); np.floor(np.rint(x)); math.fsum(x); np.cumsum(x); np.add.at(x, y, 1); 2**31
-    np.argsort(x, kind="stable"); np.lexsort(x); np.arange(x // 2) / 4.0; np.maximum.reduce(x); numba.njit(nogil=True)
+    np.argsort(x, kind="stable"); np.lexsort(x); np.arange(x // 2) / 4.0; np.maximum.reduce(x)
     sum(len(v) for v in x); sum(v > 0 for v in x); sum(map(len, x)); x.sum(dtype=np.int64); x.time; f(**x)
 """
 

@@ -13,7 +13,7 @@ SAFE_MATH += " prod sqrt tau trunc"
 SAFE_NUMPY = """
     True_ False_ bool_ bytes_ float32 float64 generic int8 int16 int32 int64 integer floating intp uint8 uint16 uint32
     uint64 uintp void dtype finfo iinfo inf nan pi ndarray ndim shape size result_type ufunc errstate s_ newaxis
-    typing ctypeslib lib.mixins
+    typing
     arange array asarray ascontiguousarray diag empty empty_like eye frombuffer fromiter fromstring full full_like
     meshgrid ones ones_like require save triu_indices zeros zeros_like
     append array_split broadcast_arrays broadcast_to column_stack concatenate copyto delete flip hstack insert moveaxis
@@ -28,7 +28,7 @@ SAFE_NUMPY = """
 """
 _SAFE = {"math": SAFE_MATH.split(), "numpy": SAFE_NUMPY.split()}
 _UNSAFE_NAMES = {
-    "a sum in no fixed order": r"sum|numpy\.(add|multiply)\.reduce(at)?|numba\.prange",
+    "a sum in no fixed order": r"sum|numpy\.(add|multiply)\.reduce(at)?",
     "a power": r"pow|operator\.i?pow",
     "a matrix product": r"operator\.i?matmul|scipy\b.*|trimesh\b.*",
     "complex arithmetic": r"complex|cmath\b.*",
@@ -43,7 +43,10 @@ _UNSAFE_METHODS = {
     "an order that depends on the processor": ("argpartition",),
     "Pillow's arithmetic": ("resize", "thumbnail", "alpha_composite"),
 }
-_FUSED_OR_REORDERED = re.compile(r"llvm\.(fma|fmuladd|sin|cos|exp|log|pow|vector\.reduce\.f(add|mul))\b.*|reassoc|arcp")
+_FUSED_OR_REORDERED = re.compile(
+    r".*llvm\.(fma|fmuladd|sin|cos|exp|log|pow|vector\.reduce\.f(add|mul))\b.*|fmuladd"
+    r"|f(add|sub|mul|div|rem|neg|cmp) (fast|contract|afn|reassoc|arcp|nnan|ninf|nsz)\b.*"
+)
 _COUNTING = ("len", "int", "bool")
 _EXCUSES = {"whole numbers": ("a sum in no fixed order", "a power"), "speed only": ("a clock",)}
 _EXCUSE = re.compile(rf"# ({'|'.join(_EXCUSES)}): \w")
@@ -100,8 +103,6 @@ def _problem(node, names, is_part_of_a_name):
             return "complex arithmetic"
         case ast.Constant(value=str(text)) if _FUSED_OR_REORDERED.fullmatch(text):
             return "arithmetic that the compiler may change"
-        case ast.keyword(arg="fastmath" | "parallel" | "flags") if _loosens(node):
-            return "arithmetic that the compiler may change"
         case ast.Call():
             return _call_problem(node, names)
         case ast.Name() | ast.Attribute() if not is_part_of_a_name and (name := _full_name(node, names)):
@@ -129,11 +130,6 @@ def _call_problem(call, names):
     if called == "arange" and (any(map(_has_a_fraction, call.args)) or "float" in keywords.get("dtype", "")):
         return "a range of floats"
     return None
-
-
-def _loosens(keyword):
-    text = ast.unparse(keyword.value)
-    return bool(re.search("'(fast|contract|afn)'", text)) if keyword.arg == "flags" else text != "False"
 
 
 def _has_a_fraction(argument):

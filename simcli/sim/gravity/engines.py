@@ -85,13 +85,14 @@ def all_routines() -> list[Variant]:
 
 
 def _routines_for(spec: GravitySpec, count: int, sources: int) -> list[Variant]:
-    """The one that most of the time will go to. Others are built when they are first needed."""
+    """Those that most of the time will go to. Others are built when they are first needed."""
     from simcli.sim.gravity.compiled import kernels, steps
 
     if runs_whole_steps(spec, count):
         return [Variant(steps.plain_steps)]
-    is_mutual = spec.solver == "direct" and _worth_both_ways(sources, sources)
-    return [Variant(kernels.pull_both_ways if is_mutual else kernels.pull)]
+    if spec.solver == "tree":
+        return [Variant(kernels.pull), Variant(kernels.walk)]
+    return [Variant(kernels.pull_both_ways if _worth_both_ways(sources, sources) else kernels.pull)]
 
 
 def _worth_both_ways(free_sources: int, sources: int) -> bool:

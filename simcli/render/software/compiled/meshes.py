@@ -46,7 +46,8 @@ def _sprawls(boxes: F64) -> bool:
     if len(low) <= _MOST_SPRAWL * _MOST_SPRAWL:
         return False
     with np.errstate(all="ignore"):
-        typical, whole = np.median((high - low).max(axis=1)), (high.max(axis=0) - low.min(axis=0)).max()
+        # `np.median` would import `numpy.ma`, which takes longer than all of this.
+        typical, whole = np.sort((high - low).max(axis=1))[len(low) // 2], (high.max(axis=0) - low.min(axis=0)).max()
         return bool(typical > _MOST_SPRAWL * whole / math.sqrt(len(low)))
 
 
