@@ -38,7 +38,7 @@ def clip_triangles(corners: F64, heights: F64) -> tuple[F64, I64]:
     candidates = np.stack([corners, cuts], axis=2).reshape(-1, 6, corners.shape[2])
     kept = np.stack([inside, crossing], axis=2).reshape(-1, 6)
     polygons = candidates[each, np.argsort(~kept, axis=1, kind="stable")]
-    present = kept.sum(axis=1)[:, None] >= (3, 4)
+    present = np.count_nonzero(kept, axis=1)[:, None] >= (3, 4)
     return polygons[:, [[0, 1, 2], [0, 2, 3]]][present], present.nonzero()[0]
 
 

@@ -38,7 +38,9 @@ def _code(
 
     def read(path: str) -> str:
         if (name := include_name(path, file)) not in texts:
-            raise InputError("there is no such file", remedy="Paths are relative to the including file.")
+            raise InputError(
+                "there is no such file, or it is not text", remedy="Paths are relative to the including file."
+            )
         return texts[name]
 
     fragment = expand(text, file, read)

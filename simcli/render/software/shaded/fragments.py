@@ -42,7 +42,7 @@ class FragmentKey(NamedTuple):
 
     @property
     def surface_size(self) -> int:
-        return _VARYINGS + 3 * (2 * self.needs_depth + sum(port.type.size for port in self.ports))
+        return _VARYINGS + 3 * (2 * self.needs_depth + len(_scalars(self)))
 
 
 class _Corner(NamedTuple):

@@ -55,7 +55,7 @@ def shade_vertices(
 ) -> Shaded:
     code, each = key.program.code, len(batch.mesh.positions)
     instances = len(batch.instances.transforms) if batch.instances else 1
-    numbers = 4 + sum(code.outputs[name].type.size for name in key.outputs)
+    numbers = 4 + sum(code.outputs[name].type.size for name in key.outputs)  # whole numbers: sizes
     _OUTPUT_NUMBERS.check(numbers * each * instances, file=code.source.file)
     outputs, bindings = np.empty((numbers, each * instances), np.uint32), Bindings(call, {}, arrays)
     kernel = shade_vertex.build(engine, key)
