@@ -3,19 +3,20 @@
 import numpy as np
 
 from simcli import maths
-from simcli.assets.models.normals import is_zero, sum_by
+from simcli.assets.normals import is_zero, sum_by
 from simcli.base.arrays import F64, I64
 from simcli.model.geometry import Mesh
 
 
-def with_tangents(mesh: Mesh) -> Mesh:
+def with_tangents(mesh: Mesh, uv_set: int = 0) -> Mesh:
     """Corners that agree in position, normal, uv and handedness share a tangent: the mean of theirs, by angle.
 
     A vertex on the seam of a mirrored texture becomes two. A mesh without normals comes back as it is.
     """
     if mesh.normals is None or not len(mesh.triangles):
         return mesh
-    uvs = np.zeros((len(mesh.positions), 2)) if mesh.uvs is None else mesh.uvs.astype(np.float64)
+    chosen = (mesh.uvs, *mesh.more_uvs)[uv_set]
+    uvs = np.zeros((len(mesh.positions), 2)) if chosen is None else chosen.astype(np.float64)
     corners = mesh.triangles.reshape(-1).astype(np.int64)
     votes, mirrored = _votes(mesh.positions[mesh.triangles], mesh.normals[mesh.triangles], uvs[mesh.triangles])
     welded = _welded(np.hstack([mesh.positions, mesh.normals, uvs]))
@@ -38,6 +39,7 @@ def with_tangents(mesh: Mesh) -> Mesh:
         None if mesh.uvs is None else mesh.uvs[vertices],
         None if mesh.colors is None else mesh.colors[vertices],
         (np.column_stack([directions, 1 - 2 * sides]) + 0.0).astype(np.float32),
+        tuple(more[vertices] for more in mesh.more_uvs),
     )
 
 

@@ -12,7 +12,8 @@ from typing import Literal
 
 import numpy as np
 
-from simcli.base.arrays import F32, F64, I32, U8, Vec3, Vec4
+from simcli.base.arrays import F32, F64, I32, I64, U8, Vec3, Vec4
+from simcli.model.rig import MorphTarget, Rig
 
 Filter = Literal["nearest", "linear"]
 Wrap = Literal["repeat", "clamp", "mirror"]
@@ -33,6 +34,8 @@ class Mesh:
     """(n, 4) linear RGBA."""
     tangents: F32 | None = None
     """(n, 4): the unit vector along +u, and the sign that makes cross(normal, tangent) point up the texture."""
+    more_uvs: tuple[F32, ...] = ()
+    """Further sets like `uvs`, for the maps that do not share the base colour's."""
 
     @cached_property
     def bounds(self) -> F64:
@@ -60,6 +63,31 @@ class Texture:
     """How neighbouring mip levels are mixed; None samples the full image only."""
     wrap_u: Wrap = "repeat"
     wrap_v: Wrap = "repeat"
+
+
+@dataclass(frozen=True)
+class Map:
+    texture: Texture
+    uv_set: int = 0
+    """0 is a mesh's `uvs`, and n is `more_uvs[n - 1]`."""
+
+
+@dataclass(frozen=True)
+class Pbr:
+    """The rest of glTF's metallic-roughness material. Only the emissive map holds sRGB."""
+
+    metallic: float = 0.0
+    roughness: float = 1.0
+    metallic_roughness_map: Map | None = None
+    """Its blue multiplies `metallic`, and its green `roughness`."""
+    normal_map: Map | None = None
+    normal_scale: float = 1.0
+    occlusion_map: Map | None = None
+    """Its red is the share of indirect light that arrives."""
+    occlusion_strength: float = 1.0
+    emissive_map: Map | None = None
+    emissive_tint: Vec3 = (1.0, 1.0, 1.0)
+    """Multiplies the emissive map. The product is added to the material's `emissive`."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +128,13 @@ class Material:
     disc_rim: float | None = None
     """Makes the surface a disc of radius 0.5 about uv (0.5, 0.5) that fades over this share of its radius."""
     shader: Shader | None = None
+    pbr: Pbr | None = None
+
+    @property
+    def textures(self) -> list[Texture]:
+        pbr = self.pbr
+        maps = (pbr.metallic_roughness_map, pbr.normal_map, pbr.occlusion_map, pbr.emissive_map) if pbr else ()
+        return [texture for texture in (self.texture, *(each.texture for each in maps if each)) if texture]
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,11 +147,64 @@ class Instances:
     """(k, 4) linear RGBA."""
 
 
+@dataclass(frozen=True, eq=False)
+class Binding:
+    """How a part follows its model's rig: it is a copy of one mesh at each of some nodes."""
+
+    mesh: Mesh
+    """In its own space, with the morph weights that it has at rest."""
+    nodes: I64
+    offsets: F64
+    """(copies, 3, 4), each relative to its node."""
+    skins: I64
+    """Each copy's place among the rig's skins, or −1."""
+    joints: I32 | None = None
+    """(influences, n) places among a skin's joints."""
+    weights: F64 | None = None
+    """(influences, n). Those of a vertex add up to 1."""
+    targets: tuple[MorphTarget, ...] = ()
+    flat: bool = False
+    """The normals are those of the faces, whatever shape they take."""
+    see_through: bool = False
+
+
 @dataclass(frozen=True)
 class Part:
     mesh: Mesh
     material: Material = Material()
     instances: Instances | None = None
+    binding: Binding | None = None
+    """None where no clip moves it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fixture:
+    """Something at a node of a model file that faces along the node's −Z, with +Y up."""
+
+    name: str
+    node: int
+    transform: F64
+    """(3, 4), to the model's space. It may scale and mirror."""
+
+
+@dataclass(frozen=True, eq=False)
+class ModelLight(Fixture):
+    kind: Literal["directional", "point", "spot"]
+    color: Vec3
+    intensity: float
+    """Lux for a directional light, and otherwise candela."""
+    range: float | None
+    cone: tuple[float, float]
+    """Degrees from a spot's axis to where it starts to fade, and to where it ends."""
+
+
+@dataclass(frozen=True, eq=False)
+class ModelCamera(Fixture):
+    fov: float | None
+    """Vertical, in degrees. An orthographic camera has `half_height` instead."""
+    half_height: float | None
+    near: float
+    far: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,3 +214,6 @@ class Model:
     parts: tuple[Part, ...]
     glow: tuple[Part, ...] = ()
     """Emissive textures, as unlit additive parts that share the positions and triangles of the parts they lie on."""
+    rig: Rig | None = None
+    lights: tuple[ModelLight, ...] = ()
+    cameras: tuple[ModelCamera, ...] = ()

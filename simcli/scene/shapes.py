@@ -1,8 +1,8 @@
 """Loads or builds the geometry, textures and shaders that a scene names."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Hashable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -38,29 +38,30 @@ _DISC_BOUNDS = np.array([(-1.0, -1.0, -1.0), (1.0, 1.0, 1.0)])
 class AssetLoader:
     """Objects that use the same asset share one copy of it, and so do the back ends."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, pbr: bool = False) -> None:
+        self._pbr = pbr
         self._made: dict[Hashable, Any] = {}
         self._images: set[Image] = set()
         self._triangles = self._texels = 0
         self._shaders = ShaderLoader(self.texture)
 
     def shape(self, spec: ObjectSpec, place: Place) -> Shape:
-        model, ground = self._geometry(spec, place)
+        shader = self._shaders.material(spec.shader, place / "shader") if spec.shader else None
+        model, ground = self._geometry(spec, place, tangents=shader is not None and _reads_tangents(shader))
         for part in model.parts:
             self._triangles += len(part.mesh.triangles) * (len(part.instances.transforms) if part.instances else 1)
-            if part.material.texture:
-                self._count_texels(part.material.texture.image, place)
+            for texture in part.material.textures:
+                self._count_texels(texture.image, place)
         place.within(limits.TRIANGLES, self._triangles)
         if spec.texture:
             texture = self.texture(spec.texture, place / "texture")
             if spec.model and all(part.mesh.uvs is None for part in model.parts):
                 warn(f"{place.source.file}: {place / 'texture'}: {spec.model.name} has no texture coordinates")
-            model = Model(tuple(self._textured(part, texture, spec.texture) for part in model.parts), model.glow)
-        bounds = _DISC_BOUNDS if spec.shape == "disc" else _bounds(model)
-        shader = self._shaders.material(spec.shader, place / "shader") if spec.shader else None
-        if shader and _reads_tangents(shader):
-            model = Model(tuple(map(self._with_tangents, model.parts)), model.glow)
-        return Shape(model, bounds, ground, shader)
+            parts = tuple(self._textured(part, texture, spec.texture) for part in model.parts)
+            model = dataclasses.replace(model, parts=parts)
+        if shader and _reads_tangents(shader) and not spec.model:
+            model = Model(tuple(map(self._with_tangents, model.parts)))
+        return Shape(model, _DISC_BOUNDS if spec.shape == "disc" else _bounds(model), ground, shader)
 
     def texture(self, spec: TextureSpec, place: Place) -> Texture:
         if (spec.file is None) == (spec.pattern is None):
@@ -79,12 +80,12 @@ class AssetLoader:
     def screen_pass(self, spec: ShaderSpec, place: Place) -> Shader:
         return self._shaders.screen_pass(spec, place)
 
-    def _geometry(self, spec: ObjectSpec, place: Place) -> tuple[Model, Ground | None]:
+    def _geometry(self, spec: ObjectSpec, place: Place, *, tangents: bool) -> tuple[Model, Ground | None]:
         if spec.model is not None:
             from simcli.assets.models import load_model
 
-            file: Path = spec.model
-            return self._once((file, spec.import_), lambda: load_model(file, spec.import_)), None
+            load = functools.partial(load_model, spec.model, spec.import_, pbr=self._pbr, tangents=tangents)
+            return self._once((spec.model, spec.import_, tangents), load), None
         if spec.shape in ("terrain", "blocks"):
             part, ground = load_ground(spec, place)
             return Model((part,)), ground
@@ -95,11 +96,17 @@ class AssetLoader:
         return Model((Part(mesh, material),)), None
 
     def _textured(self, part: Part, texture: Texture, spec: TextureSpec) -> Part:
-        mesh, uvs = part.mesh, part.mesh.uvs
-        if spec.repeat != 1.0 and uvs is not None and part.material.disc_rim is None:
+        part = dataclasses.replace(part, material=dataclasses.replace(part.material, texture=texture))
+        if spec.repeat == 1.0 or part.mesh.uvs is None or part.material.disc_rim is not None:
+            return part
+
+        def repeating(mesh: Mesh) -> Mesh:
+            uvs: Any = mesh.uvs
             repeat = np.array(spec.repeat, np.float32)
-            mesh = self._once((mesh, spec.repeat), lambda: dataclasses.replace(part.mesh, uvs=uvs * repeat))
-        return Part(mesh, dataclasses.replace(part.material, texture=texture), part.instances)
+            return self._once((mesh, spec.repeat), lambda: dataclasses.replace(mesh, uvs=uvs * repeat))
+
+        binding = part.binding and dataclasses.replace(part.binding, mesh=repeating(part.binding.mesh))
+        return dataclasses.replace(part, mesh=repeating(part.mesh), binding=binding)
 
     def _with_tangents(self, part: Part) -> Part:
         from simcli.assets.tangents import with_tangents

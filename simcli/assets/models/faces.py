@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simcli.assets.models.normals import is_zero, sum_by, triangle_normals, unit_or_up
 from simcli.assets.models.polygons import triangulate
+from simcli.assets.normals import is_zero, sum_by, triangle_normals, unit_or_up
 from simcli.base.arrays import F64, I64
 from simcli.base.limits import TRIANGLES
 from simcli.maths import dot

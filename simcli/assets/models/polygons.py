@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from simcli.assets.models.normals import sum_by, triangle_normals
+from simcli.assets.normals import sum_by, triangle_normals
 from simcli.base.arrays import F64, I64
 from simcli.base.limits import CONCAVE_CORNERS
 from simcli.maths import dot

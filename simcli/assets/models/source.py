@@ -11,6 +11,7 @@ from simcli.base.errors import InputError
 from simcli.base.filenames import folded
 from simcli.base.limits import TEXELS, TEXELS_IN_ALL
 from simcli.formats.images import decode_rgba8
+from simcli.formats.ktx2 import decode_ktx2, is_ktx2
 from simcli.formats.text import read_bytes
 from simcli.model.geometry import Image
 
@@ -23,11 +24,12 @@ _TEXTURE_FOLDERS = ("textures", "../textures")
 
 
 class Source:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, pbr: bool = False, tangents: bool = False) -> None:
+        self.path, self.pbr, self.tangents = path, pbr, tangents
         self.not_drawn: set[str] = set()
         self._decoded: dict[bytes, Image] = {}
         self._images: dict[tuple[int, bytes], Image] = {}
+        self._linear: dict[Image, Image] = {}
         self._texels = 0
 
     def fault(self, place: str, problem: str, remedy: str = EXPORT_AGAIN) -> InputError:
@@ -64,8 +66,13 @@ class Source:
     def decode(self, data: bytes, file: Path) -> Image:
         digest = hashlib.sha256(data).digest()
         if digest not in self._decoded:
-            self._decoded[digest] = self.share(decode_rgba8(data, file, limit=TEXELS))
+            pixels = decode_ktx2(data, file, TEXELS) if is_ktx2(data) else decode_rgba8(data, file, limit=TEXELS)
+            self._decoded[digest] = self.share(pixels)
         return self._decoded[digest]
+
+    def as_data(self, image: Image) -> Image:
+        """The same bytes, standing for plain numbers."""
+        return self._linear.setdefault(image, Image(image.pixels, linear=True))
 
     def share(self, pixels: U8) -> Image:
         """One Image for all equal pixels, so that back ends prepare it once."""

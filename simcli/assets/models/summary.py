@@ -3,8 +3,8 @@
 import hashlib
 from dataclasses import dataclass
 
-from simcli.assets.models.normals import triangle_normals
 from simcli.assets.models.surfaces import bounds_of
+from simcli.assets.normals import triangle_normals
 from simcli.maths import length, total
 from simcli.model.geometry import Model
 

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simcli.assets.models.normals import unit_or_up
+from simcli.assets.posing import fixtures_at, posture_of
+from simcli.assets.posing.meshes import placed, repeated
 from simcli.base.arrays import F32, F64, Bools
 from simcli.base.errors import InputError
-from simcli.maths import determinant, normal_matrix, srgb_to_linear, transform_points, transform_vectors
-from simcli.model.geometry import Material, Mesh, Model, Part
+from simcli.maths import srgb_to_linear
+from simcli.model.geometry import Binding, Material, Mesh, Model, ModelCamera, ModelLight, Part
+from simcli.model.rig import Pose, Rig
 
 LARGEST = 1e30
 """No coordinate may be larger, so that each fits a float32 and products of several fit a float64."""
@@ -25,40 +27,42 @@ class Surface:
     glow: Material | None = None
     """The emissive texture, which has coordinates of its own."""
     glow_uvs: F32 | None = None
+    binding: Binding | None = None
+    name: str = ""
+    """That of its material, in an OBJ file."""
 
 
-def to_model(surfaces: Sequence[Surface]) -> Model:
+@dataclass(frozen=True, eq=False)
+class Contents:
+    surfaces: list[Surface]
+    rig: Rig | None = None
+    lights: tuple[ModelLight, ...] = ()
+    cameras: tuple[ModelCamera, ...] = ()
+
+
+def to_model(contents: Contents) -> Model:
+    surfaces, rig, lights, cameras = contents.surfaces, contents.rig, contents.lights, contents.cameras
+    if rig and (lights or cameras):
+        transforms = posture_of(rig, Pose()).transforms
+        lights, cameras = fixtures_at(lights, transforms), fixtures_at(cameras, transforms)
+    parts = tuple(Part(surface.mesh, surface.material, binding=surface.binding) for surface in surfaces)
     return Model(
-        tuple(Part(surface.mesh, surface.material) for surface in surfaces),
-        tuple(
-            Part(Mesh(surface.mesh.positions, surface.mesh.triangles, uvs=surface.glow_uvs), surface.glow)
-            for surface in surfaces
-            if surface.glow
-        ),
+        parts, tuple(_glow(surface, surface.glow) for surface in surfaces if surface.glow), rig, lights, cameras
     )
+
+
+def _glow(surface: Surface, material: Material) -> Part:
+    def bare(mesh: Mesh) -> Mesh:
+        uvs = None if surface.glow_uvs is None else surface.glow_uvs[: len(mesh.positions)]
+        return Mesh(mesh.positions, mesh.triangles, uvs=uvs)
+
+    binding = surface.binding and replace(surface.binding, mesh=bare(surface.binding.mesh))
+    return Part(bare(surface.mesh), material, binding=binding)
 
 
 def place(surface: Surface, transforms: F64) -> Surface:
-    """One surface holding a copy for each of the (k, 3, 4) transforms. Faces keep their front under a mirror."""
-    mesh, copies = surface.mesh, len(transforms)
-    assert mesh.normals is not None
-    mirrors = np.asarray(determinant(transforms)) < 0
-    starts = np.arange(copies, dtype=np.int32) * np.int32(len(mesh.positions))
-    triangles = mesh.triangles + starts[:, None, None]
-    triangles[mirrors] = triangles[mirrors][..., [0, 2, 1]]
-    normals = transform_vectors(normal_matrix(transforms)[:, None], mesh.normals).reshape(-1, 3)
-
-    def repeated(values: F32 | None) -> F32 | None:
-        return values if values is None or copies == 1 else np.tile(values, (copies, 1))
-
-    placed = Mesh(
-        (transform_points(transforms[:, None], mesh.positions) + 0.0).reshape(-1, 3),
-        triangles.reshape(-1, 3),
-        unit_or_up(normals),
-        repeated(mesh.uvs),
-        repeated(mesh.colors),
-    )
-    return replace(surface, mesh=placed, glow_uvs=repeated(surface.glow_uvs))
+    """One surface holding a copy for each of the (k, 3, 4) transforms."""
+    return replace(surface, mesh=placed(surface.mesh, transforms), glow_uvs=repeated(surface.glow_uvs, len(transforms)))
 
 
 def bounds_of(meshes: Sequence[Mesh]) -> F64:

@@ -110,9 +110,8 @@ def test_a_sparse_morph_target_at_its_default_weight(gltf, read, node, height):
 
 def test_what_is_not_drawn_is_said_once(gltf, read):
     for mode in (0, 1, 3, 4, 4):
-        gltf.add("nodes", mesh=gltf.mesh(mode=mode, material=gltf.add("materials")), skin=0)
-    gltf.add("animations")
-    with pytest.warns(SimcliWarning, match="not drawn: animation, lines, metalness, points, skins$") as caught:
+        gltf.add("nodes", mesh=gltf.mesh(mode=mode, material=gltf.add("materials")))
+    with pytest.warns(SimcliWarning, match="not drawn: lines, metalness, points$") as caught:
         assert len(corners(read())) == 2
     assert len(caught) == 1
 
@@ -120,7 +119,7 @@ def test_what_is_not_drawn_is_said_once(gltf, read):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        ("extensionsRequired", ["KHR_draco_mesh_compression"], "needs KHR_draco_mesh_compression"),
+        ("extensionsRequired", ["EXT_mesh_unheard_of"], "needs EXT_mesh_unheard_of"),
         ("asset.version", "1.0", "this is glTF 1.0"),
         ("nodes.0.mesh", 7, r"nodes\[0\].mesh: index 7 is out of range: the file has 1 meshes"),
         ("nodes.0.mesh", -1, r"nodes\[0\].mesh: this must be a whole number"),

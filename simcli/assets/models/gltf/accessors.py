@@ -11,19 +11,29 @@ from simcli.base.arrays import F64, I64
 
 _COMPONENTS = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5124: "<i4", 5125: "<u4", 5126: "<f4"}
 _INDEX_COMPONENTS = {code: kind for code, kind in _COMPONENTS.items() if kind != "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 _FREE_ZEROS = 65_536
 
 
 def read_indices(document: Document, accessor: Item, vertices: int) -> I64:
     index = _read(document, accessor, _INDEX_COMPONENTS, ("SCALAR",))[:, 0].astype(np.int64)
-    _check_range(accessor, index, vertices)
+    check_range(accessor, index, vertices)
     return index
 
 
-def read_floats(document: Document, accessor: Item, *types: str, count: int, rows: I64 | None = None) -> F64:
-    """Only the given rows are converted, since many small primitives may share one large accessor."""
-    stored = _read(document, accessor, _COMPONENTS, types)
+def read_floats(
+    document: Document,
+    accessor: Item,
+    *types: str,
+    count: int,
+    rows: I64 | None = None,
+    decoded: NDArray[Any] | None = None,
+) -> F64:
+    """Only the given rows are converted, since many small primitives may share one large accessor.
+
+    `decoded` stands in for the data of an accessor whose primitive is compressed.
+    """
+    stored = _read(document, accessor, _COMPONENTS, types) if decoded is None else _checked(accessor, types, decoded)
     if len(stored) < count:
         raise accessor.fault("count", f"there are {len(stored):,} elements where {count:,} are needed")
     values = (stored[:count] if rows is None else stored[rows]).astype(np.float64)
@@ -32,12 +42,19 @@ def read_floats(document: Document, accessor: Item, *types: str, count: int, row
     return values
 
 
+def _checked(accessor: Item, types: tuple[str, ...], decoded: NDArray[Any]) -> NDArray[Any]:
+    if decoded.shape[1] != accessor.choice("type", {name: _WIDTHS[name] for name in types}):
+        raise accessor.fault("type", f"the compressed data has {decoded.shape[1]} numbers to an element")
+    kind = np.dtype(accessor.choice("componentType", _COMPONENTS))
+    return decoded if "f" in (kind.kind, decoded.dtype.kind) else decoded.astype(kind)
+
+
 def _read(document: Document, accessor: Item, components: dict[int, str], types: tuple[str, ...]) -> NDArray[Any]:
     kind, count = accessor.choice("componentType", components), accessor.integer("count")
     width = accessor.choice("type", {name: _WIDTHS[name] for name in types})
     if "bufferView" in accessor:
         values = _stored(document, accessor, kind, count, width)
-    elif count > _FREE_ZEROS and count > document.stored_bytes():
+    elif count * width > 4 * _FREE_ZEROS and count * width > 4 * document.stored_bytes():
         raise accessor.fault("count", f"{count:,} elements is far more than the file has data for")
     else:
         values = np.zeros((count, width), kind)
@@ -45,7 +62,7 @@ def _read(document: Document, accessor: Item, components: dict[int, str], types:
         sparse = accessor.child("sparse")
         places, changes = sparse.child("indices"), sparse.integer("count")
         rows = _stored(document, places, places.choice("componentType", _INDEX_COMPONENTS), changes, 1)[:, 0]
-        _check_range(places, rows, count)
+        check_range(places, rows, count)
         rows, first = np.unique(rows, return_index=True)
         values = values.copy()
         values[rows] = _stored(document, sparse.child("values"), kind, changes, width)[first]
@@ -66,7 +83,7 @@ def _stored(document: Document, owner: Item, kind: str, count: int, width: int) 
     return np.ndarray((count, width), kind, data, start, (stride, step))
 
 
-def _check_range(owner: Item, index: NDArray[Any], count: int) -> None:
+def check_range(owner: Item, index: NDArray[Any], count: int) -> None:
     if len(index) and not 0 <= int(index.min()) <= int(index.max()) < count:
         element = next(place for place in (index.argmax(), index.argmin()) if not 0 <= int(index[place]) < count)
         raise owner.fault("", f"index {index[element]} at element {element} is out of range: there are {count:,}")

@@ -1,14 +1,17 @@
 """The container of a glTF file: its JSON, its buffers and the files that it names."""
 
 import base64
+import contextlib
 import json
 import struct
+from collections import Counter
 from urllib.parse import unquote, unquote_to_bytes
 
+from simcli.assets.models.gltf import meshopt
 from simcli.assets.models.gltf.item import Item
 from simcli.assets.models.source import Source
 from simcli.base.errors import InputError
-from simcli.base.limits import NESTING, depth_of
+from simcli.base.limits import DECODED_BYTES, NESTING, Limit, depth_of
 from simcli.formats.text import decode_text
 from simcli.model.geometry import Image
 
@@ -25,6 +28,8 @@ class Document:
         self.root = Item(source, _parse_json(source, text))
         self._buffers: dict[str, memoryview] = {}
         self._images: dict[str, Image] = {}
+        self._views: dict[str, memoryview] = {}
+        self._totals: Counter[Limit] = Counter()
         asset = self.root.child("asset")
         if not (version := str(asset.fields.get("version", "2"))).startswith("2"):
             raise asset.fault("version", f"this is glTF {version[:20]}", _EXPORT_AS_2)
@@ -42,16 +47,29 @@ class Document:
     def view(self, owner: Item) -> tuple[memoryview, int]:
         """The bytes and the stride of the owner's buffer view."""
         view = self.follow(owner, "bufferView", "bufferViews")
-        data = self._buffer(self.follow(view, "buffer", "buffers"))
-        start = view.integer("byteOffset", 0)
-        if (end := start + view.integer("byteLength")) > len(data):
-            raise view.fault("", f"the view ends at byte {end:,} of a buffer that has {len(data):,}")
-        return data[start:end], view.integer("byteStride", 0)
+        compression = self._compression(view)
+        if compression and view.place not in self._views:
+            self.count_decoded(meshopt.decoded_size(compression), compression)
+            self._views[view.place] = meshopt.decode(compression, self._slice(compression))
+        return self._views[view.place] if compression else self._slice(view), view.integer("byteStride", 0)
+
+    def count(self, limit: Limit, amount: int, place: str) -> None:
+        """Adds to the file's total of something, before the memory for it is taken."""
+        self._totals[limit] += amount
+        limit.check(self._totals[limit], file=self.source.path, place=place)
+
+    def count_decoded(self, size: int, owner: Item) -> None:
+        self.count(DECODED_BYTES, size, owner.place)
+
+    def start_counting(self) -> None:
+        """For a second pass over the file."""
+        self._totals.clear()
 
     def stored_bytes(self) -> int:
-        size = 0
+        """With what has been decompressed so far."""
+        size = self._totals[DECODED_BYTES]
         for buffer in self.root.children("buffers"):
-            size += len(self._buffer(buffer))
+            size += 0 if _is_fallback(buffer) else len(self._buffer(buffer))
         return size
 
     def image(self, item: Item) -> Image:
@@ -66,6 +84,24 @@ class Document:
                     raise item.fault("", error.problem, error.remedy) from None
         return self._images[item.place]
 
+    def _compression(self, view: Item) -> Item | None:
+        """A file may hold the plain data too, for readers without meshopt. Then that is read."""
+        for name in meshopt.EXTENSIONS:
+            if name in view.child("extensions"):
+                if name not in self.root.array("extensionsRequired"):
+                    with contextlib.suppress(InputError):
+                        self._slice(view)
+                        return None
+                return view.extension(name)
+        return None
+
+    def _slice(self, view: Item) -> memoryview:
+        data = self._buffer(self.follow(view, "buffer", "buffers"))
+        start = view.integer("byteOffset", 0)
+        if (end := start + view.integer("byteLength")) > len(data):
+            raise view.fault("", f"the view ends at byte {end:,} of a buffer that has {len(data):,}")
+        return data[start:end]
+
     def _buffer(self, item: Item) -> memoryview:
         if item.place not in self._buffers:
             if "uri" not in item and item.place == "buffers[0]" and self._binary_chunk is not None:
@@ -79,6 +115,11 @@ class Document:
                 raise item.fault("", f"the buffer has {len(data):,} bytes, but its byteLength is {stated:,}")
             self._buffers[item.place] = data
         return self._buffers[item.place]
+
+
+def _is_fallback(buffer: Item) -> bool:
+    unstored = "uri" not in buffer and buffer.place != "buffers[0]"
+    return unstored or any(buffer.extension(name).flag("fallback") for name in meshopt.EXTENSIONS)
 
 
 def _is_embedded(item: Item) -> bool:

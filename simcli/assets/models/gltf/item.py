@@ -22,6 +22,11 @@ class Item:
     def __contains__(self, key: str) -> bool:
         return self.fields.get(key) is not None
 
+    @property
+    def name(self) -> str:
+        name = self.fields.get("name")
+        return name.encode(errors="replace").decode() if isinstance(name, str) else ""
+
     def fault(self, key: str, problem: str, remedy: str = EXPORT_AGAIN) -> InputError:
         return self.source.fault(self._place_of(key), problem, remedy)
 

@@ -1,4 +1,4 @@
-"""glTF materials, reduced to base colour, emission and alpha. Their factors are linear already."""
+"""glTF's materials. Their factors are linear already."""
 
 from dataclasses import dataclass, replace
 
@@ -6,11 +6,12 @@ import numpy as np
 
 from simcli.assets.models.gltf.document import Document
 from simcli.assets.models.gltf.item import Item
+from simcli.assets.models.source import Source
 from simcli.assets.models.surfaces import tidy
 from simcli.assets.models.textures import glow_material
-from simcli.base.arrays import F32, F64
+from simcli.base.arrays import F32, F64, Vec3
 from simcli.maths import sin_cos
-from simcli.model.geometry import AlphaMode, Filter, Material, Texture, Wrap
+from simcli.model.geometry import AlphaMode, Filter, Map, Material, Pbr, Texture, Wrap
 
 _ALPHA_MODES: dict[str, AlphaMode] = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
 _WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
@@ -23,6 +24,8 @@ _FILTERS: dict[int, tuple[Filter, Filter | None]] = {
     9987: ("linear", "linear"),
 }
 _NOT_DRAWN = {"normalTexture": "normal maps", "occlusionTexture": "occlusion maps"}
+_GLOSSY = "KHR_materials_pbrSpecularGlossiness"
+_IMAGE_EXTENSIONS = ("EXT_texture_webp", "KHR_texture_basisu")
 
 
 @dataclass(frozen=True)
@@ -46,21 +49,28 @@ class Look:
     mapping: Mapping | None = None
     glow: Material | None = None
     glow_mapping: Mapping | None = None
+    more_mappings: tuple[Mapping, ...] = ()
+    """Those of a mesh's `more_uvs`."""
+
+
+_PLAIN = Mapping("TEXCOORD_0", [1.0, 1.0], 0.0, [0.0, 0.0])
+
+
+def default_look(source: Source) -> Look:
+    """A primitive without a material is a rough white metal."""
+    return Look(Material(pbr=Pbr(metallic=1.0))) if source.pbr else Look()
 
 
 def read_look(document: Document, item: Item) -> Look:
     extensions = item.child("extensions")
     unlit = "KHR_materials_unlit" in extensions
-    if "KHR_materials_pbrSpecularGlossiness" in extensions:
-        surface, base = extensions.child("KHR_materials_pbrSpecularGlossiness"), "diffuse"
+    if _GLOSSY in extensions:
+        surface, base = extensions.child(_GLOSSY), "diffuse"
     else:
         surface, base = item.child("pbrMetallicRoughness"), "baseColor"
-        if not unlit and surface.number("metallicFactor", 1.0) > 0:
-            document.source.not_drawn.add("metalness")
-    document.source.not_drawn.update(what for key, what in _NOT_DRAWN.items() if key in item)
 
-    red, green, blue, alpha = (min(max(0.0, value), 1.0) for value in surface.numbers(f"{base}Factor", (1, 1, 1, 1)))
-    texture, mapping = _texture(document, surface, f"{base}Texture")
+    red, green, blue, alpha = map(_share, surface.numbers(f"{base}Factor", (1, 1, 1, 1)))
+    texture, mapping = read_texture(document, surface, f"{base}Texture")
     mode = item.choice("alphaMode", _ALPHA_MODES, "OPAQUE")
     material = Material(
         (red, green, blue, 1.0 if mode == "opaque" else alpha),
@@ -73,24 +83,66 @@ def read_look(document: Document, item: Item) -> Look:
 
     strength = extensions.child("KHR_materials_emissive_strength").number("emissiveStrength", 1.0)
     red, green, blue = (min(max(0.0, value * strength), 1e6) for value in item.numbers("emissiveFactor", (0, 0, 0)))
+    if document.source.pbr:
+        return Look(material, mapping) if unlit else _pbr_look(document, item, material, mapping, (red, green, blue))
+    if not unlit and base == "baseColor" and surface.number("metallicFactor", 1.0) > 0:
+        document.source.not_drawn.add("metalness")
+    document.source.not_drawn.update(what for key, what in _NOT_DRAWN.items() if key in item)
     if unlit or not (red or green or blue):
         return Look(material, mapping)
-    glow, glow_mapping = _texture(document, item, "emissiveTexture")
+    glow, glow_mapping = read_texture(document, item, "emissiveTexture")
     if glow is None:
         return Look(replace(material, emissive=(red, green, blue)), mapping)
     emission = glow_material(document.source, glow, (red, green, blue), material, aligned=mapping == glow_mapping)
     return Look(material, mapping, emission, glow_mapping)
 
 
-def _texture(document: Document, owner: Item, key: str) -> tuple[Texture | None, Mapping | None]:
+def _pbr_look(document: Document, item: Item, material: Material, mapping: Mapping | None, emission: Vec3) -> Look:
+    mappings = [mapping or _PLAIN]
+
+    def read_map(owner: Item, key: str, *, is_color: bool = False) -> Map | None:
+        texture, its_mapping = read_texture(document, owner, key)
+        if texture is None or its_mapping is None:
+            return None
+        if its_mapping not in mappings:
+            mappings.append(its_mapping)
+        image = texture.image if is_color else document.source.as_data(texture.image)
+        return Map(replace(texture, image=image), mappings.index(its_mapping))
+
+    if _GLOSSY in item.child("extensions"):
+        document.source.not_drawn.add("specular colours and glossiness maps")
+        pbr = Pbr(0.0, 1 - _share(item.extension(_GLOSSY).number("glossinessFactor", 1.0)))
+    else:
+        surface = item.child("pbrMetallicRoughness")
+        metallic, roughness = (_share(surface.number(key, 1.0)) for key in ("metallicFactor", "roughnessFactor"))
+        pbr = Pbr(metallic, roughness, read_map(surface, "metallicRoughnessTexture"))
+    pbr = replace(
+        pbr,
+        normal_map=read_map(item, "normalTexture"),
+        normal_scale=min(max(-1e6, item.child("normalTexture").number("scale", 1.0)), 1e6),
+        occlusion_map=read_map(item, "occlusionTexture"),
+        occlusion_strength=_share(item.child("occlusionTexture").number("strength", 1.0)),
+    )
+    if any(emission) and (emissive_map := read_map(item, "emissiveTexture", is_color=True)):
+        material = replace(material, pbr=replace(pbr, emissive_map=emissive_map, emissive_tint=emission))
+    else:
+        material = replace(material, pbr=pbr, emissive=emission)
+    return Look(material, mapping, more_mappings=tuple(mappings[1:]))
+
+
+def _share(value: float) -> float:
+    return min(max(0.0, value), 1.0)
+
+
+def read_texture(document: Document, owner: Item, key: str) -> tuple[Texture | None, Mapping | None]:
     if key not in owner:
         return None, None
     use = owner.child(key)
     item = document.follow(use, "index", "textures")
-    holder = item if "source" in item else item.extension("EXT_texture_webp")
-    if "source" not in holder:
+    holder = next((each for each in (item, *map(item.extension, _IMAGE_EXTENSIONS)) if "source" in each), None)
+    if holder is None:
         if formats := ", ".join(item.child("extensions").fields):
-            raise item.fault("", f"its only image needs {formats}", "Export the textures as PNG, JPEG or WebP.")
+            raise item.fault("", f"its only image needs {formats}", "Export the textures as PNG, JPEG, WebP or KTX2.")
         return None, None
     sampler = document.follow(item, "sampler", "samplers") if "sampler" in item else Item(item.source, {})
     minify, mipmap = sampler.choice("minFilter", _FILTERS, 9987)

@@ -1,4 +1,4 @@
-"""Walks the node tree of a glTF scene to find where each mesh stands."""
+"""The node tree of a glTF file, and where each mesh stands in it."""
 
 from dataclasses import dataclass
 
@@ -7,85 +7,116 @@ import numpy as np
 from simcli.assets.models.gltf.accessors import read_floats
 from simcli.assets.models.gltf.document import Document
 from simcli.assets.models.gltf.item import Item
+from simcli.assets.posing.quaternions import decompose, to_matrices
 from simcli.base.arrays import F64
 from simcli.base.limits import NESTING
-from simcli.maths import affine, compose, rotation_from_quaternion
+from simcli.maths import affine, normalize
+from simcli.model.rig import Rig
 
 _IDENTITY = (1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0)
-_NO_MOVE, _NO_TURN, _NO_SCALE = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0), (1.0, 1.0, 1.0)
-_INSTANCE_DEFAULTS = {"TRANSLATION": _NO_MOVE, "ROTATION": _NO_TURN, "SCALE": _NO_SCALE}
+_FACTORS = {"translation": (0.0, 0.0, 0.0), "rotation": (0.0, 0.0, 0.0, 1.0), "scale": (1.0, 1.0, 1.0)}
 
 
 @dataclass(frozen=True, eq=False)
 class Placement:
+    """A node with a mesh."""
+
+    index: int
+    node: Item
     mesh: Item
-    weights: tuple[float, ...]
-    transform: F64
-    instances: Item
-    """The attributes of EXT_mesh_gpu_instancing, if the node has any."""
+
+    @property
+    def weights(self) -> tuple[float, ...]:
+        return tuple(self.node.numbers("weights") or self.mesh.numbers("weights"))
 
     def copies(self, document: Document) -> int:
-        named = [name for name in _INSTANCE_DEFAULTS if name in self.instances]
-        return document.follow(self.instances, named[0], "accessors").integer("count") if named else 1
+        named = [name for name in map(str.upper, _FACTORS) if name in self._instances]
+        return document.follow(self._instances, named[0], "accessors").integer("count") if named else 1
 
-    def transforms(self, document: Document) -> F64:
-        """(copies, 3, 4)"""
-        count, columns = self.copies(document), {}
-        for name, default in _INSTANCE_DEFAULTS.items():
-            if name in self.instances:
-                accessor = document.follow(self.instances, name, "accessors")
-                columns[name] = read_floats(document, accessor, f"VEC{len(default)}", count=count)
-        if not columns:
-            return self.transform[None]
-        turns = columns.get("ROTATION", np.array([_NO_TURN])).tolist()
-        rotations = np.array([rotation_from_quaternion(*turn) for turn in turns]).reshape(-1, 3, 3)
-        linear = rotations * columns.get("SCALE", np.ones((count, 3)))[:, None]
-        return compose(self.transform, affine(linear, columns.get("TRANSLATION", _NO_MOVE)))
+    def offsets(self, document: Document) -> F64 | None:
+        """(copies, 3, 4), under EXT_mesh_gpu_instancing."""
+        if not any(name.upper() in self._instances for name in _FACTORS):
+            return None
+        count, columns = self.copies(document), []
+        for name, default in _FACTORS.items():
+            if name.upper() in self._instances:
+                accessor = document.follow(self._instances, name.upper(), "accessors")
+                columns.append(read_floats(document, accessor, f"VEC{len(default)}", count=count))
+            else:
+                columns.append(np.tile(default, (count, 1)))
+        return _transforms(*columns)
+
+    @property
+    def _instances(self) -> Item:
+        return self.node.extension("EXT_mesh_gpu_instancing").child("attributes")
 
 
-def find_placements(document: Document) -> list[Placement]:
-    root, placements, seen = document.root, [], set()
+class Tree:
+    """All nodes, since a skin's joints may lie outside the scene that is shown."""
 
-    def visit(index: int, owner: Item, key: str, outer: F64, depth: int) -> None:
-        node = document.at("nodes", index, owner, key)
-        NESTING.check(depth, file=document.source.path, place=node.place)
-        # This also keeps a small file from multiplying its geometry at each level.
-        if index in seen:
-            raise owner.fault(key, f"node {index} has a second parent, or is its own ancestor: nodes must form a tree")
-        seen.add(index)
-        if not node.extension("KHR_node_visibility").flag("visible", True):
+    def __init__(self, document: Document) -> None:
+        self._document, root = document, document.root
+        self.nodes = root.children("nodes")
+        if not self.nodes and not root.array("scenes"):
+            self.nodes = [Item(root.source, {"mesh": index}) for index in range(len(root.array("meshes")))]
+        self.shown: list[int] = []
+        """The visible nodes of the default scene, each before its children."""
+        self.parents = [-1] * len(self.nodes)
+        self._depths = [0] * len(self.nodes)
+        children = {child for node in self.nodes for child in node.integers("children")}
+        tops = [index for index in range(len(self.nodes)) if index not in children]
+        if root.array("scenes"):
+            scene = document.at("scenes", root.integer("scene", 0), root, "scene")
+            for index in dict.fromkeys(scene.integers("nodes")):
+                self._visit(index, -1, scene, "nodes", True)
+        else:
+            # Where every node is a child, walking from all of them finds the cycle.
+            for index in tops or sorted(children):
+                self._visit(index, -1, root, "nodes", True)
+        for index in (*tops, *range(len(self.nodes))):
+            self._visit(index, -1, root, "nodes", False)
+
+    def placements(self) -> list[Placement]:
+        nodes = ((index, self.nodes[index]) for index in self.shown)
+        return [
+            Placement(i, node, self._document.follow(node, "mesh", "meshes")) for i, node in nodes if "mesh" in node
+        ]
+
+    def rig(self) -> Rig:
+        """Without skins and clips."""
+        factors = [
+            np.array([node.numbers(name, default) for node in self.nodes]).reshape(-1, len(default))
+            for name, default in _FACTORS.items()
+        ]
+        rest = _transforms(*factors)
+        matrices = {
+            i: m for i, node in enumerate(self.nodes) if (m := tuple(node.numbers("matrix", _IDENTITY))) != _IDENTITY
+        }
+        if rows := list(matrices):
+            rest[rows] = np.array(list(matrices.values())).reshape(-1, 4, 4).swapaxes(1, 2)[:, :3]
+            for factor, values in zip(factors, decompose(rest[rows]), strict=True):
+                factor[rows] = values
+        depths = np.array(self._depths, np.int64)
+        levels = tuple(np.flatnonzero(depths == depth) for depth in range(1, max(self._depths, default=0) + 1))
+        translation, rotation, scale = factors
+        names = tuple(node.name for node in self.nodes)
+        return Rig(names, np.array(self.parents, np.int64), levels, rest, translation, rotation, scale)
+
+    def _visit(self, index: int, parent: int, owner: Item, key: str, shown: bool) -> None:
+        """What is not shown is not held to being a tree."""
+        if not shown and (index >= len(self.nodes) or self._depths[index]):
             return
-        transform = compose(outer, _local_transform(node))
-        if "skin" in node:
-            document.source.not_drawn.add("skins")
-        if "mesh" in node:
-            mesh = document.follow(node, "mesh", "meshes")
-            weights = tuple(node.numbers("weights") or mesh.numbers("weights"))
-            instances = node.extension("EXT_mesh_gpu_instancing").child("attributes")
-            placements.append(Placement(mesh, weights, transform, instances))
+        node = self.nodes[index] if index < len(self.nodes) else self._document.at("nodes", index, owner, key)
+        # This also keeps a small file from multiplying its geometry at each level.
+        if self._depths[index]:
+            raise owner.fault(key, f"node {index} has a second parent, or is its own ancestor: nodes must form a tree")
+        self.parents[index], self._depths[index] = parent, self._depths[parent] + 1 if parent >= 0 else 1
+        NESTING.check(self._depths[index], file=node.source.path, place=node.place)
+        if shown := shown and node.extension("KHR_node_visibility").flag("visible", True):
+            self.shown.append(index)
         for child in node.integers("children"):
-            visit(child, node, "children", transform, depth + 1)
-
-    origin = affine(np.eye(3))
-    if not root.array("nodes") and not root.array("scenes"):
-        return [Placement(m, tuple(m.numbers("weights")), origin, Item(m.source, {})) for m in root.children("meshes")]
-    if scenes := root.array("scenes"):
-        scene = document.at("scenes", root.integer("scene", 0), root, "scene")
-        tops = scene.integers("nodes")
-        if len(scenes) > 1:
-            document.source.not_drawn.add("the other scenes")
-    else:
-        nodes = root.children("nodes")
-        children = {child for node in nodes for child in node.integers("children")}
-        # Where every node is a child, walking from all of them finds the cycle.
-        scene, tops = root, [index for index in range(len(nodes)) if index not in children] or sorted(children)
-    for index in dict.fromkeys(tops):
-        visit(index, scene, "nodes", origin, 1)
-    return placements
+            self._visit(child, index, node, "children", shown)
 
 
-def _local_transform(node: Item) -> F64:
-    if (matrix := tuple(node.numbers("matrix", _IDENTITY))) != _IDENTITY:
-        return np.array(matrix).reshape(4, 4).T[:3]
-    rotation = rotation_from_quaternion(*node.numbers("rotation", _NO_TURN)) if "rotation" in node else np.eye(3)
-    return affine(rotation * node.numbers("scale", _NO_SCALE), node.numbers("translation", _NO_MOVE))
+def _transforms(translation: F64, rotation: F64, scale: F64) -> F64:
+    return affine(to_matrices(normalize(rotation)) * scale[:, None], translation)

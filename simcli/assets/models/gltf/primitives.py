@@ -1,119 +1,141 @@
 """Reads one glTF primitive, in the space of its mesh."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from simcli.assets.models.faces import Attribute, Faces, build_meshes, renumber
-from simcli.assets.models.gltf.accessors import read_floats, read_indices
-from simcli.assets.models.gltf.document import Document
+from simcli import maths
+from simcli.assets.models.faces import Attribute, Faces, build_meshes
 from simcli.assets.models.gltf.item import Item
 from simcli.assets.models.gltf.materials import Look, Mapping
-from simcli.assets.models.surfaces import Surface, tidy, usable
-from simcli.base.arrays import F32, F64, I64
+from simcli.assets.models.gltf.vertices import Vertices
+from simcli.assets.models.surfaces import Surface, tidy
+from simcli.assets.normals import is_zero, unit_or_up
+from simcli.assets.tangents import with_tangents
+from simcli.base.arrays import F32, F64, I32, I64
 from simcli.base.errors import warn
+from simcli.model.geometry import Mesh
+from simcli.model.rig import MorphTarget
 
-_MODES = {0: "points", 1: "lines", 2: "lines", 3: "lines", 4: "triangles", 5: "strip", 6: "fan"}
-
-
-def count_triangles(document: Document, primitive: Item) -> int:
-    """From the JSON alone, so that the limit can be checked before any data is read."""
-    mode, attributes = primitive.choice("mode", _MODES, 4), primitive.child("attributes")
-    if mode in ("points", "lines"):
-        document.source.not_drawn.add(mode)
-        return 0
-    if "POSITION" not in attributes:
-        return 0
-    owner, key = (primitive, "indices") if "indices" in primitive else (attributes, "POSITION")
-    accessor = document.follow(owner, key, "accessors")
-    corners = accessor.integer("count")
-    if mode == "triangles" and corners % 3:
-        raise accessor.fault("count", f"{corners:,} corners do not make whole triangles")
-    return corners // 3 if mode == "triangles" else max(corners - 2, 0)
+_MORPHED = {"POSITION": "positions", "NORMAL": "normals", "TANGENT": "tangents"}
 
 
-def read_primitive(document: Document, primitive: Item, weights: tuple[float, ...], look: Look) -> Surface:
-    accessor = document.follow(primitive.child("attributes"), "POSITION", "accessors")
-    if "bufferView" not in accessor and "KHR_draco_mesh_compression" in primitive.child("extensions"):
-        raise primitive.fault("", "it needs KHR_draco_mesh_compression", "Export it without compression.")
-    count = accessor.integer("count")
-    if "indices" in primitive:
-        index = read_indices(document, document.follow(primitive, "indices", "accessors"), count)
-    else:
-        read_floats(document, accessor, "VEC3", count=0)  # Shows that there is data behind the count.
-        index = np.arange(count)
-    rows, corners = renumber(_corners(index, primitive.choice("mode", _MODES, 4)))
-    vertices = _Vertices(document, primitive, weights, count, rows)
+class Primitive:
+    """At the morph weights that it has at rest."""
 
-    positions = vertices.read("POSITION", "VEC3")
-    assert positions is not None
-    if not (fine := usable(positions)).all():
-        raise accessor.fault("", f"a coordinate of element {rows[fine.argmin() // 3]} is not finite, or too large")
-    normals, colors = vertices.read("NORMAL", "VEC3"), vertices.colors()
-    uvs, glow_uvs = vertices.uvs(look.mapping), vertices.uvs(look.glow_mapping)
-    if uvs is None and (plain := vertices.read("TEXCOORD_0", "VEC2")) is not None:
-        uvs = tidy(plain)  # A scene may bring a texture or a shader of its own.
-    # Flat normals split vertices, so both sets of coordinates go through side by side.
-    sets = [values for values in (uvs, glow_uvs) if values is not None]
-    faces = Faces(
-        np.full(len(corners) // 3, 3),
-        Attribute(positions, corners),
-        normals=None if normals is None else Attribute(tidy(normals), corners),
-        uvs=Attribute(np.hstack(sets), corners) if sets else None,
-        colors=None if colors is None else Attribute(colors, corners),
-    )
-    mesh = build_meshes(faces, document.source.path)[0]
-    if mesh.uvs is not None and glow_uvs is not None:
-        glow_uvs = np.ascontiguousarray(mesh.uvs[:, -2:])
-        mesh = replace(mesh, uvs=None if uvs is None else np.ascontiguousarray(mesh.uvs[:, :2]))
-    return Surface(mesh, look.material, look.glow, glow_uvs)
+    def __init__(self, vertices: Vertices, weights: tuple[float, ...], look: Look) -> None:
+        self.vertices, self._weights, self._source = vertices, weights, vertices.document.source
+        self.flat = "NORMAL" not in vertices.attributes
+        mesh = self._mesh(look)
+        self._origins = self._origins_in(mesh)
+        mesh = replace(mesh, more_uvs=tuple(self._uvs_or_zeros(mapping) for mapping in look.more_mappings))
+        normal_map = look.material.pbr and look.material.pbr.normal_map
+        if normal_map or self._source.tangents:
+            mesh = self._with_tangents(mesh, normal_map.uv_set if normal_map else 0)
+        glow_uvs = self._uvs(look.glow_mapping)
+        self.surface = Surface(mesh, look.material, look.glow, None if glow_uvs is None else glow_uvs[self._origins])
 
-
-def _corners(index: I64, mode: str) -> I64:
-    if mode == "triangles":
-        return index
-    steps = np.arange(len(index) - 2)
-    odd = steps % 2
-    order = (steps, steps + 1 + odd, steps + 2 - odd) if mode == "strip" else (steps + 1, steps + 2, steps * 0)
-    return index[np.stack(order, axis=1).ravel()]
-
-
-@dataclass(frozen=True, eq=False)
-class _Vertices:
-    """The attributes of the vertices in use, with the default morph weights applied."""
-
-    document: Document
-    primitive: Item
-    weights: tuple[float, ...]
-    count: int
-    rows: I64
-
-    def read(self, name: str, *types: str) -> F64 | None:
-        attributes = self.primitive.child("attributes")
-        if name not in attributes:
+    def influences(self, joint_count: int) -> tuple[I32, F64] | None:
+        """As a binding holds them: the strongest first, adding up to 1."""
+        if (found := self.vertices.influences()) is None:
             return None
-        values = self._read(attributes, name, types)
-        for weight, target in zip(self.weights, self.primitive.children("targets"), strict=False):
-            if weight and name in target:
-                change = self._read(target, name, types)[:, : values.shape[1]]
-                values[:, : change.shape[1]] += weight * change
-        return values
+        joints, weights = found
+        if joints.max() >= joint_count:
+            vertex, slot = divmod(int(joints.argmax()), joints.shape[1])
+            problem = f"element {self.vertices.rows[vertex]} names joint {joints.max()}, but the skin has {joint_count}"
+            raise self.vertices.accessor(f"JOINTS_{slot // 4}").fault("", problem)
+        order = np.lexsort((joints, -weights))[:, : max(1, int(np.count_nonzero(weights, axis=1).max()))]
+        joints, weights = np.take_along_axis(joints, order, 1), np.take_along_axis(weights, order, 1)
+        if loose := int(np.count_nonzero(weights[:, 0] == 0)):
+            place = self.vertices.accessor("WEIGHTS_0").place
+            warn(f"{self._source.path}: {place}: {loose:,} vertices have no weight, so they follow the first joint")
+            weights[weights[:, 0] == 0, 0] = 1
+        weights /= maths.total(weights.T)[:, None]
+        return np.ascontiguousarray(joints[self._origins].T, np.int32), np.ascontiguousarray(weights[self._origins].T)
 
-    def colors(self) -> F32 | None:
-        if (channels := self.read("COLOR_0", "VEC3", "VEC4")) is None:
+    def targets(self) -> tuple[MorphTarget, ...]:
+        self.vertices.count_targets()
+        # The mesh's normals were scaled to unit length, so their changes are scaled with them.
+        normals = self._read("NORMAL", "VEC3")
+        sizes = np.ones(1) if normals is None else maths.length(tidy(normals))
+        return tuple(self._target(item, np.where(sizes > 0, sizes, 1.0)) for item in self.vertices.targets)
+
+    def _target(self, item: Item, normal_sizes: F64) -> MorphTarget:
+        if item.fields.keys() - _MORPHED.keys():
+            self._source.not_drawn.add("morphing of colours and texture coordinates")
+        changes, moved = {}, np.zeros(len(self._origins), np.bool_)
+        for name, field in _MORPHED.items():
+            if getattr(self.surface.mesh, field) is None or name not in self.vertices.attributes:
+                continue
+            if (change := self.vertices.change(item, name, "VEC3")) is None:
+                continue
+            if name == "POSITION":
+                self.vertices.check_finite(
+                    change, self.vertices.document.follow(item, name, "accessors"), "a coordinate"
+                )
+            changes[field] = tidy(change / normal_sizes[:, None] if name == "NORMAL" else change[:, :3])[self._origins]
+            moved |= ~is_zero(changes[field])
+        return MorphTarget(
+            np.flatnonzero(moved), *(changes[f][moved] if f in changes else None for f in _MORPHED.values())
+        )
+
+    def _mesh(self, look: Look) -> Mesh:
+        positions, corners = self._read("POSITION", "VEC3"), self.vertices.corners
+        assert positions is not None
+        self.vertices.check_finite(positions, self.vertices.accessor("POSITION"), "a coordinate")
+        normals, uvs = self._read("NORMAL", "VEC3"), self._uvs(look.mapping)
+        if uvs is None and (plain := self._read("TEXCOORD_0", "VEC2")) is not None:
+            uvs = tidy(plain)  # A scene may bring a texture or a shader of its own.
+
+        def optional(values: Any) -> Attribute | None:
+            return None if values is None else Attribute(values, corners)
+
+        faces = Faces(
+            np.full(len(corners) // 3, 3),
+            Attribute(positions, corners),
+            normals=optional(None if normals is None else tidy(normals)),
+            uvs=optional(uvs),
+            colors=optional(self._colors()),
+        )
+        return build_meshes(faces, self._source.path)[0]
+
+    def _origins_in(self, mesh: Mesh) -> I64:
+        """The vertex of the file that each of the mesh comes from. Flat normals and tangents split vertices."""
+        origins = np.empty(len(mesh.positions), np.int64)
+        origins[mesh.triangles.ravel()] = self.vertices.corners
+        return origins
+
+    def _with_tangents(self, mesh: Mesh, uv_set: int) -> Mesh:
+        """The file's own count only beside its own normals."""
+        given = None if self.flat else self._read("TANGENT", "VEC4")
+        if given is None or is_zero(tidy(given)).all():
+            mesh = with_tangents(mesh, uv_set)
+            self._origins = self._origins_in(mesh)
+            return mesh
+        tangents = np.column_stack(
+            [unit_or_up(tidy(given[:, :3])), np.where(given[:, 3] < 0, -1, 1).astype(np.float32)]
+        )
+        return replace(mesh, tangents=tangents[self._origins])
+
+    def _colors(self) -> F32 | None:
+        if (channels := self._read("COLOR_0", "VEC3", "VEC4")) is None:
             return None
         colors = np.ones((len(channels), 4), np.float32)
         colors[:, : channels.shape[1]] = np.clip(tidy(channels), 0, 1) + np.float32(0)
         return colors
 
-    def uvs(self, mapping: Mapping | None) -> F32 | None:
+    def _uvs(self, mapping: Mapping | None) -> F32 | None:
         if mapping is None:
             return None
-        if (uvs := self.read(mapping.attribute, "VEC2")) is None:
-            warn(f"{self.document.source.path}: a mesh has a texture but no {mapping.attribute}")
+        if (uvs := self._read(mapping.attribute, "VEC2")) is None:
+            warn(f"{self._source.path}: a mesh has a texture but no {mapping.attribute}")
             return None
         return mapping.apply(uvs)
 
-    def _read(self, owner: Item, name: str, types: tuple[str, ...]) -> F64:
-        accessor = self.document.follow(owner, name, "accessors")
-        return read_floats(self.document, accessor, *types, count=self.count, rows=self.rows)
+    def _uvs_or_zeros(self, mapping: Mapping) -> F32:
+        uvs = self._uvs(mapping)
+        return np.zeros((len(self._origins), 2), np.float32) if uvs is None else uvs[self._origins]
+
+    def _read(self, name: str, *types: str) -> F64 | None:
+        return self.vertices.read(name, *types, weights=self._weights)

@@ -5,10 +5,16 @@ from simcli.assets.models.obj.geometry import read_geometry
 from simcli.assets.models.obj.materials import Library
 from simcli.assets.models.source import Source
 from simcli.assets.models.surfaces import Surface
+from simcli.base.errors import warn
 
 
 def read_obj(source: Source) -> list[Surface]:
     geometry = read_geometry(source)
     library = Library(source, geometry.libraries)
     meshes = build_meshes(geometry.faces, source.path)
-    return [library.dress(mesh, *geometry.materials[index]) for index, mesh in meshes.items()]
+    surfaces = [library.dress(mesh, *geometry.materials[index]) for index, mesh in meshes.items()]
+    if fault := geometry.lacking_uvs:
+        if any(surface.material.texture or surface.glow for surface in surfaces):
+            raise fault
+        warn(f"{fault.file}: {fault.place}: {fault.problem}. No texture needs them.")
+    return surfaces

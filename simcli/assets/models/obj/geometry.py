@@ -13,7 +13,7 @@ from simcli.assets.models.obj.text import read_statements
 from simcli.assets.models.source import Source
 from simcli.assets.models.surfaces import full_scale, linear_rgba, tidy, usable
 from simcli.base.arrays import I64
-from simcli.base.errors import warn
+from simcli.base.errors import InputError, warn
 from simcli.base.limits import TRIANGLES
 
 _NOT_DRAWN = {b"p": "points", b"l": "lines", b"curv": "curves", b"curv2": "curves", b"surf": "free-form surfaces"}
@@ -27,6 +27,8 @@ class Geometry:
     materials: list[tuple[str, int]]
     """The name of each material and the line that first uses it. The first is for faces before any `usemtl`."""
     libraries: list[tuple[int, str]]
+    lacking_uvs: InputError | None = None
+    """The faces name texture coordinates, and the file has none. That is a fault only if a texture needs them."""
 
 
 def read_geometry(source: Source) -> Geometry:
@@ -59,6 +61,12 @@ class _Reader:
             nothing = np.zeros(0, np.int64)
             return Geometry(Faces(nothing, Attribute(np.zeros((0, 3)), nothing)), [], [])
         sizes, face_lines, corners = self._whole("sizes"), self._whole("f lines"), self._whole("f")
+        lacking_uvs = None
+        if corners[:, 1].any() and not any(map(len, self.pieces["vt"])):
+            line = face_lines[np.searchsorted(np.cumsum(sizes), (corners[:, 1] != 0).argmax(), side="right")]
+            problem = "the faces name texture coordinates, but the file has no `vt` lines"
+            lacking_uvs = self.source.fault(f"line {line}", problem, "Export it with its texture coordinates.")
+            corners[:, 1] = 0
         indices = {kind: self._resolve(kind, corners[:, i], sizes, face_lines) for i, kind in enumerate(_KINDS)}
         del corners
         vertices, uvs = self._whole("v"), self._whole("vt")
@@ -80,7 +88,7 @@ class _Reader:
             materials=material_of_face,
             smoothing=_in_force(groups, face_lines)[1],
         )
-        return Geometry(faces, materials, self.statements[b"mtllib"])
+        return Geometry(faces, materials, self.statements[b"mtllib"], lacking_uvs)
 
     def _keep(self, kind: str, lines: Lines, values: NDArray[Any]) -> None:
         self.pieces[kind].append(values)

@@ -1,0 +1,45 @@
+"""Puts a model into a pose of its clips, with the same bits on every machine."""
+
+import dataclasses
+from typing import TypeVar
+
+import numpy as np
+
+from simcli import maths
+from simcli.assets.posing.clips import Posture, find_clip, posture_of
+from simcli.assets.posing.meshes import deformed, rigid_transforms
+from simcli.base.arrays import F64, quietly
+from simcli.model.geometry import Fixture, Instances, Model, Part
+from simcli.model.rig import Pose, Rig
+
+__all__ = ["find_clip", "fixtures_at", "posed", "posture_of"]
+
+F = TypeVar("F", bound=Fixture)
+
+
+@quietly
+def posed(model: Model, pose: Pose, *, instances: bool = False) -> Model:
+    """With `instances`, a part that moves rigidly keeps its mesh, and back ends keep what they made of that."""
+    if (rig := model.rig) is None or pose == Pose():
+        return model
+    posture = posture_of(rig, pose)
+    return Model(
+        tuple(_posed_part(part, rig, posture, instances) for part in model.parts),
+        tuple(_posed_part(part, rig, posture, instances) for part in model.glow),
+        lights=fixtures_at(model.lights, posture.transforms),
+        cameras=fixtures_at(model.cameras, posture.transforms),
+    )
+
+
+def fixtures_at(fixtures: tuple[F, ...], transforms: F64) -> tuple[F, ...]:
+    return tuple(dataclasses.replace(fixture, transform=transforms[fixture.node]) for fixture in fixtures)
+
+
+def _posed_part(part: Part, rig: Rig, posture: Posture, instances: bool) -> Part:
+    if (binding := part.binding) is None:
+        return part
+    if instances and not binding.see_through:
+        transforms = rigid_transforms(binding, posture)
+        if transforms is not None and np.all(maths.determinant(transforms) > 0):
+            return Part(binding.mesh, part.material, Instances(transforms))
+    return Part(deformed(binding, rig, posture), part.material)
