@@ -32,6 +32,13 @@ class Target(NamedTuple):
     def has_mask_registers(self) -> bool:
         return self.cpu == "x86-64-v4"
 
+    def has_masked(self, access: str, element: str) -> bool:
+        """Whether one instruction can `load`, `store` or `scatter` some lanes of a vector, of that LLVM type."""
+        is_word = element not in ("i8", "i16")
+        if access == "scatter":
+            return self.has_mask_registers and is_word
+        return self.has_mask_registers or (self.cpu == "x86-64-v3" and is_word)
+
     @property
     def attributes(self) -> str:
         return f'"target-cpu"="{self.cpu}"'

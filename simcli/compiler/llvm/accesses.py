@@ -13,6 +13,10 @@ _ZEROS = Register("ptr", 0, "@zeros")
 _BYTE_ALIGNED = literal(np.int32(1))
 
 
+def _returning(kind: str, instruction: str, name: str) -> list[str]:
+    return [instruction, "ret void"] if kind == "void" else [f"%{name} = {instruction}", f"ret {kind} %{name}"]
+
+
 def _always(flag: Register) -> bool:
     return flag.name == "1"
 
@@ -37,8 +41,7 @@ class Accesses:
         zero, base = literal(dtype.type(0), self._width), self._pointer(op, address)
         if count == 1 and is_consecutive(op.args[2]):
             start = self._advanced(base, element, self._first_lane(index))
-            masked = start, _BYTE_ALIGNED, builder.spread(valid), zero
-            return [builder.intrinsic("masked.load", zero, *masked, suffix=".p0")]
+            return [self._masked("load", start, valid, zero)]
         if not _always(valid):
             # Lanes that are out of range read the first run, if there is one.
             index = builder.select(valid, index, Register(index.element, self._width, "zeroinitializer"))
@@ -61,13 +64,10 @@ class Accesses:
             pointer = self._pointer(op, address, index)
             self._write(pointer if _always(valid) else builder.select(valid, pointer, builder.allocate("i64", 8)), item)
         elif is_consecutive(op.args[2]):
-            item, start = builder.spread(item), self._pointer(op, address, self._first_lane(index))
-            builder.intrinsic(
-                "masked.store", item, item, start, _BYTE_ALIGNED, builder.spread(valid), suffix=".p0", void=True
-            )
+            self._masked("store", self._pointer(op, address, self._first_lane(index)), valid, item)
         else:
             wide = index if index.element == "i64" else builder.convert("zext", index, "i64")
-            self._scatter(self._pointer(op, address), wide, builder.spread(valid), builder.spread(item))
+            self._scatter(self._pointer(op, address), wide, valid, item)
 
     def load_runs(self, op: Op, address: Register, _: Register, *starts: Register) -> Register:
         element, length = element_of(op.detail[0]), self._width // len(starts)
@@ -103,7 +103,7 @@ class Accesses:
     def set_item(self, rows: Register, dtype: DType, index: Register, valid: Register, item: Register) -> None:
         builder, item = self._builder, self._builder.spread(item)
         if index.lanes:
-            self._scatter(rows, self._own(index), builder.spread(valid), item)
+            self._scatter(rows, self._own(index), valid, item)
         else:
             old = self.get_item(rows, dtype, index)
             self._write(self._advanced(rows, item.type, index), builder.select(valid, item, old))
@@ -114,8 +114,39 @@ class Accesses:
 
     def _scatter(self, base: Register, index: Register, valid: Register, item: Register) -> None:
         pointers = self._builder.add(f"getelementptr {item.element}, {base}, {index}", "ptr", self._width)
-        operands = item, pointers, _BYTE_ALIGNED, valid
-        self._builder.intrinsic("masked.scatter", item, *operands, suffix=f".v{self._width}p0", void=True)
+        self._masked("scatter", pointers, valid, item)
+
+    def _masked(self, name: str, place: Register, valid: Register, item: Register) -> Register:
+        """A `load`, `store` or `scatter` of the valid lanes. A load gives `item` in the others."""
+        builder = self._builder
+        operands = place, builder.spread(valid), builder.spread(item)
+        is_native = builder.target.has_masked(name, item.element)
+        call = self._masked_call(name, *operands) if is_native else self._outlined_call(name, operands)
+        if name == "load":
+            return builder.add(call, item.element, self._width)
+        builder.lines.append(call)
+        return item
+
+    def _masked_call(self, name: str, at: Register, mask: Register, vector: Register) -> str:
+        listed = (at, _BYTE_ALIGNED, mask, vector) if name == "load" else (vector, at, _BYTE_ALIGNED, mask)
+        callee = f"{vector.type if name == 'load' else 'void'} @llvm.masked.{name}.{vector.mangled}.{at.mangled}"
+        self._builder.declare(f"declare {callee}({', '.join(operand.type for operand in listed)})")
+        return f"call {callee}({', '.join(map(str, listed))})"
+
+    def _outlined_call(self, name: str, operands: tuple[Register, ...]) -> str:
+        """Without an instruction for it, LLVM makes a branch for each lane. That long code stands once."""
+        at, mask, vector = (operand._replace(name=f"%a{k}") for k, operand in enumerate(operands))
+        kind = vector.type if name == "load" else "void"
+        body = _returning(kind, self._masked_call(name, at, mask, vector), "some")
+        if name != "scatter":
+            plain = f"load {kind}, {at}, align 1" if name == "load" else f"store {vector}, {at}, align 1"
+            test = f"%flags = bitcast {mask} to i{mask.lanes}", f"%full = icmp eq i{mask.lanes} %flags, -1"
+            whole = _returning(kind, plain, "all")
+            body = [*test, "br i1 %full, label %whole, label %part", "whole:", *whole, "part:", *body]
+        callee = f"fastcc {kind} @{name}.{vector.mangled}"
+        head = f"define internal {callee}({at}, {mask}, {vector}) noinline nounwind {self._builder.target.attributes}"
+        self._builder.declare("\n".join([f"{head} {{", *body, "}"]))
+        return f"call {callee}({', '.join(map(str, operands))})"
 
     def _zeros(self) -> Register:
         self._builder.declare(f"@zeros = private constant [{LONGEST_RUN} x i64] zeroinitializer")

@@ -47,6 +47,12 @@ class Register(NamedTuple):
     def type(self) -> str:
         return type_of(self.element, self.lanes)
 
+    @property
+    def mangled(self) -> str:
+        """Its type, as part of an intrinsic's name."""
+        element = {"float": "f32", "double": "f64", "ptr": "p0"}.get(self.element, self.element)
+        return f"v{self.lanes}{element}" if self.lanes else element
+
     def __str__(self) -> str:
         return f"{self.type} {self.name}"
 
@@ -106,18 +112,11 @@ class Builder:
     def declare(self, line: str) -> None:
         self._declarations[line] = None
 
-    def intrinsic(
-        self, name: str, like: Register, *operands: Register, suffix: str = "", void: bool = False
-    ) -> Register:
-        """Calls the form of an intrinsic for the type of `like`."""
-        element = {"float": "f32", "double": "f64"}.get(like.element, like.element)
-        callee = f"{'void' if void else like.type} @llvm.{name}.{f'v{like.lanes}' * bool(like.lanes)}{element}{suffix}"
+    def intrinsic(self, name: str, like: Register, *operands: Register) -> Register:
+        """Calls the form of an intrinsic that gives the type of `like`."""
+        callee = f"{like.type} @llvm.{name}.{like.mangled}"
         self.declare(f"declare {callee}({', '.join(operand.type for operand in operands)})")
-        call = f"call {callee}({', '.join(map(str, operands))})"
-        if void:
-            self.lines.append(call)
-            return like
-        return self.add(call, like.element, like.lanes)
+        return self.add(f"call {callee}({', '.join(map(str, operands))})", like.element, like.lanes)
 
     def spread(self, value: Register) -> Register:
         lanes = self.width
