@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from simcli.api import Renderer as Renderer
     from simcli.api import check_scene as check_scene
     from simcli.api import draw as draw
+    from simcli.api import read_script as read_script
     from simcli.api import trajectory as trajectory
     from simcli.base.errors import InputError as InputError
     from simcli.base.errors import SetupError as SetupError
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from simcli.harness.judge.tables import TableRule as TableRule
     from simcli.harness.judge.tables import compare_tables as compare_tables
     from simcli.harness.pytest_plugin.fixture import GoldenFixture as GoldenFixture
+    from simcli.harness.pytest_plugin.loop import GoldenRun as GoldenRun
     from simcli.harness.record.verdict import Verdict as Verdict
     from simcli.model.drawlist import Frame as Frame
     from simcli.model.options import REQUIRED as REQUIRED
@@ -50,10 +52,11 @@ if TYPE_CHECKING:
 else:  # hidden from type checkers, which would otherwise accept any name
     # A name may not be that of a subpackage, such as `render`: importing the subpackage would overwrite it.
     _NAMES_BY_MODULE = {
-        "api": "Renderer check_scene draw trajectory",
+        "api": "Renderer check_scene draw read_script trajectory",
         "base.errors": "InputError SetupError SimcliError SimcliWarning SimulationError",
         "harness.commands.compare": "compare_paths",
         "harness.pytest_plugin.fixture": "GoldenFixture",
+        "harness.pytest_plugin.loop": "GoldenRun",
         "harness.judge.comparison": "Comparison",
         "harness.judge.images": "ImageDifference ImageRule compare_images diff_image",
         "harness.judge.tables": "TableDifference TableRule compare_tables",

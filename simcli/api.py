@@ -1,5 +1,6 @@
 """The public calls that join several inner ones. `simcli/__init__.py` lists the whole API."""
 
+import itertools
 import numbers
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +17,8 @@ from simcli.model.state import State
 from simcli.pipeline import rendering
 from simcli.pipeline.loading import load_scene
 from simcli.pipeline.trajectory import record
+from simcli.scene.script import read_alone
+from simcli.sim.input import Input, first_controls, inputs_by_tick
 from simcli.sim.simulation import Simulation
 
 SceneLike = Scene | str | os.PathLike[str]
@@ -81,6 +84,13 @@ def trajectory(
         entities=(entities,) if isinstance(entities, str) else entities,
         columns=(columns,) if isinstance(columns, str) else columns,
     )
+
+
+def read_script(path: str | os.PathLike[str], *, ticks: int | None = None, tick_rate: float = 60) -> Iterator[Input]:
+    """The input of each step under a script file, for a loop of your own. By default up to its last event."""
+    spec, events = read_alone(path, tick_rate)
+    count = spec.time.frames if ticks is None else _count(ticks, "ticks", 0)
+    return itertools.islice(inputs_by_tick(events, first_controls(spec.render.size).cursor), count)
 
 
 def check_scene(

@@ -20,10 +20,10 @@ PAGE, MATHS = (ROOT / "docs/api.md").read_text(encoding="utf-8").split("## Porta
 CALLS = re.findall(r"^\| `([\w.]+)(\(.*?\))` \|", PAGE, re.MULTILINE)
 ATTRIBUTES = re.findall(r"^\| `(\w+)` \| (`.*?`) \| ", PAGE, re.MULTILINE)
 RELEASED = """
-    Actor Comparison Controller Entity Force Frame GoldenFixture ImageDifference ImageRule Input InputError Masses
-    REQUIRED Renderer Scene SetupError SimcliError SimcliWarning Simulation SimulationError State TableDifference
-    TableRule Verdict World build_scene check_scene compare_images compare_paths compare_tables diff_image draw
-    entity_fields load_scene maths option trajectory
+    Actor Comparison Controller Entity Force Frame GoldenFixture GoldenRun ImageDifference ImageRule Input InputError
+    Masses REQUIRED Renderer Scene SetupError SimcliError SimcliWarning Simulation SimulationError State
+    TableDifference TableRule Verdict World build_scene check_scene compare_images compare_paths compare_tables
+    diff_image draw entity_fields load_scene maths option read_script trajectory
 """
 
 

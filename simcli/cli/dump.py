@@ -50,6 +50,14 @@ def command(
     scene = load_scene(name, overrides=overrides, allow_code=allow_code)
     last = scene.spec.time.last_tick if ticks is None else ticks
     limits.TICKS.check(last, place="--ticks")
+    if scene.engine:
+        from simcli.pipeline.engine_table import write_engine_table
+
+        if conserved or events:
+            raise click.UsageError("--conserved and --events are for simcli's own physics, not for an engine.")
+        with text_output(output) as write:
+            write_engine_table(scene, last, every, entities, columns, write)
+        return
     simulation = Simulation(scene, jobs=jobs or core_count(), ticks=last, trails=False)
     recorder = Recorder(simulation, entities, columns, conserved)
     sampled = range(0, last + 1, every)

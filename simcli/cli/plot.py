@@ -58,6 +58,6 @@ def command(
         scene = load_scene(source, overrides=overrides, allow_code=allow_code)
         tracks = record(scene, ticks=ticks, every=every, entities=entities, columns=("x", "y", "z", *series))
         if not entities and len(tracks) > 1 and scene.spec.camera.projection == "orthographic":
-            del tracks["camera"]  # a map view stands far off its subject
+            tracks.pop("camera", None)  # a map view stands far off its subject
     plot(tracks, path.stem, plane, series, output)
     click.echo(f"{path.stem}: plot to {output.as_posix()}")

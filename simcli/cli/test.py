@@ -25,9 +25,10 @@ golden_option = click.option(
 @click.option(
     "--backend",
     type=BACKEND,
-    help="gl is compared with software, under a tolerance.  [default: software; gl for a scene with shaders]",
+    help="gl is compared with software, under a tolerance.  [default: software; gl where it drew the golden]",
 )
 @click.option("--update", is_flag=True, help="Write the goldens that are missing or differ.")
+@click.option("--upgrade", is_flag=True, help="With --update, also rewrite older goldens with today's fuller checks.")
 @click.option("--allow-blank", is_flag=True, help="Let --update write a golden whose frames are one flat colour.")
 @click.option("--prune", is_flag=True, help="Delete the goldens that belong to no scene.")
 @report_options
@@ -58,6 +59,8 @@ def command(scenes: tuple[str, ...], prune: bool, shard: "Shard | None", schedul
     from simcli.pipeline.renderers import open_renderers
 
     reporter, results = Reporter.taking_from(options), options["results"]
+    if options["upgrade"] and not options["update"]:
+        raise click.UsageError("--upgrade rewrites goldens, so it needs --update.")
     if prune and not suite.is_whole_suite(scenes):
         raise click.UsageError("--prune needs the whole suite: name no scenes, or only folders.")
     whole = suite.find_suite(scenes)

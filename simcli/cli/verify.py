@@ -15,10 +15,11 @@ from simcli.cli.options import code_option, jobs_option, set_option, ticks_optio
 @jobs_option
 @code_option
 def command(name: str, json_file: str | None, **options: Any) -> None:
-    """Find what is not deterministic in the controllers and forces of SCENE.
+    """Find what is not deterministic in the engine, controllers and forces of SCENE.
 
     It runs again in other processes and with other hash seeds, rewinds to saved states and replays, and imitates an
-    older CPU. Each run must give the states of the first, bit for bit.
+    older CPU. Each run must give the states of the first, bit for bit, or for an engine within its tolerances. An
+    engine's pictures are checked too, to tell whether they can be `exact` or need `tolerant`.
     """
     from simcli.harness.commands.verify.trials import verify
     from simcli.pipeline.dumping import text_output

@@ -158,7 +158,7 @@ class Table:
 
 
 def read_table(
-    path: FilePath, *, expect: Iterable[str] = (), row_limit: Limit | None = None, for_scene: bool = True
+    path: FilePath, *, expect: Iterable[str] = (), row_limit: Limit | None = None, for_scene: bool = False
 ) -> Table:
     """`expect` names columns that help to find the header. Columns with no name become `column 1`, and so on.
 

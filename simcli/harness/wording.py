@@ -1,6 +1,7 @@
 """Frames, numbers, names and commands as they appear in findings."""
 
 import bisect
+import json
 import math
 import os
 import re
@@ -8,6 +9,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from simcli.harness.record.verdict import Span
 
@@ -54,6 +56,20 @@ def number_pair(first: float, second: float) -> tuple[str, str]:
         if pair[0] != pair[1]:
             return pair
     return repr(first), repr(second)
+
+
+def value_pair(first: Any, second: Any) -> tuple[str, str]:
+    """Likewise for fields of any kind. Whole numbers, flags and text are shown as they are."""
+    kinds = {type(first), type(second)}
+    if kinds == {float} or (kinds == {float, int} and (first % 1 or second % 1)):
+        return number_pair(first, second)
+    return shown_value(first), shown_value(second)
+
+
+def shown_value(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return json.dumps(value[:60] + "…" * (len(value) > 60) if isinstance(value, str) else value, ensure_ascii=False)
 
 
 def shown_path(path: Path) -> str:

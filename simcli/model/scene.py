@@ -8,10 +8,11 @@ from typing import Any, Literal
 from simcli.base.arrays import F32, F64, I64
 from simcli.model.geometry import Model, Shader
 from simcli.model.spec.document import SceneSpec
+from simcli.model.spec.engine import EngineSpec
 from simcli.model.spec.entities import CAMERA, CameraSpec, ObjectSpec
 
 Verb = Literal[
-    "press", "release", "mouse", "cursor", "wheel", "doubleclick",
+    "press", "release", "mouse", "cursor", "wheel", "doubleclick", "value",
     "pause", "resume", "camera", "velocity", "position", "impulse", "spawn", "remove",
 ]  # fmt: skip
 
@@ -23,7 +24,7 @@ class Event:
     tick: int
     verb: Verb
     subject: str = ""
-    """The key, camera mode or entity."""
+    """The key, analogue input, camera mode or entity."""
     numbers: tuple[float, ...] = ()
     line: int = field(default=0, compare=False)
     """Its line in the file that holds the script."""
@@ -86,6 +87,23 @@ class Plugin:
     """The text of the files beside that module which it imports, by relative path."""
 
 
+@dataclass(frozen=True)
+class Engine:
+    """The user's program. It is not imported or started until a run needs it."""
+
+    spec: EngineSpec
+    folder: Path
+    file: str
+    """The scene's, for messages."""
+    files: tuple[Path, ...]
+    """Its module or script, and the files that its options and arguments name."""
+
+    @property
+    def module_folders(self) -> list[Path]:
+        where = self.spec.type.rpartition(":")[0] if isinstance(self.spec.type, str) else ""
+        return [(self.folder / where).parent] if where.endswith(".py") else []
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     """Object ids, as in the id buffer, count the objects and then the body sets from 1, in file order."""
@@ -103,6 +121,7 @@ class Scene:
     controllers: dict[tuple[str, str], Plugin] = field(default_factory=dict)
     """By entity and mode. Rendering needs neither these nor the forces."""
     forces: dict[str, Plugin] = field(default_factory=dict)
+    engine: Engine | None = None
 
     @cached_property
     def names(self) -> tuple[str, ...]:

@@ -59,6 +59,7 @@ class Controls:
     camera_mode: str = DEFAULT_MODE
     paused: bool = False
     drag: Drag | None = None
+    values: tuple[tuple[str, float], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,13 +2,14 @@
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from simcli.formats.atomic import atomic_write
-from simcli.model.scene import Scene
+from simcli.model.scene import Event, Scene
+from simcli.model.spec.document import SceneSpec
 from simcli.model.state import State
 from simcli.pipeline.trajectory import KEY_COLUMNS, Recorder, csv_line, csv_text
-from simcli.sim.input import Timeline, first_controls, fold
+from simcli.sim.input import Timeline, first_controls, inputs_by_tick
 
 Write = Callable[[str], object]
 
@@ -42,16 +43,17 @@ def logging_events(scene: Scene, states: Iterable[State], write: Write) -> Itera
         yield state
 
 
-def write_inputs(scene: Scene, last_tick: int, write: Write) -> None:
+def write_inputs(spec: SceneSpec, events: Sequence[Event], last_tick: int, write: Write) -> None:
     """One row a tick: what is in force for the step from that tick to the next."""
-    keys = sorted({event.subject for event in scene.events if event.verb == "press"})
+    keys, values = (sorted({event.subject for event in events if event.verb == verb}) for verb in ("press", "value"))
     mouse = ("mouse_dx", "mouse_dy", "cursor_x", "cursor_y", "wheel", "doubleclick")
-    write(csv_line(("tick", "time", *mouse, *(f"key_{key}" for key in keys), "commands")))
-    timeline, controls = Timeline(scene.events), first_controls(scene.spec.render.size)
-    for tick in range(last_tick + 1):
-        events = timeline.at(tick)
-        controls, command = fold(controls, events)
-        numbers = (scene.spec.time.seconds(tick), *command.mouse, *command.cursor, command.wheel)
-        flags = (command.double_click, *(key in command.keys for key in keys))
-        commands = "; ".join(event.text.split(" ", 1)[1] for event in events if event.verb in _DIRECT_VERBS)
-        write(csv_line((str(tick), *map(repr, numbers), *(str(int(flag)) for flag in flags), commands)))
+    later = ("commands", "pressed", *(f"value_{name}" for name in values))
+    write(csv_line(("tick", "time", *mouse, *(f"key_{key}" for key in keys), *later)))
+    timeline, inputs = Timeline(events), inputs_by_tick(events, first_controls(spec.render.size).cursor)
+    for tick, command in zip(range(last_tick + 1), inputs, strict=False):
+        numbers = (spec.time.seconds(tick), *command.mouse, *command.cursor, command.wheel)
+        # A key that goes down and up within the tick was down for a moment, which a program must not miss.
+        flags = (command.double_click, *(key in command.keys or key in command.new_keys for key in keys))
+        commands = "; ".join(e.text.split(" ", 1)[1] for e in timeline.at(tick) if e.verb in _DIRECT_VERBS)
+        cells = (*map(repr, numbers), *(str(int(flag)) for flag in flags), commands, " ".join(command.new_keys))
+        write(csv_line((str(tick), *cells, *(repr(command.values[name]) for name in values))))

@@ -23,7 +23,7 @@ def bare_scene(scene: Scene) -> Scene:
         bodies=spec.bodies,
         pass_=spec.pass_,
     )
-    return replace(scene, name="", path=None, spec=looks, events=(), controllers={}, forces={})
+    return replace(scene, name="", path=None, spec=looks, events=(), controllers={}, forces={}, engine=None)
 
 
 def bare_snapshot(snapshot: Snapshot) -> Snapshot:

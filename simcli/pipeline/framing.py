@@ -51,7 +51,7 @@ def _with_camera(scene: Scene, **changes: Any) -> Scene:
 
 def _point_clouds(scene: Scene) -> Iterator[F64]:
     controllers = {slot: plugin for slot, plugin in scene.controllers.items() if slot[0] != CAMERA}
-    state = Simulation(dataclasses.replace(scene, controllers=controllers), ticks=0).start()
+    state = Simulation(dataclasses.replace(scene, controllers=controllers, engine=None), ticks=0).start()
     yield state.bodies.position
     for body_set in scene.body_sets:
         yield from (body_set.position + body_set.radius[:, None] * side for side in (-1.0, 1.0))

@@ -1,10 +1,10 @@
 """Renders a scene to disk: as numbered files, an animation or a contact sheet."""
 
-import json
+import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from simcli.base.arrays import U8
 from simcli.base.cores import core_count
@@ -14,12 +14,16 @@ from simcli.formats.png import write_png
 from simcli.model.drawlist import Frame
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot
+from simcli.pipeline.engine_files import write_drawings, write_legend
 from simcli.pipeline.frame_files import FrameFiles
 from simcli.pipeline.renderers import open_renderers
 from simcli.pipeline.rendering import Renderer
 from simcli.pipeline.selection import parse_frames, sheet_frames
 from simcli.pipeline.shards import Shard
 from simcli.sim.simulation import Simulation
+
+if TYPE_CHECKING:
+    from simcli.engines.drawing import Drawing
 
 Form = Literal["frames", "picture", "animation", "sheet"]
 Progress = Callable[[Iterable[Any], int, str], Iterator[Any]]
@@ -65,28 +69,57 @@ def render(scene: Scene, order: Order, progress: Progress) -> Receipt:
     if form == "animation":
         animation.check_animation(output, size, len(frames))
     frames = (order.shard or Shard()).pick(frames)
-    last_tick = frames[-1] * time.ticks_per_frame if frames else 0
-    simulation = Simulation(scene, jobs=order.jobs or core_count(), ticks=last_tick)
-    kept = 0
-    with (
-        open_renderers(order.scheduler) as open_renderer,
-        open_renderer(scene, order.backend, size=size, jobs=order.jobs, frames=len(frames)) as renderer,
-    ):
-        snapshots = progress(simulation.snapshots(frames), len(frames), scene.name)
-        if form == "frames":
-            files = FrameFiles.of(scene, size, renderer.driver)
-            kept = len(frames) - _write_missing(output, files, renderer, snapshots, order)
-            if order.ids:
-                _write_id_legend(output, scene)
-        elif form == "picture":
-            write_png(output, *renderer.map(snapshots, color_of), small=True)
-        elif form == "sheet":
-            write_png(output, animation.contact_sheet(renderer.map(snapshots, color_of), list(map(str, frames))))
+    with contextlib.ExitStack() as stack:
+        drawn = _draw_engine(stack, scene, order, frames) if scene.engine else None
+        if isinstance(drawn, Drawings):
+            pictures, kept, drawn_by = progress(drawn.each, len(frames), scene.name), 0, "its engine"
+            if form == "frames":
+                write_drawings(output, pictures, order.depth, order.ids)
+            colors: Iterator[U8] = (drawing.color for _, drawing in pictures)
         else:
-            fps = order.fps or _natural_fps(scene, frames)
-            animation.write_animation(output, renderer.map(snapshots, color_of), fps=fps)
-    drawn_by = f"{renderer.name} ({renderer.driver})" if renderer.driver else renderer.name
+            last_tick = frames[-1] * time.ticks_per_frame if frames else 0
+            snapshots = drawn or Simulation(scene, jobs=order.jobs or core_count(), ticks=last_tick).snapshots(frames)
+            snapshots, kept = progress(snapshots, len(frames), scene.name), 0
+            open_renderer = stack.enter_context(open_renderers(order.scheduler))
+            renderer = open_renderer(scene, order.backend, size=size, jobs=order.jobs, frames=len(frames))
+            stack.enter_context(renderer)
+            if form == "frames":
+                files = FrameFiles.of(scene, size, renderer.driver)
+                kept = len(frames) - _write_missing(output, files, renderer, snapshots, order)
+                if order.ids:
+                    write_legend(output, dict(enumerate(scene.names[1:], 1)))
+            colors = renderer.map(snapshots, color_of) if form != "frames" else iter(())
+        if form == "picture":
+            write_png(output, *colors, small=True)
+        elif form == "sheet":
+            write_png(output, animation.contact_sheet(colors, list(map(str, frames))))
+        elif form == "animation":
+            animation.write_animation(output, colors, fps=order.fps or _natural_fps(scene, frames))
+    if not isinstance(drawn, Drawings):
+        drawn_by = f"{renderer.name} ({renderer.driver})" if renderer.driver else renderer.name
     return Receipt(output, len(frames), kept, drawn_by)
+
+
+class Drawings(NamedTuple):
+    each: "Iterator[tuple[int, Drawing]]"
+
+
+def _draw_engine(
+    stack: contextlib.ExitStack, scene: Scene, order: Order, frames: Sequence[int]
+) -> Drawings | Iterator[Snapshot]:
+    """The engine's own pictures of those frames or, if it has none, the scene in its poses."""
+    from simcli.pipeline.engine_run import EngineRun
+
+    step = scene.spec.time.ticks_per_frame
+    ticks = {frame * step for frame in frames}
+    run = stack.enter_context(EngineRun(scene, max(ticks, default=0), {0, *ticks}))
+    run.require_pictures()
+    if not run.draws_itself:
+        return (snapshot() for each, snapshot in run.posed() if each.tick in ticks)
+    if order.size or order.scheduler or order.backend != "software":
+        remedy = "Leave out --size, --backend and --scheduler."
+        raise InputError("the engine draws its own pictures", file=scene.path, remedy=remedy)
+    return Drawings((each.tick // step, each.picture) for each in run.steps if each.tick in ticks)
 
 
 def _destination(output: Path, order: Order, frames: int) -> tuple[Path, Form]:
@@ -118,11 +151,6 @@ def _write_missing(
             write_atomically(folder / name, data, follow_links=False)
         drawn += 1
     return drawn
-
-
-def _write_id_legend(folder: Path, scene: Scene) -> None:
-    legend = dict(enumerate(scene.names[1:], 1))
-    write_atomically(folder / "ids.json", json.dumps(legend, indent=2, ensure_ascii=False) + "\n", follow_links=False)
 
 
 def color_of(_: Snapshot, frame: Frame) -> U8:

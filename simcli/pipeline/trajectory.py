@@ -98,6 +98,10 @@ def record(
     """Arrays by entity and column, `tick` and `time` among them. Columns that an entity lacks are left out."""
     last = scene.spec.time.last_tick if ticks is None else ticks
     limits.TICKS.check(last, place="ticks")
+    if scene.engine:
+        from simcli.pipeline.engine_table import engine_arrays
+
+        return engine_arrays(scene, last, every, entities, columns)
     simulation = Simulation(scene, jobs=core_count(), ticks=last, trails=False)
     recorder, states = Recorder(simulation, entities, columns), simulation.states(range(0, last + 1, every))
     records: dict[str, list[tuple[Any, ...]]] = {}
@@ -121,7 +125,7 @@ def _cell(value: float | None) -> str:
 
 
 def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
+    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text or not text.isprintable() else text
 
 
 def _choose_columns(simulation: Simulation, asked: Sequence[str], conserved: bool) -> tuple[str, ...]:

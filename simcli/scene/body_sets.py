@@ -63,7 +63,7 @@ def _load(item: BodiesSpec, spec: SceneSpec, first_id: int, book: NameBook, plac
 
 
 def _read(path: Path) -> Table:
-    table = read_table(path, expect=(*_NEEDED, *_OPTIONAL), row_limit=limits.BODIES)
+    table = read_table(path, expect=(*_NEEDED, *_OPTIONAL), row_limit=limits.BODIES, for_scene=True)
     unused = [column for column in table.columns if fold(column) not in (*_NEEDED, *_OPTIONAL)]
     for column in _NEEDED:
         if not table.find(column):

@@ -13,6 +13,7 @@ from simcli.model.spec.document import SCENE_FORMAT, SceneSpec
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
 from simcli.scene.body_sets import load_body_sets
 from simcli.scene.consistency import check_references, check_scene
+from simcli.scene.engine import load_engine
 from simcli.scene.names import NameBook, name_objects
 from simcli.scene.places import Place, Source
 from simcli.scene.plugins import PluginKind, PluginLoader
@@ -44,10 +45,12 @@ def read_scene(
     controllers = _load_controllers(spec, plugins, controller_kind, root)
     forces = _load_forces(spec, plugins, force_kind, book, root)
     check_references(spec, root)
-    _check_bindings(spec, [*controllers.values(), *forces.values()], controller_kind, root / "input" / "bindings")
+    if spec.engine is None:  # an engine asks for any action that the scene binds
+        _check_bindings(spec, [*controllers.values(), *forces.values()], controller_kind, root / "input" / "bindings")
 
     body_sets = load_body_sets(spec, book, root / "bodies")
     events = _load_script(spec, body_sets, root / "input" / "script")
+    engine = load_engine(spec, events, root, allow_code)
     assets = AssetLoader()
     shapes = {
         item.name: assets.shape(item, root / "object" / index)
@@ -56,7 +59,7 @@ def read_scene(
     }
     sky = assets.sky(spec.sky, root / "sky") if spec.sky else None
     passes = tuple(assets.screen_pass(item, root / "pass" / index) for index, item in enumerate(spec.pass_))
-    return Scene(name, path, spec, shapes, body_sets, sky, passes, events, controllers, forces)
+    return Scene(name, path, spec, shapes, body_sets, sky, passes, events, controllers, forces, engine)
 
 
 def _check_before_reading(document: Mapping[str, Any], root: Place) -> None:

@@ -1,14 +1,16 @@
 """Input scripts: one event a line."""
 
 import math
+import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import cast
 
 from simcli.base import limits
-from simcli.base.errors import InputError, suggest
+from simcli.base.errors import InputError, suggest, warn
+from simcli.formats.text import FilePath, read_text
 from simcli.model.keys import canonical_key, key_remedy
 from simcli.model.scene import Event, Verb
 from simcli.model.spec.document import SceneSpec, TimeSpec
@@ -17,13 +19,14 @@ from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
 _FORMS = {
     "press": "press KEY", "release": "release KEY", "tap": "tap KEY", "hold": "A..B hold KEY",
     "mouse": "mouse DX DY", "cursor": "cursor X Y", "wheel": "wheel NOTCHES", "doubleclick": "doubleclick",
+    "value": "value NAME NUMBER",
     "pause": "pause", "resume": "resume", "camera": "camera MODE",
     "velocity": "velocity NAME X Y Z", "position": "position NAME X Y Z", "impulse": "impulse NAME X Y Z",
     "spawn": "spawn NAME [X Y Z [VX VY VZ]]", "remove": "remove NAME",
 }  # fmt: skip
 _NUMBER_COUNTS = {
     "mouse": (2,), "cursor": (2,), "wheel": (1,), "velocity": (3,), "position": (3,), "impulse": (3,),
-    "spawn": (0, 3, 6),
+    "spawn": (0, 3, 6), "value": (1,),
 }  # fmt: skip
 _WORD = re.compile(r'"([^"]+)"|(#.*)|([^\s#]+)')
 _TIME = re.compile(r"([0-9]{1,18})|([0-9]{1,18}\.?[0-9]{0,30}|\.[0-9]{1,30})s", re.IGNORECASE)
@@ -39,8 +42,8 @@ class Cast:
     """Whom a script may address."""
 
     spec: SceneSpec
-    bodies: Callable[[str], float | None]
-    """The mass of a body set's member, by name; None if there is no such body."""
+    bodies: Callable[[str], float | None] | None = None
+    """The mass of a body set's member, by name, or None. A script that is read alone may address anyone."""
 
 
 def parse_script(text: str, cast_: Cast, file: str, first_line: int | None = None) -> tuple[Event, ...]:
@@ -129,6 +132,8 @@ def _subject(name: str, verb: str, cast_: Cast) -> str:
     spec = cast_.spec
     if not name:
         raise _LineError("the name is missing", f"Write `{_FORMS[verb]}`.")
+    if verb == "value" or cast_.bodies is None:
+        return name
     if verb == "camera":
         return _one_of(name, [DEFAULT_MODE, *(mode.name for mode in spec.camera.mode)], "camera mode")
     if verb == "spawn":
@@ -156,3 +161,14 @@ def _one_of(name: str, known: list[str], what: str) -> str:
     if name not in known:
         raise _LineError(f"there is no {what} named {name!r}", suggest(name, known))
     return name
+
+
+def read_alone(path: FilePath, tick_rate: float) -> tuple[SceneSpec, tuple[Event, ...]]:
+    """A script file with no scene, and the default scene that lasts until its last event."""
+    if not 0 < tick_rate < math.inf:
+        raise InputError(f"{tick_rate!r} is not a tick rate", remedy="Give the ticks a second, such as 60.")
+    time = TimeSpec(tick_rate=float(tick_rate))
+    events = parse_script(read_text(path), Cast(SceneSpec(time=time)), os.fspath(path))
+    if not events:
+        warn(f"{os.fspath(path)}: the script is empty")
+    return SceneSpec(time=replace(time, frames=events[-1].tick + 1 if events else 1)), events

@@ -84,10 +84,14 @@ def source_of(cls: Any) -> str:
 
 
 def neighbours_of(cls: type, source: str) -> dict[str, str]:
+    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
+    return imported_from(Path(file).parent, source) if file else {}
+
+
+def imported_from(folder: Path, source: str) -> dict[str, str]:
     """Read off the import statements, so the answer is the same whatever is on the path or already imported."""
-    if (file := getattr(sys.modules.get(cls.__module__), "__file__", None)) is None:
-        return {}
-    folder, found, unread = Path(file).parent, {}, [source]
+    found: dict[str, str] = {}
+    unread = [source]
     while unread:
         for name in _imported_names(unread.pop()):
             stem = name.replace(".", "/")

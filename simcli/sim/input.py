@@ -1,7 +1,8 @@
 """Folds a tick's events into the one small command that controllers see."""
 
 import bisect
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from simcli.base.arrays import Vec2
@@ -9,6 +10,13 @@ from simcli.base.errors import suggest
 from simcli.model.keys import canonical_key
 from simcli.model.scene import Event
 from simcli.model.state import Controls, Drag
+
+
+class Values(dict[str, float]):
+    """Analogue inputs by name. One that has not been set reads as 0, like a stick at rest."""
+
+    def __missing__(self, _name: str) -> float:
+        return 0.0
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,7 @@ class Input:
     wheel: float = 0.0
     double_click: bool = False
     bindings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    values: Mapping[str, float] = field(default_factory=Values)
 
     def held(self, name: str) -> bool:
         return not self.keys.isdisjoint(self._keys_of(name))
@@ -74,10 +83,11 @@ def first_controls(size: tuple[int, int]) -> Controls:
 
 
 def fold(controls: Controls, events: Sequence[Event]) -> tuple[Controls, Input]:
-    """Applies the events of the keys and the mouse, in order, and passes over the rest."""
+    """Applies the events of the keys, the mouse and the values, in order, and passes over the rest."""
     if not events:
-        return controls, Input(controls.cursor, controls.held)
+        return controls, Input(controls.cursor, controls.held, values=Values(controls.values))
     held, (x, y) = set(controls.held), controls.cursor
+    values = Values(controls.values)
     new_keys: list[str] = []
     moves: list[Vec2] = []
     wheel, double_click, drag = 0.0, False, controls.drag
@@ -97,9 +107,19 @@ def fold(controls: Controls, events: Sequence[Event]) -> tuple[Controls, Input]:
             x, y = event.numbers
         elif event.verb == "wheel":
             wheel += event.numbers[0]
+        elif event.verb == "value":
+            values[event.subject] = event.numbers[0]
         elif event.verb == "doubleclick":
             double_click = True
         if drag and "MouseLeft" in held:
             drag = replace(drag, end=(x, y))
-    command = Input((x, y), frozenset(held), tuple(new_keys), tuple(moves), wheel, double_click)
-    return replace(controls, held=command.keys, cursor=command.cursor, drag=drag), command
+    command = Input((x, y), frozenset(held), tuple(new_keys), tuple(moves), wheel, double_click, values=values)
+    return replace(controls, held=command.keys, cursor=command.cursor, drag=drag, values=tuple(values.items())), command
+
+
+def inputs_by_tick(events: Sequence[Event], cursor: Vec2) -> Iterator[Input]:
+    """What is in force for the step from each tick to the next, without end."""
+    timeline, controls = Timeline(events), Controls(cursor)
+    for tick in itertools.count():
+        controls, command = fold(controls, timeline.at(tick))
+        yield command

@@ -1,12 +1,14 @@
 """The fixed tick."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
 from simcli import maths
-from simcli.base.arrays import F64, quietly
+from simcli.base.arrays import F64, quietly, vec3
 from simcli.base.errors import InputError, SimulationError
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import CAMERA
@@ -19,6 +21,9 @@ from simcli.sim.physics import Physics
 from simcli.sim.placing import Seat
 from simcli.sim.steering import Steering
 
+Poses = Mapping[str, Mapping[str, Any]]
+"""Fields by entity, of which x y z, and heading pitch roll or qx qy qz qw, count."""
+
 
 class Simulation:
     """Steps a scene. It keeps no state of the world, so any `State` can be advanced, any number of times."""
@@ -26,6 +31,11 @@ class Simulation:
     @quietly
     def __init__(self, scene: Scene, *, jobs: int = 1, ticks: int | None = None, trails: bool = True) -> None:
         """`ticks` is how long the run is expected to be, which only chooses the faster way to the same bits."""
+        if scene.engine:
+            remedy = "Use simcli.check_scene or simcli.trajectory, or the command line."
+            raise InputError(
+                "this scene is run by its engine, so simcli cannot step it", file=scene.path, remedy=remedy
+            )
         self.scene = scene
         self._timeline = Timeline(scene.events)
         self._steering = Steering(scene)
@@ -35,9 +45,16 @@ class Simulation:
             scene.forces or self._trails or any(s.face_velocity or s.spawn for s in scene.spec.object)
         )
 
-    @quietly
     def start(self) -> State:
         """Tick 0."""
+        return self.follow(None, {})
+
+    @quietly
+    def follow(self, state: State | None, poses: Poses) -> State:
+        """The next state, or the first, with entities put where an engine has them."""
+        return self._first(poses) if state is None else self._step(state, 1, poses)
+
+    def _first(self, poses: Poses) -> State:
         scene, camera = self.scene, self.scene.spec.camera
         empty = State(0, {}, masses.first_bodies(scene), first_controls(scene.spec.render.size))
         draft = Draft(scene, empty)
@@ -52,11 +69,13 @@ class Simulation:
                     id, id, 0, Motion(spec.position, (spec.heading, spec.pitch, spec.roll), velocity)
                 )
         draft.plugin_states = self._steering.first_states() | self._physics.first_states()
+        _pose(draft, poses)
         entities = draft.place(0)
         for spec in self._steering.objects:
             self._steering.steer(draft, spec.name, entities, None)
         entities = draft.place(0, entities)
         self._steering.steer(draft, CAMERA, entities, None)
+        _pose(draft, poses)
         return self._with_trails(draft.finish(0, entities))
 
     @quietly
@@ -68,7 +87,7 @@ class Simulation:
         end = state.tick + ticks
         happenings: list[Happening] = []
         while state.tick < end:
-            state = self._step(state, self._quiet_span(state, end))
+            state = self._step(state, self._quiet_span(state, end), {})
             happenings += state.happenings
         return state if ticks == 1 else dataclasses.replace(state, happenings=tuple(happenings))
 
@@ -99,7 +118,7 @@ class Simulation:
         span = (end - 1 if next_event is None else min(next_event, end - 1)) - state.tick
         return span if span > 1 and self._steering.can_coast(state) else 1
 
-    def _step(self, state: State, ticks: int) -> State:
+    def _step(self, state: State, ticks: int, poses: Poses) -> State:
         """Events first, then the objects' controllers, then gravity, and last the camera."""
         draft, steering, tick = Draft(self.scene, state), self._steering, state.tick + ticks
         draft.expire()
@@ -112,11 +131,13 @@ class Simulation:
         if (parent := self.scene.spec.camera.parent) and parent not in draft.seats:
             problem = f"the camera's parent {parent!r} is gone"
             raise SimulationError(problem, file=self.scene.path, place=f"tick {tick}", remedy="Use `chase` instead.")
+        _pose(draft, poses)
         entities = draft.place(tick)
         if draft.controls.camera_mode != state.controls.camera_mode:
             steering.steer(draft, CAMERA, entities, None)
         steering.steer(draft, CAMERA, entities, commands.share_of(CAMERA), ticks)
         draft.drift([CAMERA], ticks)
+        _pose(draft, poses)
         return self._with_trails(draft.finish(tick, entities))
 
     def _with_trails(self, state: State) -> State:
@@ -129,3 +150,17 @@ class Simulation:
                 frozen = state.controls.paused and len(earlier) and tuple(earlier[-1]) == entity.position
                 trails[name] = earlier if frozen else np.concatenate([earlier[-trail.past :], [entity.position]])
         return dataclasses.replace(state, trails=trails)
+
+
+def _pose(draft: Draft, poses: Poses) -> None:
+    """A field that is absent, or no finite number, leaves that part of the pose as it is."""
+    for name in poses.keys() & draft.seats.keys() if poses else ():
+        motion = draft.seats[name].motion
+        given = {key: float(v) for key, v in poses[name].items() if not isinstance(v, str) and math.isfinite(v)}
+        position = vec3([given.get(key, old) for key, old in zip("xyz", motion.position, strict=True)])
+        angles = vec3(
+            [given.get(key, old) for key, old in zip(("heading", "pitch", "roll"), motion.angles, strict=True)]
+        )
+        if len(turn := [given[key] for key in ("qx", "qy", "qz", "qw") if key in given]) == 4:
+            angles = maths.angles_of(maths.rotation_from_quaternion(*turn))
+        draft.move(name, dataclasses.replace(motion, position=position, angles=angles))

@@ -33,7 +33,7 @@ def status_of(shown):
 
 WITH_COMMANDS = [
     "../README", "tutorial", "commands", "input", "trajectories", "scaling", "pytest", "ci", "compare", "testing",
-    "reports", "limits",
+    "reports", "limits", "engines",
 ]  # fmt: skip
 WITH_SCENES = ["scenes", "input", "controllers", "gravity", "models", "goldens", "testing"]
 

@@ -15,7 +15,7 @@ SAFE_NUMPY = """
     uint64 uintp void dtype finfo iinfo inf nan pi ndarray ndim shape size result_type ufunc errstate s_ newaxis
     typing
     arange array asarray ascontiguousarray diag empty empty_like eye frombuffer fromiter fromstring full full_like
-    meshgrid ones ones_like require save triu_indices zeros zeros_like
+    meshgrid ones ones_like require load save triu_indices zeros zeros_like
     append array_split broadcast_arrays broadcast_to column_stack concatenate copyto delete flip hstack insert moveaxis
     pad ravel repeat roll split stack take take_along_axis tile vstack where packbits unpackbits
     abs add ceil clip copysign diff divide divmod floor fmax fmin fmod frexp ldexp maximum minimum multiply nan_to_num

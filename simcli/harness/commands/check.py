@@ -4,13 +4,13 @@ import contextlib
 from dataclasses import replace
 from pathlib import Path
 
-from simcli.base.errors import SimcliError
+from simcli.base.errors import InputError, SimcliError, warn
 from simcli.harness.commands.settings import DEFAULT_GOLDEN, Settings
 from simcli.harness.commands.trial import Trial
 from simcli.harness.judge.album import Album
 from simcli.harness.judge.finding import Finding
 from simcli.harness.judge.frames import mismatches
-from simcli.harness.judge.images import ImageRule
+from simcli.harness.judge.policy import Policy
 from simcli.harness.record import results, store
 from simcli.harness.record.manifest import MANIFEST
 from simcli.harness.record.recording import UnusableGolden, open_recording
@@ -21,6 +21,7 @@ from simcli.harness.report.prose import failed, gl_verdict, verdict_of
 from simcli.harness.sources.scene import SceneSource
 from simcli.harness.wording import count_of, shown_path
 from simcli.model.scene import Scene
+from simcli.pipeline.backends import software_problem
 from simcli.pipeline.loading import load_scene
 
 
@@ -48,44 +49,57 @@ def check_scene(scene: Scene, settings: Settings) -> Verdict:
 
 
 def check_in(folder: Path, scene: Scene, golden: Path, settings: Settings) -> Verdict:
-    time, backend = scene.spec.time, settings.backend or ("gl" if scene.needs_gl else "software")
+    time, keys, by_gl = scene.spec.time, scene.spec.golden, is_gl_golden(scene, golden, settings)
+    backend = settings.backend or ("gl" if by_gl else "software")
+    if by_gl and backend != "gl" and not _needs_driver(scene):
+        remedy = "Use --backend gl, or make it a software golden with --update --upgrade."
+        raise InputError("GL drew this golden", place=scene.name, remedy=remedy)
+    if scene.engine and backend == "gl" and not by_gl:
+        warn(f"{scene.name}: an engine is run only once, so its frames are not also drawn with gl")
+        backend = "software"
     with contextlib.ExitStack() as stack:
         # The last draws what the golden holds, and the first is compared with it.
-        names = ("gl", "software") if backend == "gl" and not scene.needs_gl else (backend,)
-        sources = [stack.enter_context(settings.open_source(scene, name)) for name in names]
-        length = [count_of(time.frames, "frame"), count_of(time.last_tick + 1, "tick")] * scene.spec.golden.enabled
+        names = ("gl", "software") if backend == "gl" and not by_gl else (backend,)
+        first, *_, source = [stack.enter_context(settings.open_source(scene, name)) for name in names] * 2
         passed = Verdict(
             name=scene.name,
             status="pass",
-            summary=", ".join(length + [count_of(len(scene.spec.expect), "expectation")] * bool(scene.spec.expect)),
+            summary=count_of(len(scene.spec.expect), "expectation") if scene.spec.expect else "",
             scene=shown_path(scene.path) if scene.path else "",
             backend=backend,
-            driver=sources[0].renderer.driver,
+            driver=first.renderer.driver,
             frames=time.frames,
             ticks_per_frame=time.ticks_per_frame,
+            ticks=time.last_tick + 1,
         )
-        if not scene.spec.golden.enabled:
+        if not keys.enabled:
             if not scene.spec.expect:
                 return failed(passed, "missing", "nothing to check: the golden is disabled, and there is no [[expect]]")
-            return verdict_of(Finding(unmet=sources[-1].unmet()), passed)
-        trial = Trial(sources[-1], golden, folder, passed, scene.spec.render.size)
+            return verdict_of(Finding(unmet=source.unmet()), passed)
         if settings.update:
             store.tidy(golden.parent)
-        verdict = trial.update(settings.allow_blank) if settings.update else _check_steadily(trial)
-        return (
-            _check_gl(sources[0], sources[1], folder, verdict)
-            if len(sources) > 1 and verdict.status == "pass"
-            else verdict
-        )
+        trial = Trial(golden, folder, Policy.of(keys, by_gl), passed, settings.update, settings.allow_blank)
+        while True:
+            before, verdict = _version_of(golden / MANIFEST), trial.run(source)
+            if verdict.status == "pass" or settings.update or _version_of(golden / MANIFEST) == before:
+                break
+            results.clear(folder)  # another run replaced the golden while this one was reading it
+        if verdict.status == "pass" and isinstance(first, SceneSource) and isinstance(source, SceneSource):
+            return verdict if first is source else _check_gl(first, source, folder, verdict)
+        return verdict
 
 
-def _check_steadily(trial: Trial) -> Verdict:
-    """Another run may replace the golden while this one is reading it."""
-    while True:
-        before, verdict = _version_of(trial.target / MANIFEST), trial.check()
-        if verdict.status == "pass" or _version_of(trial.target / MANIFEST) == before:
-            return verdict
-        results.clear(trial.folder)
+def is_gl_golden(scene: Scene, golden: Path, settings: Settings) -> bool:
+    """One that GL drew stays so until it is upgraded. A new one is GL's only for a shader that software cannot draw."""
+    with contextlib.suppress(UnusableGolden):
+        by_gl = store.find_golden(golden).manifest.driver is not None
+        if not (settings.upgrade if by_gl else settings.update):
+            return by_gl
+    return _needs_driver(scene)
+
+
+def _needs_driver(scene: Scene) -> bool:
+    return scene.needs_gl and software_problem(scene) is not None
 
 
 def _version_of(file: Path) -> tuple[int, int] | None:
@@ -96,11 +110,11 @@ def _version_of(file: Path) -> tuple[int, int] | None:
 
 def _check_gl(gl: SceneSource, software: SceneSource, folder: Path, passed: Verdict) -> Verdict:
     """The golden vouches for the software frames, so GL is compared with every one of them."""
-    album, every = Album(folder), range(passed.frames)
+    album, every = Album(folder, passed.frames), range(passed.frames)
     expected = software.draw(software.simulation().snapshots(every), Study(True, every))
     actual = gl.draw(gl.simulation().snapshots(every), Study(False, every))
-    frames = album.sample(mismatches(expected, actual, ImageRule()), passed.frames)
-    return replace(gl_verdict(frames, passed), pictures=album.pictures(frames.failed))
+    frames = album.see_all(mismatches(expected, actual, Policy.of(gl.scene.spec.golden, tolerant=True).image))
+    return replace(gl_verdict(frames, passed), pictures=album.pictures())
 
 
 def _with_advice(verdict: Verdict, settings: Settings, folder: Path) -> Verdict:

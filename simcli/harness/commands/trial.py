@@ -1,109 +1,126 @@
 """Holds one source against its golden, or makes it the golden."""
 
 import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from simcli.base.errors import InputError
 from simcli.base.version import __version__
-from simcli.harness.judge.album import Album
-from simcli.harness.judge.finding import Finding, explain
-from simcli.harness.judge.frames import Mismatch, mismatches
-from simcli.harness.judge.images import ImageRule
-from simcli.harness.judge.state import StateJudge
+from simcli.harness.commands.take import Take, keys_of
+from simcli.harness.judge.expectations import Unmet
+from simcli.harness.judge.finding import Finding
+from simcli.harness.judge.frames import FrameFinding, mismatches
+from simcli.harness.judge.policy import Policy
+from simcli.harness.judge.state import Split, StateJudge
 from simcli.harness.record import results, store
 from simcli.harness.record.inputs import input_changes
-from simcli.harness.record.manifest import FRAMES
 from simcli.harness.record.recording import Recording, UnusableGolden
-from simcli.harness.record.stills import Still, Study
+from simcli.harness.record.stills import Study
 from simcli.harness.record.verdict import Verdict
-from simcli.harness.record.writer import Description, Writer
+from simcli.harness.record.writer import Description, Tick
 from simcli.harness.report.prose import failed, verdict_of
 from simcli.harness.sources import Source
 
 
-def rule_for(golden: Recording) -> ImageRule:
-    return ImageRule(exact=golden.manifest.driver is None)
+class _StateSplits(Exception):
+    """Ends a run early."""
 
 
-def matches(source: Source, golden: Recording) -> bool:
-    """The quick way to tell: it writes nothing, finds no objects, and stops at the first frame that differs."""
-    states, rule = StateJudge(golden), rule_for(golden)
-    study = Study(known=None if rule.exact else _digests(golden))
-    with contextlib.closing(source.play(lambda tick: states.see(tick.number, tick.table), study)) as stills:
-        return all(each.passed for each in mismatches(golden.stills(), stills, rule)) and not states.split
+def match(
+    source: Source, golden: Recording, policy: Policy, to_the_end: bool = False
+) -> tuple[Split | None, FrameFinding]:
+    """The quick way to tell: it writes nothing, finds no objects, and stops at the first tick or frame that fails."""
+    states, frames, rule = StateJudge(golden, policy), FrameFinding(), policy.image
+
+    def observe(tick: Tick) -> None:
+        states.see(tick.number, tick.table)
+        if states.split:
+            raise _StateSplits
+
+    study = Study(known=None if rule.exact else keys_of(golden), ignored=rule.ignore_regions)
+    with contextlib.suppress(_StateSplits), contextlib.closing(source.play(observe, study)) as stills:
+        for mismatch in mismatches(golden.stills(), stills, rule, policy.depth_tolerance):
+            if frames.add(mismatch) and not to_the_end:
+                break
+    return states.split, frames
+
+
+def find_whole(target: Path) -> tuple[Recording | None, str]:
+    """The golden, or why it cannot be used."""
+    try:
+        golden = store.find_golden(target)
+        golden.verify()
+    except UnusableGolden as trouble:
+        return None, str(trouble)
+    return golden, ""
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A pass takes one run; only a failure or an update records a second."""
-
-    source: Source
     target: Path
     """The golden's folder."""
     folder: Path
     """The results folder, which is empty."""
+    policy: Policy
     passed: Verdict
-    size: tuple[int, int]
+    update: bool = False
+    allow_blank: bool = False
 
-    def check(self) -> Verdict:
+    def run(self, source: Source) -> Verdict:
+        """A scene that passes is only digested; one that fails runs again, to be recorded. An engine runs once."""
+        golden, trouble = find_whole(self.target)
         try:
-            if self._matches(golden := self._golden()):
-                return verdict_of(Finding(unmet=self.source.unmet()), self.passed)
-            return self._explain(golden)
-        except UnusableGolden as trouble:
+            if golden and not source.runs_once and (verdict := self._pass_quickly(source, golden)):
+                return verdict
+            return self._record(source, None if self.update and not source.runs_once else golden, trouble)
+        except UnusableGolden as damage:
             results.clear(self.folder)
-            return self._explain(None, str(trouble))
+            return self._record(source, None, str(damage))
 
-    def update(self, allow_blank: bool) -> Verdict:
-        about = self.source.describe()
-        with contextlib.suppress(UnusableGolden):
-            if _is_current(golden := self._golden(), about) and self._matches(golden):
-                return replace(verdict_of(Finding(unmet=self.source.unmet()), self.passed), golden="unchanged")
-        with Writer(self.folder / results.ACTUAL, about) as writer:
-            for _ in writer.frames(self.source.play(writer.tick, Study(True, about.pictured))):
-                pass
-            new = writer.finish(self.size)
-        try:
-            if unmet := self.source.unmet():
-                return replace(verdict_of(Finding(unmet=unmet), self.passed), details=("the golden was not updated",))
-            existed = self.target.exists()
-            changed = install(new, self.target, allow_blank)
-            return replace(self.passed, golden="unchanged" if not changed else "updated" if existed else "created")
-        finally:
-            results.clear(self.folder)
-
-    def _golden(self) -> Recording:
-        golden = store.find_golden(self.target)
-        golden.verify()
-        return golden
-
-    def _matches(self, golden: Recording) -> bool:
-        length = (self.passed.frames, self.passed.ticks_per_frame)
-        return golden.manifest.length == length and matches(self.source, golden)
-
-    def _explain(self, golden: Recording | None, trouble: str = "") -> Verdict:
-        about, album, rule = self.source.describe(), Album(self.folder), rule_for(golden) if golden else ImageRule()
-        key_frames = {*about.key_frames, *(golden.manifest.key_frames if golden else ())}
-        with Writer(self.folder / results.ACTUAL, about) as writer:
-            stills = self.source.play(writer.tick, Study(True, about.pictured, _digests(golden) if golden else None))
-            pairs = mismatches(golden.stills() if golden else (), writer.frames(stills), rule)
-            frames = album.sample(pairs, self.passed.frames, key_frames)
-            actual = writer.finish(self.size)
-        finding = Finding(actual=actual.manifest, trouble=trouble)
-        if golden:
-            finding = explain(golden, actual, frames, about.script, about.members)
-            results.keep_expected(self.folder, golden)
-        for frame in key_frames:
-            album.keep(Mismatch(frame, golden.still(frame) if golden else Still(None), actual.still(frame), rule))
-        verdict = self.passed
-        if finding.matches:
+    def conclude(self, take: Take, trouble: str, unmet: Sequence[Unmet], differed: bool = False) -> Verdict:
+        """`differed` says that an earlier run did not match."""
+        actual, finding = take.finish(self.passed.name, trouble)
+        passed, finding = self.passed, replace(finding, unmet=unmet)
+        if self.update:
+            verdict = verdict_of(Finding(actual=actual.manifest, unmet=unmet), passed)
+            if unmet:
+                verdict = replace(verdict, details=("the golden was not updated",))
+            elif take.golden and finding.matches and _is_current(take.golden, take.about):
+                verdict = replace(verdict, golden="unchanged")
+            else:
+                existed, changed = self.target.exists(), install(actual, self.target, self.allow_blank)
+                verdict = replace(verdict, golden="unchanged" if not changed else "updated" if existed else "created")
+        elif finding.matches and not differed:
+            verdict = verdict_of(finding, passed)
+        else:
             summary = "one run differed from the golden and the next did not, so the scene is not deterministic"
-            verdict = failed(verdict, "simulation", summary, "`simcli verify` finds why")
-        verdict = verdict_of(replace(finding, unmet=self.source.unmet()), verdict)
-        return replace(verdict, pictures=album.pictures(frames.failed), script=tuple(dict.fromkeys(about.script)))
+            passed = failed(passed, "simulation", summary, "`simcli verify` finds why") if finding.matches else passed
+            script = tuple(dict.fromkeys(take.about.script or finding.script))
+            return replace(verdict_of(finding, passed), pictures=take.keep_evidence(actual), script=script)
+        results.clear(self.folder)
+        return verdict
+
+    def _pass_quickly(self, source: Source, golden: Recording) -> Verdict | None:
+        if (golden.manifest.frames, golden.manifest.ticks_per_frame) != (
+            self.passed.frames,
+            self.passed.ticks_per_frame,
+        ):
+            return None
+        if self.update and not _is_current(golden, source.describe()):
+            return None
+        split, frames = match(source, golden, self.policy)
+        if split or frames.failed:
+            return None
+        changes = input_changes(golden.inputs(), source.describe().inputs) if frames.tolerated else ()
+        finding = Finding(expected=golden.manifest, actual=golden.manifest, frames=frames, input_changes=tuple(changes))
+        verdict = verdict_of(replace(finding, unmet=source.unmet()), self.passed)
+        return replace(verdict, golden="unchanged") if self.update else verdict
+
+    def _record(self, source: Source, golden: Recording | None, trouble: str) -> Verdict:
+        with Take(self.folder, source.describe(), self.policy, golden) as take:
+            take.play(source)
+            return self.conclude(take, trouble, source.unmet(), differed=not source.runs_once)
 
 
 def install(new: Recording, target: Path, allow_blank: bool, workshop: Path | None = None) -> bool:
@@ -117,11 +134,8 @@ def install(new: Recording, target: Path, allow_blank: bool, workshop: Path | No
 
 
 def _is_current(golden: Recording, about: Description) -> bool:
-    changes = input_changes(golden.inputs(), about.inputs)
-    if golden.manifest.simcli != __version__:  # another release may decode the same file to other arrays
+    old, changes = golden.manifest, input_changes(golden.inputs(), about.inputs)
+    if old.simcli != __version__:  # another release may decode the same file to other arrays
         changes = [change for change in changes if change.kind != "asset"]
-    return not changes and golden.manifest.key_frames == about.key_frames
-
-
-def _digests(golden: Recording) -> np.ndarray:
-    return np.fromiter((int(digest, 16) for digest in golden.digests(FRAMES)), np.uint64)
+    same_keys = about.key_frames is None or old.key_frames == tuple(n for n in about.key_frames if n < old.frames)
+    return not changes and same_keys and (old.store_every, bool(old.driver)) == (about.store_every, bool(about.driver))

@@ -12,6 +12,7 @@ from simcli.harness.record.digests import Table, Values
 from simcli.harness.record.sightings import BACKGROUND
 from simcli.harness.record.verdict import ChangeKind
 
+_IN_PLACE = ("recoloured", "depth", "relabelled")
 _EVERYWHERE = (0, 0, 1 << 31, 1 << 31)
 
 
@@ -46,7 +47,7 @@ def blame(changed: list[Changed], suspects: Suspects, repainted: Collection[str]
     ranked = sorted(changed, key=lambda change: _weakness(change, suspects, repainted))
     boxes = np.array([_EVERYWHERE if c.name in suspects.far_reaching else c.box for c in ranked]).reshape(-1, 4)
     unexplained = np.array([abs(change.actual_pixels - change.expected_pixels) for change in ranked], np.int64)
-    same_outline = np.array([change.kind == "recoloured" for change in ranked], np.bool_)
+    same_outline = np.array([change.kind in _IN_PLACE for change in ranked], np.bool_)
     excused = same_outline & bool(suspects.overlaid or (suspects.backdrop and suspects.soft_edges))
     blamed = []
     for index, change in enumerate(ranked):
@@ -57,7 +58,7 @@ def blame(changed: list[Changed], suspects: Suspects, repainted: Collection[str]
             change = dataclasses.replace(change, kind="recoloured")  # its outline is another object's doing
         blamed.append(change)
         near = _touching(boxes, boxes[index])
-        if suspected or change.kind != "recoloured":
+        if suspected or change.kind not in _IN_PLACE:
             unexplained[near] -= change.expected_pixels + change.actual_pixels
             excused |= near & (unexplained <= 0)
         elif suspects.soft_edges:
@@ -71,6 +72,10 @@ def _changed(name: str, before: Values | None, after: Values | None) -> Changed:
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     same_box = boxes[0] == boxes[-1]
     kind: ChangeKind = "recoloured" if same_box and old_count == new_count else "moved"
+    if before and after and before.get("ids") != after.get("ids") and kind == "recoloured":
+        kind = "relabelled"
+    elif before and after and before["digest"] == after["digest"] and kind == "recoloured":
+        kind = "depth"
     kind = "gone" if after is None else "new" if before is None else kind
     return Changed(name, kind, old_count, new_count, (min(lefts), min(tops), max(rights), max(bottoms)), same_box)
 

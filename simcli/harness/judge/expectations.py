@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from simcli.base.errors import InputError, suggest
-from simcli.harness.record.digests import Values
+from simcli.harness.record.digests import Table, Values
 from simcli.harness.record.verdict import Cause
-from simcli.harness.wording import number_pair
+from simcli.harness.wording import number_pair, shown_value, value_pair
 from simcli.maths import wrap_degrees
-from simcli.model.spec.checks import ExpectSpec
+from simcli.model.spec.checks import Bounds, ExpectSpec
 from simcli.model.spec.document import TimeSpec
 
 _ANGLES = ("heading", "pitch", "roll")
@@ -43,7 +43,15 @@ class Watch:
     ) -> None:
         """Energy is measured that many times or, by default, at every frame."""
         self._file = file
-        self._expected = [(time.last_tick if spec.tick is None else spec.tick, spec) for spec in specs]
+        self._expected = [
+            (next(t for t in (spec.tick, spec.by_tick, time.last_tick) if t is not None), spec) for spec in specs
+        ]
+        self._waiting = {number for number, spec in enumerate(specs) if spec.by_tick is not None}
+        """Those that must hold at some tick, and have not yet."""
+        self._nan: list[Unmet] = []
+        self.last_tick = max((tick for tick, _ in self._expected), default=0)
+        self.looks = frozenset(tick for tick, spec in self._expected if spec.visible is not None)
+        """The ticks whose pictures it needs."""
         self._ticks = {tick for tick, _ in self._expected}
         self._energy_end = max((tick for tick, spec in self._expected if spec.energy_drift is not None), default=-1)
         self._stride = max(1, -(-self._energy_end // energy_samples)) if energy_samples else time.ticks_per_frame
@@ -56,6 +64,7 @@ class Watch:
         """The next one that it must see."""
         ahead = [each for each in self._ticks if each > tick]
         ahead += [tick + self._stride - tick % self._stride] if tick < self._energy_end else []
+        ahead += [tick + 1 for number in self._waiting if self._expected[number][0] > tick]
         return min(ahead, default=None)
 
     def see(self, tick: int, moment: Moment) -> None:
@@ -67,13 +76,25 @@ class Watch:
             self._worst_drift = max(self._worst_drift, (drift if drift == drift else math.inf, tick))
         if tick in self._ticks:
             self._seen[tick] = moment, self._worst_drift
+        for number in [*self._waiting] if self._waiting else ():
+            last, spec = self._expected[number]
+            values = moment.values(spec.object or "") if tick <= last else None
+            if values and _wanted(spec).keys() <= values.keys() and not any(self._misses("", tick, spec, values)):
+                self._waiting.remove(number)
+
+    def refuse_nan(self, tick: int, table: Table) -> None:
+        """NaN is never right, so no golden may hold it."""
+        for name, values in () if self._nan else table.items():
+            if field := next((field for field, value in values.items() if value != value), None):
+                self._nan = self._nan or [Unmet("simulation", tick, name, f"{name}.{field} is NaN at tick {tick}")]
 
     def unmet(self) -> list[Unmet]:
-        unmet = []
+        unmet = [*self._nan]
         for number, (tick, spec) in enumerate(self._expected):
             (moment, (drift, when)), name = self._seen[tick], spec.object or ""
-            if spec.states_values:
+            if spec.states_values and (spec.by_tick is None or number in self._waiting):
                 misses = self._misses(f"expect.{number}", tick, spec, moment.values(name))
+                misses = misses if spec.by_tick is None else (f"never by tick {tick}: {text}" for text in misses)
                 unmet += [Unmet("simulation", tick, name, text) for text in misses]
             if spec.energy_drift is not None and drift > spec.energy_drift:
                 found, bound = number_pair(drift, spec.energy_drift)
@@ -89,13 +110,29 @@ class Watch:
         if values is None:
             yield f"{name} does not exist at tick {tick}"
             return
-        wanted = dict(zip(("x", "y", "z"), spec.position or (), strict=False))
-        wanted |= dict(zip(("vx", "vy", "vz"), spec.velocity or (), strict=False)) | spec.fields
-        for field, value in wanted.items():
+        for field, value in _wanted(spec).items():
             if field not in values:
                 problem = f"{name} has no field {field!r} at tick {tick}"
                 raise InputError(problem, file=self._file, place=place, remedy=suggest(field, values))
-            error = wrap_degrees(values[field] - value) if field in _ANGLES else values[field] - value
-            if not abs(error) <= spec.within:
-                found, expected = number_pair(values[field], value)
-                yield f"{name}.{field} is {found} at tick {tick}, expected {expected} within {spec.within:g}"
+            if miss := _miss(values[field], value, spec.within, field in _ANGLES):
+                yield f"{name}.{field} is {miss[0]} at tick {tick}, expected {miss[1]}"
+
+
+def _wanted(spec: ExpectSpec) -> dict[str, Any]:
+    wanted = dict(zip(("x", "y", "z"), spec.position or (), strict=False))
+    return wanted | dict(zip(("vx", "vy", "vz"), spec.velocity or (), strict=False)) | spec.fields
+
+
+def _miss(found: Any, wanted: Any, within: float, is_angle: bool) -> tuple[str, str] | None:
+    """Both in words, unless the value is as wanted."""
+    if isinstance(wanted, Bounds):
+        ends = [f"at least {wanted.min:g}"] if wanted.min is not None else []
+        ends += [f"at most {wanted.max:g}"] if wanted.max is not None else []
+        low, high = -math.inf if wanted.min is None else wanted.min, math.inf if wanted.max is None else wanted.max
+        return None if not isinstance(found, str) and low <= found <= high else (shown_value(found), " and ".join(ends))
+    if isinstance(wanted, str | bool) or isinstance(found, str):
+        return None if found == wanted else (shown_value(found), shown_value(wanted))
+    if abs(wrap_degrees(found - wanted) if is_angle and math.isfinite(found) else found - wanted) <= within:
+        return None
+    shown, expected = value_pair(found, wanted)
+    return shown, f"{expected} within {within:g}"

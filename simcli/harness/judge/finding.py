@@ -1,15 +1,23 @@
 """What differs between a run and its golden, and why. A finding holds facts; `report/prose.py` has the words."""
 
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from simcli.harness.judge.expectations import Unmet
 from simcli.harness.judge.frames import FrameFinding
-from simcli.harness.judge.state import SetChange, Split, first_split, input_before, set_changes
+from simcli.harness.judge.policy import Policy
+from simcli.harness.judge.state import (
+    SetChange,
+    StateFinding,
+    compare_states,
+    input_before,
+    set_changes,
+)
 from simcli.harness.judge.suspects import Suspects, find_suspects
 from simcli.harness.judge.tracing import trace
 from simcli.harness.record.inputs import Inputs, changed_keys, input_changes
-from simcli.harness.record.manifest import Manifest
+from simcli.harness.record.manifest import TRAJECTORY, Manifest
 from simcli.harness.record.recording import Recording
 from simcli.harness.record.verdict import Divergence, InputChange, ObjectChange, ScriptLine
 from simcli.model.spec.entities import CAMERA
@@ -23,9 +31,9 @@ class Finding:
     actual: Manifest | None = None
     trouble: str = ""
     """Why the golden cannot be used."""
-    split: Split | None = None
+    state: StateFinding = field(default_factory=StateFinding)
     divergence: Divergence | None = None
-    """What leads at that split."""
+    """What leads at its most telling split."""
     dropped: tuple[str, ...] = ()
     """The golden's script lines whose absence led to it."""
     set_changes: tuple[SetChange, ...] = ()
@@ -36,7 +44,11 @@ class Finding:
     """In those frames."""
     suspects: Suspects | None = None
     input_changes: tuple[InputChange, ...] = ()
+    script: tuple[ScriptLine, ...] = ()
+    """For a loop, the inputs around the divergence."""
     unmet: Sequence[Unmet] = ()
+    own_pixels: bool = False
+    """Whether an engine drew the pictures, not simcli."""
 
     @property
     def other_length(self) -> bool:
@@ -44,13 +56,14 @@ class Finding:
 
     @property
     def matches(self) -> bool:
-        return not (self.trouble or self.split or self.frames.failed or self.other_length)
+        return not (self.trouble or self.state.first or self.frames.failed or self.other_length)
 
 
 def explain(
     expected: Recording,
     actual: Recording,
     frames: FrameFinding,
+    policy: Policy,
     script: Sequence[ScriptLine] = (),
     members: Mapping[str, Sequence[str]] | None = None,
 ) -> Finding:
@@ -60,8 +73,8 @@ def explain(
     suspects = find_suspects(old_inputs, new_inputs)
     # Scenery that came or went is a change of pixels. If no pixel tells of it, the state has to.
     for left_out in (_scenery(old, old_inputs, new) | _scenery(new, new_inputs, old), set()):
-        split = first_split(expected, actual, left_out)
-        same_state = -(-split.tick // new.ticks_per_frame) if split else new.frames
+        state = compare_states(expected, actual, policy, left_out)
+        same_state = actual.frames_before(state.first.tick) if state.first else new.frames
         changes = trace(expected, actual, frames, suspects, same_state)
         if not left_out or any(change.name in left_out for change in changes):
             break
@@ -72,24 +85,44 @@ def explain(
     finding = Finding(
         expected=old,
         actual=new,
+        state=state,
         frames=frames,
         same_state=same_state,
         object_changes=changes,
         suspects=suspects,
+        own_pixels=new.of_engine and not new_inputs.objects,
         input_changes=(*input_changes(old_inputs, new_inputs), *(m for m in makers if m.expected != m.actual)),
     )
-    if not split:
+    if not (split := state.telling):
         return finding
-    lines, dropped = input_before(split.tick, old_inputs, new_inputs, script)
+    if new.ticks_per_frame:
+        lines, dropped = input_before(split.tick, old_inputs, new_inputs, script, look_back=new.of_engine)
+    else:
+        finding, lines, dropped = _with_loop_inputs(finding, expected, actual, split.tick)
     lead = split.lead(lambda name: (not _was_edited(name, old_inputs, new_inputs), name == CAMERA))
     sets = {name: (members or {}).get(name, ()) for name in split.fields if "index" in split.actual.get(name, ())}
     return replace(
         finding,
-        split=split,
         divergence=replace(lead, after=lines),
         dropped=dropped,
         set_changes=tuple(set_changes(expected, actual, sets)),
     )
+
+
+def _with_loop_inputs(
+    finding: Finding, expected: Recording, actual: Recording, tick: int
+) -> tuple[Finding, tuple[str, ...], tuple[str, ...]]:
+    """A loop has no script, but each tick may say what led to it. The last that is not the golden's is to blame."""
+    given: deque[ScriptLine] = deque(maxlen=100)
+    changed: list[InputChange] = []
+    for number, *heads in zip(range(tick + 1), expected.heads(TRAJECTORY), actual.heads(TRAJECTORY), strict=False):
+        before, after = (None if head.get("input") is None else str(head["input"]) for head in heads)
+        given += [ScriptLine(number - 1, after)] if after else []
+        changed = [InputChange("script", str(number), before, after)] if before != after else changed
+    finding = replace(finding, input_changes=(*finding.input_changes, *changed), script=tuple(given))
+    if changed and not changed[0].actual:
+        return finding, (), (changed[0].expected or "",)
+    return finding, (changed[0].actual or "",) if changed else tuple(line.text for line in given)[-1:], ()
 
 
 def _scenery(manifest: Manifest, inputs: Inputs, other: Manifest) -> set[str]:

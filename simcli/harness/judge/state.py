@@ -1,5 +1,6 @@
 """Finds the first tick, entity and field at which two runs differ, and the input that led there."""
 
+import functools
 import itertools
 import math
 import re
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from simcli.harness.judge.policy import Policy
 from simcli.harness.record.digests import StateDigester, Table, Values
 from simcli.harness.record.inputs import Inputs, changed_keys
 from simcli.harness.record.manifest import MANIFEST, TRAJECTORY
@@ -17,6 +19,10 @@ from simcli.harness.record.verdict import Divergence, ScriptLine
 
 # Within a step an entity turns, then moves, then settles on the ground, so causes come before their effects.
 _TELLING_ORDER = ("heading", "x", "y", "z", "pitch", "roll", "vx", "vy", "vz")
+ROUNDING = 1e-6
+"""The largest change that may be rounding in 32 bits, as a share of the value or of 1."""
+_REAL = 1000
+"""A change that is this many times larger stands out from rounding."""
 
 
 @dataclass(frozen=True)
@@ -29,73 +35,121 @@ class Split:
     fields: dict[str, list[str]]
     """Those that differ, by entity; none if only one run has the entity."""
 
+    def change(self, name: str, field: str | None) -> float:
+        before, after = self.values(name, field)
+        if not (is_number(before) and is_number(after)):
+            return 1.0
+        return abs(after - before) / max(abs(before), abs(after), 1)
+
+    @functools.cached_property
+    def largest(self) -> float:
+        return max(self.change(name, field) for name, fields in self.fields.items() for field in fields or [""])
+
+    @functools.cached_property
+    def real(self) -> dict[str, list[str]]:
+        """`fields`, without those that differ only by rounding beside a real change."""
+        least = min(ROUNDING, self.largest / _REAL)
+        real = {name: [f for f in fields if self.change(name, f) >= least] for name, fields in self.fields.items()}
+        return {name: fields for name, fields in real.items() if fields or not self.fields[name]}
+
     def lead(self, rank: Callable[[str], Any], order: Sequence[str] = _TELLING_ORDER) -> Divergence:
-        """The entity that ranks lowest, with its most telling field."""
-        name = min(self.fields, key=rank)
-        field = next((each for each in (*order, *self.fields[name]) if each in self.fields[name]), None)
-        before, after = (v if isinstance(v, float) and math.isfinite(v) else None for v in self.values(name, field))
+        """Of the entities that really moved, the one that ranks lowest, with its most telling field."""
+        name = min(self.real, key=rank)
+        field = next((each for each in (*order, *self.real[name]) if each in self.real[name]), None)
+        before, after = (float(value) if is_number(value) else None for value in self.values(name, field))
         return Divergence(self.tick, name, field, before, after)
 
     def values(self, name: str, field: str | None) -> list[Any]:
         return [table.get(name, {}).get(field or "") for table in (self.expected, self.actual)]
 
 
+def is_number(value: Any) -> bool:
+    return type(value) in (int, float) and math.isfinite(value)
+
+
 def split_at(
-    tick: int, expected: Table, actual: Table, listed: Mapping[str, frozenset[str]], left_out: Collection[str] = ()
+    tick: int,
+    expected: Table,
+    actual: Table,
+    policy: Policy,
+    listed: Mapping[str, frozenset[str]] | None = None,
+    left_out: Collection[str] = (),
 ) -> Split | None:
+    """With `listed`, a field that neither it nor `expected` has is not compared."""
     fields: dict[str, list[str]] = {}
     for name in expected | actual:
         before, after = expected.get(name), actual.get(name)
         if before is None or after is None:
             fields |= {} if name in left_out else {name: []}
         elif before != after:
-            compared = (field for field in before | after if field in before or field in listed.get(name, ()))
-            if differing := [field for field in compared if not _same(before.get(field), after.get(field))]:
+            compared = (key for key in before | after if listed is None or key in before or key in listed.get(name, ()))
+            if differing := [key for key in compared if not policy.allows(name, key, before.get(key), after.get(key))]:
                 fields[name] = differing
     return Split(tick, expected, actual, fields) if fields else None
-
-
-def _same(first: object, second: object) -> bool:
-    return first == second or (first != first and second != second)
 
 
 class StateJudge:
     """Is shown a run's states in order. It reads the golden's values only where the digests differ."""
 
-    def __init__(self, golden: Recording, left_out: Collection[str] = (), start: int = 0) -> None:
-        self._golden, self._left_out, self._listed = golden, left_out, golden.manifest.listed
-        self._digest = StateDigester(self._listed)
+    def __init__(self, golden: Recording, policy: Policy, left_out: Collection[str] = (), start: int = 0) -> None:
+        self._golden, self._policy, self._left_out = golden, policy, left_out
+        self._listed = None if golden.manifest.of_engine else golden.manifest.listed
+        self._digest = StateDigester(self._listed, typed=self._listed is None)
         self._digests = itertools.islice(golden.digests(TRAJECTORY), start, None)
         self._states = enumerate(golden.states())
         self.split: Split | None = None
         """The first."""
+        self.tolerated = False
 
-    def see(self, tick: int, table: Table) -> None:
-        if self.split or (digest := next(self._digests, None)) is None or digest == self._digest(table):
-            return
+    def see(self, tick: int, table: Table) -> Split | None:
+        if (digest := next(self._digests, None)) is None or digest == self._digest(table):
+            return None
         expected = next((state for number, (_, state) in self._states if number == tick), {})
-        self.split = split_at(tick, expected, table, self._listed, self._left_out)
-        if not self.split and StateDigester(self._listed)(expected) != digest:
+        split = split_at(tick, expected, table, self._policy, self._listed, self._left_out)
+        if not (split or self.tolerated) and StateDigester(self._listed, self._listed is None)(expected) != digest:
             manifest = (self._golden.folder / MANIFEST).as_posix()
             raise UnusableGolden(f"{manifest} is damaged: its fields do not fit the digests")
+        self.split, self.tolerated = self.split or split, self.tolerated or not split
+        return split
 
 
-def first_split(expected: Recording, actual: Recording, left_out: Collection[str] = ()) -> Split | None:
+@dataclass(frozen=True)
+class StateFinding:
+    first: Split | None = None
+    telling: Split | None = None
+    """The first, unless that is rounding and a real change follows it."""
+    rounding: float | None = None
+    """If nothing but rounding differs in the whole run, the largest difference."""
+    tolerated: bool = False
+
+
+def compare_states(expected: Recording, actual: Recording, policy: Policy, left_out: Collection[str]) -> StateFinding:
     """Over the ticks that both have."""
-    judge = StateJudge(expected, left_out)
-    for tick, (_, table) in enumerate(actual.states()):
-        judge.see(tick, table)
-        if judge.split:
-            break
-    return judge.split
+    old, new = (side.manifest.files.get(side.manifest.stored_name(TRAJECTORY) or "") for side in (expected, actual))
+    judge, largest, farthest = StateJudge(expected, policy, left_out), 0.0, 0.0
+    for tick, (_, table) in enumerate(
+        actual.states() if (old, expected.manifest.compared) != (new, actual.manifest.compared) else ()
+    ):
+        if split := judge.see(tick, table):
+            if split.largest > ROUNDING:  # an error that only grew there is still the first one's doing
+                return StateFinding(
+                    judge.split, split if split.largest > _REAL * largest else judge.split, None, judge.tolerated
+                )
+            pairs = (split.values(name, field) for name, fields in split.fields.items() for field in fields)
+            largest, farthest = max(largest, split.largest), max(farthest, *(abs(a - b) for a, b in pairs))
+    return StateFinding(judge.split, judge.split, farthest if judge.split else None, judge.tolerated)
 
 
 def input_before(
-    tick: int, expected: Inputs, actual: Inputs, script: Sequence[ScriptLine]
+    tick: int, expected: Inputs, actual: Inputs, script: Sequence[ScriptLine], look_back: bool = False
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The lines to blame, and the golden's that are gone: the last edit before the tick, or the input just before."""
+    """The lines to blame, and the golden's that are gone: the last edit before the tick, or the input just before.
+
+    With `look_back`, the last input counts however long ago it was.
+    """
     edited = [int(when) for when in changed_keys(expected.script, actual.script) if re.fullmatch("[0-9]{1,20}", when)]
-    when = max((when for when in edited if when < tick), default=tick - 1)
+    latest = max((line.tick for line in script if look_back and line.tick < tick), default=tick - 1)
+    when = max((when for when in edited if when < tick), default=latest)
     before, now = (list(filter(None, side.script.get(str(when), "").split("; "))) for side in (expected, actual))
     lines = [line.text for line in script if line.tick == when] or [f"{when} {event}" for event in now]
     added = [line for line, event in zip(lines, now, strict=False) if event not in before]

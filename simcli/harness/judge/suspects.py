@@ -10,8 +10,13 @@ _WHOLE_PICTURE = {
     "ticks_per_frame": ("time.ticks_per_frame",),
     "the lens": ("camera.fov", "camera.projection", "camera.half_height", "camera.near", "camera.far"),
     "the light": ("light", "render.ambient"),
+    "ignore_regions": ("golden.ignore_regions",),
     "a full-screen shader": ("pass",),
 }
+_VIEW = {
+    "the view": tuple(f"camera.{key}" for key in ("position", "look_at", "heading", "pitch", "roll", "controller"))
+}
+"""An engine's state does not hold the camera that the scene gives it."""
 _BACKDROP = {"the background": ("render.background",), "the sky": ("sky",)}
 _FAR_REACHING = ("trail", "flare")
 _PAINT = ("color", "unlit", "emissive", "texture", "asset:textures", "vertex_colors", "height_colors")
@@ -51,9 +56,10 @@ def find_suspects(expected: Inputs, actual: Inputs) -> Suspects:
     while children := {name for name, keys in actual.objects.items() if keys.get("parent") in heirs} - heirs:
         heirs |= children
     settings = [bare_key(key) for key in changed_keys(expected.settings, actual.settings)]
+    is_engine = any(key.startswith("engine") for key in actual.settings)
     whole_picture, backdrop = (
         tuple(words for words, starts in group.items() if any(key.startswith(starts) for key in settings))
-        for group in (_WHOLE_PICTURE, _BACKDROP)
+        for group in (_WHOLE_PICTURE | (_VIEW if is_engine else {}), _BACKDROP)
     )
     return Suspects(
         objects=frozenset(heirs.union(edits)),

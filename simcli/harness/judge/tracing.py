@@ -1,7 +1,7 @@
 """Traces the frames that differ to the objects that are the reason."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -35,19 +35,29 @@ def trace(
     """Over the first `same_state` frames; the rest follow from the simulation."""
     if not frames.failed:
         return ()
-    repainted = _repainted(expected, actual, suspects, same_state) if frames.touched is None else set()
+    tolerant = frames.touched is not None or bool(frames.tolerated)
+    repainted = set() if tolerant else _repainted(expected, actual, suspects, same_state)
     histories: dict[str, _History] = {}
     for number, (_, before), (_, after) in zip(range(same_state), expected.frames(), actual.frames(), strict=False):
         if not is_among(number, frames.failed):
             continue
         changed = changed_objects(before, after)
-        if frames.touched is not None:  # only these differ by more than drivers do
-            changed = [change for change in changed if is_among(number, frames.touched.get(change.name, ()))]
+        if tolerant:  # only these differ by more than drivers do
+            changed = [each for change in changed if (each := _beyond_noise(change, number, frames))]
         for change in blame(changed, suspects, repainted) or _trails_and_flares(suspects, after):
             history = histories.setdefault(change.name, _History(change))
             add_frame(history.frames, number)
             history.kinds[change.kind] += 1
     return tuple(history.summary() for history in histories.values())
+
+
+def _beyond_noise(change: Changed, frame: int, frames: FrameFinding) -> Changed | None:
+    failing = [plane for plane, spans in frames.by_plane.items() if is_among(frame, spans)]
+    if "ids" in failing and change.kind not in ("recoloured", "depth"):
+        return change
+    if not is_among(frame, (frames.touched or {}).get(change.name, ())):
+        return None
+    return replace(change, kind="depth") if failing == ["depth"] else change
 
 
 def _trails_and_flares(suspects: Suspects, seen: Table) -> list[Changed]:

@@ -1,8 +1,10 @@
 """The `golden` fixture."""
 
+import contextlib
 import dataclasses
+import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +15,25 @@ from simcli.base.errors import InputError
 from simcli.formats.text import FilePath
 from simcli.harness.commands.check import check_in
 from simcli.harness.commands.settings import Settings
+from simcli.harness.commands.take import Take
+from simcli.harness.commands.trial import Trial, find_whole
 from simcli.harness.judge.images import Box, ImageRule
+from simcli.harness.judge.policy import Policy
 from simcli.harness.judge.tables import TableRule
 from simcli.harness.pytest_plugin import subjects
 from simcli.harness.pytest_plugin.judging import LooseFrames, judge_table
+from simcli.harness.pytest_plugin.loop import GoldenRun, describe_loop
 from simcli.harness.pytest_plugin.recorder import Check, Recorder
 from simcli.harness.pytest_plugin.scenes import check_scene_file
 from simcli.harness.record import results
 from simcli.harness.record.pending import frames_in_folder, promote
 from simcli.harness.record.verdict import Verdict
 from simcli.model.scene import Scene
+from simcli.model.spec.checks import GoldenSpec
 from simcli.pipeline.loading import LOCAL_SCENES, find_scene, load_scene
 from simcli.pipeline.trajectory import record
+from simcli.scene.places import Place, Source
+from simcli.scene.validation import read_table
 
 
 class GoldenFixture:
@@ -97,12 +106,39 @@ class GoldenFixture:
                 verdict = self._check_own_scene(check, scene, self._recorder.settings(backend, allow_blank))
         self._assert(verdict)
 
+    @contextlib.contextmanager
+    def record(self, *, basename: str | None = None, allow_blank: bool = False, **keys: Any) -> Iterator[GoldenRun]:
+        """Checks the ticks and frames of your own loop, as the block ends. `keys` are those of `[golden]`."""
+        __tracebackhide__ = True
+        spec, recorder = read_table(GoldenSpec, keys, Place(Source("golden.record", Path()))), self._recorder
+        if not spec.enabled or (spec.has_pixel_tolerances and not spec.tolerant):
+            problem = (
+                "the tolerances for pixels would not be used" if spec.enabled else "there would be nothing to check"
+            )
+            raise InputError(problem, place="golden.record", remedy="Leave out `pixels` and `enabled`.")
+        with recorder.check("scene", basename) as check:
+            golden, trouble = find_whole(check.stored)
+            passed = Verdict(name=check.name, status="pass", ticks_per_frame=0)
+            trial = Trial(check.target, check.folder, Policy.of(spec), passed, allow_blank=allow_blank)
+            with Take(check.folder, describe_loop(spec), trial.policy, golden) as take:
+                run = GoldenRun(take)
+                try:
+                    yield run
+                finally:
+                    unmet = run._end()
+                compare, update = (
+                    functools.partial(dataclasses.replace(trial, update=update).conclude, take, trouble, unmet)
+                    for update in (False, True)
+                )
+                verdict = recorder.conclude(check, _for_pytest(recorder.run(compare, update, check.target), check))
+        self._assert(verdict)
+
     def _check_own_scene(self, check: Check, scene: Scene, settings: Settings) -> Verdict:
         def run(golden: Path, update: bool) -> Verdict:
             results.clear(check.folder)
-            verdict = check_in(check.folder, scene, golden, dataclasses.replace(settings, update=update))
-            details = tuple(line for line in verdict.details if "--update" not in line)
-            return dataclasses.replace(verdict, name=check.name, scene="", details=details)
+            return _for_pytest(
+                check_in(check.folder, scene, golden, dataclasses.replace(settings, update=update)), check
+            )
 
         verdict = self._recorder.run(lambda: run(check.stored, False), lambda: run(check.target, True), check.target)
         return self._recorder.conclude(check, verdict)
@@ -124,3 +160,8 @@ class GoldenFixture:
         __tracebackhide__ = True
         if message := self._recorder.record(verdict):
             raise AssertionError(message)
+
+
+def _for_pytest(verdict: Verdict, check: Check) -> Verdict:
+    details = tuple(line for line in verdict.details if not line.startswith("--update"))
+    return dataclasses.replace(verdict, name=check.name, scene="", details=details)

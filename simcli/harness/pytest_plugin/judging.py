@@ -33,8 +33,8 @@ class LooseFrames:
         self._identical: list[int] = []
 
     def judge(self, frames: Iterable[Pixels], is_sequence: bool) -> Verdict:
-        album, stored = Album(self._folder), self._stored
-        found = album.sample(self._pairs(frames), len(stored))
+        album, stored = Album(self._folder, len(self._stored)), self._stored
+        found = album.see_all(self._pairs(frames))
         if not self._count:
             raise InputError("there are no images to check", remedy="A generator gives its frames only once.")
         problems = [self._trouble] if self._trouble else []
@@ -58,7 +58,7 @@ class LooseFrames:
         verdict = failed(
             verdict, "missing" if self._trouble else "rendering", "; ".join(problems), *advice, frames=found
         )
-        return replace(verdict, pictures=album.pictures(found.failed))
+        return replace(verdict, pictures=album.pictures())
 
     def complete(self) -> None:
         """Makes the result whole. Frames that are as they were keep their bytes, so that they show in no diff."""

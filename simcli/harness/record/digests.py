@@ -47,8 +47,9 @@ def state_table(entities: Table, sets: Mapping[str, Mapping[str, F64]]) -> Table
 class StateDigester:
     """Digests the states of a run. An entity that has not changed since the last tick costs one comparison."""
 
-    def __init__(self, listed: Mapping[str, frozenset[str]] | None = None) -> None:
-        self._listed = listed or {}
+    def __init__(self, listed: Mapping[str, frozenset[str]] | None = None, typed: bool = False) -> None:
+        """`typed` is for an engine's state, in which text may stand among numbers."""
+        self._listed, self._typed = listed or {}, typed
         self._last: dict[str, tuple[Values, bytes]] = {}
 
     def __call__(self, table: Table) -> str:
@@ -62,7 +63,10 @@ class StateDigester:
     def _encode(self, name: str, values: Values) -> bytes:
         fields, heading, layout = _layout(name, tuple(values), self._listed.get(name))
         chosen = [values[field] for field in fields]
-        if chosen and isinstance(chosen[0], str):
+        if self._typed and str in map(type, chosen):
+            heading += ascii([value if type(value) is str else None for value in chosen]).encode()
+            chosen = [0 if type(value) is str else value for value in chosen]
+        elif chosen and isinstance(chosen[0], str):
             return heading + "".join(chosen).encode()
         return heading + layout.pack(*[value + 0.0 if value == value else math.nan for value in chosen])
 

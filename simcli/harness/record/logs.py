@@ -27,13 +27,14 @@ class LogWriter:
         self._file = path.open("xb")
         self._last: Table = {}
 
-    def add(self, number: int, digest: str, table: Table) -> None:
+    def add(self, number: int, digest: str, table: Table, **more: str | int | None) -> None:
         changes: dict[str, Values | None] = {name: None for name in self._last if name not in table}
         for name, values in table.items():
             if values != (last := self._last.get(name)):
                 changes[name] = _difference(last or {}, values)
         self._last = table
-        tail = f', "changes": {_compact(changes)}' if changes else ""
+        tail = "".join(f', "{key}": {_compact(value)}' for key, value in more.items() if value is not None)
+        tail += f', "changes": {_compact(changes)}' if changes else ""
         self._file.write(f'{{"{self._counter}": {number}, "digest": "{digest}"{tail}}}\n'.encode())
 
     def close(self) -> None:
@@ -70,6 +71,16 @@ def read_digests(path: Path) -> Iterator[str]:
             if not (found := _DIGEST.search(line, 0, 80)):
                 raise ValueError("a line has no digest")
             yield found[1].decode()
+
+
+def read_heads(path: Path) -> Iterator[dict[str, Any]]:
+    """What each line has besides its changes."""
+    with _open(path) as file:
+        for line in file:
+            head, cut, _ = line.partition(b', "changes": ')
+            if not isinstance(entry := parse_json(head + b"}" * bool(cut)), dict):
+                raise ValueError("a line is not a table")
+            yield entry
 
 
 def read_tables(path: Path) -> Iterator[tuple[str, Table]]:

@@ -1,12 +1,15 @@
 """The manifest of a golden, and the names of its files."""
 
+import dataclasses
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from simcli.base import limits
+from simcli.harness.record.plain import to_json
 
-FORMAT = 1
+FORMAT = 2
 PIXEL_REVISION = 1
 PHYSICS_REVISION = 1
 """A revision rises when a release corrects a wrong result, which is the only reason for bits to move."""
@@ -16,7 +19,9 @@ INPUTS = "inputs.json"
 TRAJECTORY = "trajectory.jsonl"
 FRAMES = "frames.jsonl"
 SETS = "sets.jsonl"
-OWN_FILE = re.compile(r"manifest\.json|inputs\.json|(trajectory|frames|sets)\.jsonl(\.gz)?|(frame|ids)_[0-9]{5,7}\.png")
+OWN_FILE = re.compile(
+    r"manifest\.json|inputs\.json|(trajectory|frames|sets)\.jsonl(\.gz)?|(frame|ids|depth)_[0-9]{5,7}\.png"
+)
 """Every name that a golden's files can have."""
 
 
@@ -26,6 +31,21 @@ def picture_file(frame: int) -> str:
 
 def ids_file(frame: int) -> str:
     return f"ids_{frame:05d}.png"
+
+
+def depth_file(frame: int) -> str:
+    return f"depth_{frame:05d}.png"
+
+
+@dataclass(frozen=True)
+class Run:
+    """What format 2 adds."""
+
+    source: Literal["scene", "engine", "loop"]
+    ticks: int
+    store_every: int
+    """0 for an exact golden."""
+    has_state: bool
 
 
 @dataclass(frozen=True)
@@ -41,7 +61,7 @@ class Manifest:
     physics_revision: int
     simcli: str
     driver: str | None
-    """Set if GL drew the pictures. Then every frame has one, and they are compared with a tolerance."""
+    """Set if simcli drew the pictures with GL. They are then compared under a tolerance."""
     size: tuple[int, int]
     frames: int
     ticks_per_frame: int
@@ -54,14 +74,31 @@ class Manifest:
     """The digest of each file's pixels or text."""
     encodings: dict[str, str]
     """The digest of each PNG's bytes. A file that still has them need not be decoded."""
+    run: Run | None = None
 
     @property
     def ticks(self) -> int:
-        return (self.frames - 1) * self.ticks_per_frame + 1
+        return self.run.ticks if self.run else (self.frames - 1) * self.ticks_per_frame + 1
 
     @property
-    def length(self) -> tuple[int, int]:
-        return self.frames, self.ticks_per_frame
+    def length(self) -> tuple[int, int, int]:
+        return self.frames, self.ticks, self.ticks_per_frame
+
+    @property
+    def of_engine(self) -> bool:
+        """Then every field is compared, and may be a whole number, a flag or text."""
+        return self.run is not None and self.run.source != "scene"
+
+    @property
+    def has_state(self) -> bool:
+        return self.run is None or self.run.has_state
+
+    @property
+    def store_every(self) -> int:
+        return self.run.store_every if self.run else int(self.driver is not None)
+
+    def to_json(self) -> str:
+        return to_json({key: value for key, value in dataclasses.asdict(self).items() if value or key != "run"})
 
     @cached_property
     def listed(self) -> dict[str, frozenset[str]]:
@@ -76,10 +113,18 @@ class Manifest:
     def problem(self) -> str | None:
         if strange := [name for name in self.files if name == MANIFEST or not OWN_FILE.fullmatch(name)]:
             return f"it lists the file {strange[0]!r}, which no golden has"
-        if not (0 < self.frames <= limits.FRAMES.most and self.ticks_per_frame > 0 and min(self.size) > 0):
+        least = 0 if self.of_engine else 1
+        if (
+            not least
+            <= min(self.frames, self.ticks, self.ticks_per_frame, *self.size)
+            <= self.frames
+            <= limits.FRAMES.most
+        ):
             return "its length or size is out of range"
-        pictured = self.key_frames if self.driver is None else range(self.frames)
-        needed = [INPUTS, TRAJECTORY, FRAMES, *map(picture_file, pictured), *map(ids_file, pictured)]
+        if (self.format == 1) != (self.run is None) or self.store_every < 0:
+            return "its keys do not fit its format"
+        pictured = [*self.key_frames, *(range(0, self.frames, self.store_every) if self.store_every else ())]
+        needed = [INPUTS, TRAJECTORY, FRAMES, *map(picture_file, pictured), *map(ids_file, pictured * least)]
         if absent := next((name for name in needed if not self.stored_name(name)), None):
             return f"it does not list {absent}"
         return None

@@ -3,8 +3,9 @@
 import contextlib
 import functools
 import itertools
+import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,12 +27,15 @@ from simcli.harness.record.manifest import (
     SETS,
     TRAJECTORY,
     Manifest,
+    depth_file,
     ids_file,
     picture_file,
 )  # fmt: skip
 from simcli.harness.record.plain import from_plain, parse_json
 from simcli.harness.record.sightings import BACKGROUND
 from simcli.harness.record.stills import Planes, Still
+
+_DIGEST = re.compile("[0-9a-f]{16}")
 
 
 class UnusableGolden(SimcliError):
@@ -69,7 +73,7 @@ class Recording:
 
     def states(self) -> Iterator[tuple[str, Table]]:
         """The digest and the entities' values of each tick."""
-        return self._tables(TRAJECTORY, _is_state)
+        return self._tables(TRAJECTORY, _is_typed_state if self.manifest.of_engine else _is_state)
 
     def frames(self) -> Iterator[tuple[str, Table]]:
         """The digest and the objects' sightings of each frame."""
@@ -81,12 +85,35 @@ class Recording:
             for frame, (_, table) in zip(self.manifest.key_frames, self._tables(SETS, _is_set), strict=False):
                 yield frame * self.manifest.ticks_per_frame, table
 
+    def heads(self, log: str) -> Iterator[dict[str, Any]]:
+        with _reading(self._log(log)) as path:
+            for head in logs.read_heads(path):
+                digests = (head.get("digest"), *(head[key] for key in ("ids", "depth") if key in head))
+                if not (
+                    all(_DIGEST.fullmatch(str(each)) and type(each) is str for each in digests)
+                    and type(head.get("tick", 0)) is int
+                ):
+                    raise ValueError("it holds values of the wrong kind")
+                yield head
+
+    def frames_before(self, tick: int) -> int:
+        if step := self.manifest.ticks_per_frame:
+            return min(-(-tick // step), self.manifest.frames)
+        return len([None for head in self.heads(FRAMES) if head.get("tick", 0) < tick])
+
     def stills(self) -> Iterator[Still]:
         """Without their sightings, which are slow to read."""
-        return itertools.starmap(self.still, enumerate(self.digests(FRAMES)))
+        return itertools.starmap(self.still, enumerate(self.heads(FRAMES)))
 
-    def still(self, frame: int, digest: str | None = None) -> Still:
-        return Still(digest, functools.partial(self._planes, frame) if self.manifest.has_picture(frame) else None)
+    def still(self, frame: int, head: Mapping[str, Any] | None = None) -> Still:
+        stored, digests = self.manifest.has_picture(frame), head or {}
+        return Still(
+            digests.get("digest"),
+            functools.partial(self._planes, frame) if stored else None,
+            ids=digests.get("ids"),
+            depth=digests.get("depth"),
+            sampled_out=self.manifest.store_every > 0 and not stored,
+        )
 
     def inputs(self) -> Inputs:
         with _reading(self.folder / INPUTS) as path:
@@ -94,8 +121,12 @@ class Recording:
 
     def _planes(self, frame: int) -> Planes:
         names = (BACKGROUND, *self.manifest.objects)
-        ids = self._pixels(ids_file(frame)).clip(0, len(names) - 1).astype(np.int32)
-        return Planes(self._pixels(picture_file(frame)), ids, names)
+        ids, depth = (
+            self._pixels(n) if n in self.manifest.files else None for n in (ids_file(frame), depth_file(frame))
+        )
+        ids = None if ids is None else ids.clip(0, len(names) - 1).astype(np.int32)
+        depth = None if depth is None else depth.view(">f4")[..., 0].astype(np.float32)
+        return Planes(self._pixels(picture_file(frame)), ids, names, depth)
 
     def _log(self, log: str) -> Path:
         return self.folder / (self.manifest.stored_name(log) or log)
@@ -112,7 +143,7 @@ class Recording:
     def _pixels(self, name: str) -> Any:
         with _reading(self.folder / name) as path:
             data = read_bytes(path)
-            pixels = images.decode_rgba8(data, path) if name.startswith("frame") else _decode_ids(data, path)
+            pixels = _decode_ids(data, path) if name.startswith("ids") else images.decode_rgba8(data, path)
             if pixels.shape[1::-1] != self.manifest.size:
                 raise ValueError("its size is not the manifest's")
             return pixels
@@ -127,10 +158,10 @@ def open_recording(folder: Path) -> Recording:
         stated = plain.get("format") if isinstance(plain, dict) else None
         if type(stated) is not int or stated <= FORMAT:
             manifest = from_plain(Manifest, plain)
-            if problem := manifest.problem() if stated == FORMAT else f"there is no format {stated}":
+            if problem := manifest.problem() if stated in range(1, FORMAT + 1) else f"there is no format {stated}":
                 raise ValueError(problem)
             return Recording(folder, manifest)
-    problem = f"this golden has format {stated}, and this simcli reads format {FORMAT}"
+    problem = f"this golden has format {stated}, and this simcli reads up to format {FORMAT}"
     raise InputError(problem, file=folder / MANIFEST, remedy="Upgrade simcli.")
 
 
@@ -165,6 +196,10 @@ def _decode_ids(data: bytes, path: Path) -> U16:
 def _is_state(values: dict[str, Any]) -> bool:
     kinds = set(map(type, values.values()))
     return kinds <= {float} or kinds == {str}
+
+
+def _is_typed_state(values: dict[str, Any]) -> bool:
+    return all(type(v) in (float, bool, str) or (type(v) is int and abs(v) <= 1 << 53) for v in values.values())
 
 
 def _is_sighting(values: dict[str, Any]) -> bool:

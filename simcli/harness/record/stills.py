@@ -1,16 +1,18 @@
 """A frame as it is recorded and judged: digests and sightings always, pixels only where they are needed."""
 
 import functools
-from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simcli.base.arrays import I32
+from simcli.base.arrays import F32, I32, U8
+from simcli.base.errors import InputError
 from simcli.formats.pixels import Pixels
 from simcli.harness.record.digests import Table, digest_pixels
-from simcli.harness.record.sightings import sightings
+from simcli.harness.record.sightings import Runs, runs_of, sightings
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,20 +22,33 @@ class Planes:
     ids: I32 | None = None
     names: Sequence[str] = ()
     """By id. Id 0 is the background, whatever its name."""
+    depth: F32 | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Still:
     digest: str | None
-    """None if only the pixels can tell."""
+    """Of its colour. None if only the pixels can tell."""
     pixels: Planes | Callable[[], Planes] | None = None
-    sightings: Table = field(default_factory=dict)
+    sightings: Table | None = None
+    """None if they were not asked for, or are the golden's."""
     flat: bool = False
     """Whether it is all one colour."""
+    ids: str | None = None
+    depth: str | None = None
+    """The digests of an engine's other planes."""
+    size: tuple[int, int] = (0, 0)
+    sampled_out: bool = False
+    """Whether a tolerant golden chose not to store it."""
 
     @functools.cached_property
     def planes(self) -> Planes | None:
         return self.pixels() if callable(self.pixels) else self.pixels
+
+    @property
+    def key(self) -> int:
+        """Stands for all its digests."""
+        return int(self.digest or "0", 16) ^ int(self.ids or "0", 16) ^ int(self.depth or "0", 16)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,18 +60,48 @@ class Study:
     kept: Container[int] = ()
     """The frames whose pixels are wanted."""
     known: NDArray[np.uint64] | None = None
-    """The golden's digests. With them, the pixels of each frame that differs are wanted too."""
+    """The keys of the golden's frames. With them, the pixels of each frame that differs are wanted too."""
+    ignored: Sequence[tuple[int, int, int, int]] = ()
+    """Regions that no digest covers."""
 
-    def __call__(self, number: int, planes: Planes) -> Still:
-        digest = digest_pixels(planes.color)
-        differs = self.known is not None and number < len(self.known) and self.known[number] != int(digest, 16)
-        pixels = planes if differs or number in self.kept else None
-        if not self.detailed:
-            return Still(digest, pixels)
-        seen = {} if planes.ids is None else sightings(planes.color, planes.ids, planes.names)
-        return Still(digest, pixels, seen, is_flat(planes.color))
+    def __call__(
+        self,
+        number: int,
+        color: U8,
+        ids: NDArray[Any] | None = None,
+        names: Sequence[str] | Mapping[int, str] = (),
+        depth: F32 | None = None,
+    ) -> Still:
+        seen_color, seen_depth = self._masked(color), self._masked(depth)
+        runs = None if ids is None else runs_of(self._masked(ids), names)
+        digests = {"ids": runs and runs.digest, "depth": None if depth is None else digest_pixels(seen_depth)}
+        key = Still(digest := digest_pixels(seen_color), **digests).key  # type: ignore[arg-type]
+        is_known = self.known is not None and number < len(self.known)
+        same = self.known is not None and is_known and int(self.known[number]) == key
+        pixels = seen = None
+        if number in self.kept or (is_known and not same):
+            # An engine draws its next frame into the same arrays.
+            own = (lambda plane: plane.copy()) if isinstance(names, Mapping) else (lambda plane: plane)
+            pixels = functools.partial(_planes, own(color), runs, None if depth is None else own(depth))
+        if self.detailed and not (same and digests["ids"]):
+            seen = sightings(seen_color, runs, seen_depth) if runs else {}
+        return Still(digest, pixels, seen, is_flat(color), digests["ids"], digests["depth"], color.shape[1::-1])
+
+    def _masked(self, plane: Any) -> Any:
+        if plane is None or not self.ignored:
+            return plane
+        plane, counted = plane.copy(), np.ones(plane.shape[:2], np.bool_)
+        for left, top, width, height in self.ignored:
+            plane[top : top + height, left : left + width] = counted[top : top + height, left : left + width] = 0
+        if not counted.any():
+            raise InputError("every pixel is ignored", place="ignore_regions", remedy="Leave some outside the regions.")
+        return plane
+
+
+def _planes(color: U8, runs: Runs | None, depth: F32 | None) -> Planes:
+    return Planes(color, runs.picture() if runs else None, runs.names if runs else (), depth)
 
 
 def is_flat(color: Pixels) -> bool:
-    words = np.ascontiguousarray(color).view(f"<u{4 * color.itemsize}")
-    return bool(words.min() == words.max())
+    words = np.ascontiguousarray(color).reshape(-1).view(f"<u{4 * color.itemsize}")
+    return all(some.min() == some.max() for some in (words[::101], words))

@@ -17,7 +17,6 @@ from simcli.formats.png import encode_png
 from simcli.harness.record.digests import digest_bytes
 from simcli.harness.record.locking import locked
 from simcli.harness.record.manifest import MANIFEST, OWN_FILE, Manifest
-from simcli.harness.record.plain import to_json
 from simcli.harness.record.recording import Recording, UnusableGolden, open_recording
 from simcli.harness.record.swapping import PARKED, STAGING, carry, recover, remove_scratch, swap_in, whereabouts
 
@@ -106,7 +105,9 @@ def _whole_part(folder: Path) -> Recording | None:
 
 
 def _with_provenance(manifest: Manifest, other: Manifest) -> Manifest:
-    return dataclasses.replace(manifest, simcli=other.simcli, driver=other.driver, encodings=other.encodings)
+    return dataclasses.replace(
+        manifest, simcli=other.simcli, driver=manifest.driver and other.driver, encodings=other.encodings
+    )
 
 
 def _own_files(folder: Path) -> set[str]:
@@ -174,7 +175,7 @@ def _assemble(new: Recording, old: Recording | None, staging: Path) -> None:
     with ThreadPoolExecutor(core_count()) as pool:
         encodings = zip(new.manifest.files, pool.map(place, new.manifest.files), strict=True)
         manifest = dataclasses.replace(new.manifest, encodings={name: digest for name, digest in encodings if digest})
-    _write_durably(staging / MANIFEST, to_json(manifest).encode())
+    _write_durably(staging / MANIFEST, manifest.to_json().encode())
 
 
 def _write_durably(path: Path, data: bytes) -> None:

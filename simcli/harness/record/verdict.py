@@ -5,7 +5,8 @@ from typing import Literal
 
 Status = Literal["pass", "fail"]
 Cause = Literal["simulation", "rendering", "missing"]
-ChangeKind = Literal["gone", "new", "moved", "recoloured"]
+ChangeKind = Literal["gone", "new", "moved", "recoloured", "depth", "relabelled"]
+Plane = Literal["color", "depth", "ids"]
 InputKind = Literal["scene", "script", "asset", "code", "simcli", "driver"]
 
 Span = tuple[int, int]
@@ -22,7 +23,7 @@ class Divergence:
     """None if the entity itself is missing or new."""
     expected: float | None = None
     actual: float | None = None
-    """The values are None for a set of bodies, and where there is no finite value."""
+    """The values are None for a set of bodies, for text, and where there is no finite value."""
     after: tuple[str, ...] = ()
     """The script lines that led to it."""
 
@@ -57,6 +58,10 @@ class Picture:
     expected: str | None = None
     actual: str | None = None
     diff: str | None = None
+    shows: Plane = "color"
+    """Depth or ids, where only they differ."""
+    absent: str = ""
+    """Why there is no expected picture, if there is more to say than that the golden stores none."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +105,9 @@ class Verdict:
     driver: str = ""
     frames: int = 0
     ticks_per_frame: int = 1
+    """0 if a frame may follow any tick."""
+    ticks: int = 0
+    golden_frames: int | None = None
     differing_frames: tuple[Span, ...] = ()
     divergence: Divergence | None = None
     object_changes: tuple[ObjectChange, ...] = ()

@@ -1,5 +1,6 @@
 """Puts a finding into words, as a verdict."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from simcli.harness.judge.finding import Finding
@@ -7,19 +8,23 @@ from simcli.harness.judge.frames import FrameFinding
 from simcli.harness.judge.state import SetChange, Split
 from simcli.harness.judge.suspects import Suspects
 from simcli.harness.record.verdict import Cause, Divergence, ObjectChange, Verdict
-from simcli.harness.wording import count_of, frames_in, frames_phrase, number_pair, some_of
+from simcli.harness.wording import count_of, frames_in, frames_phrase, number_pair, some_of, value_pair
+
+_PLANE_NAMES = {"color": "the picture", "depth": "the depth", "ids": "the id picture"}
+_VERBS = {"moved": "moved or changed shape", "depth": "has another depth", "relabelled": "has another id"}
 
 
 def verdict_of(finding: Finding, passed: Verdict) -> Verdict:
     """`passed` says what was run."""
-    verdict = passed if finding.matches else _of_a_difference(finding, passed)
+    passed = _with_extent(passed, finding)
+    verdict = _of_a_pass(finding, passed) if finding.matches else _of_a_difference(finding, passed)
     if not finding.unmet:
         return verdict
     verdict = replace(verdict, failed_expectations=tuple(item.message for item in finding.unmet))
     if verdict.status == "fail":
         return verdict
     first = min(finding.unmet, key=lambda item: (item.cause != "simulation", item.tick))
-    on_a_frame = first.cause == "rendering" and first.tick % verdict.ticks_per_frame == 0
+    on_a_frame = first.cause == "rendering" and verdict.ticks_per_frame and first.tick % verdict.ticks_per_frame == 0
     return replace(
         failed(verdict, first.cause, first.message),
         first_tick=first.tick if first.cause == "simulation" else None,
@@ -38,49 +43,137 @@ def failed(passed: Verdict, cause: Cause, summary: str, *details: str, frames: F
 def gl_verdict(frames: FrameFinding, passed: Verdict) -> Verdict:
     if not (frames.failed and frames.first):
         return passed
-    first, touched = frames.failed[0][0], frames.touched or {}
+    first, touched = frames.first_frame, frames.touched or {}
     owners = some_of([name for name, spans in touched.items() if spans[0][0] == first]) or "the background"
     summary = f"software matches the golden, but gl differs from it in {frames_phrase(frames.failed)}"
     details = f"in frame {first}, on {owners}, {frames.first.summary}", f"the driver is {passed.driver}"
     return replace(failed(passed, "rendering", summary, *details, frames=frames), objects=tuple(touched))
 
 
+def _with_extent(passed: Verdict, finding: Finding) -> Verdict:
+    """Says what was checked, and so what was not."""
+    if not (run := finding.actual) or passed.status == "fail":
+        return passed
+    frames = count_of(run.frames, "frame") if run.frames else "no pictures"
+    if (golden := finding.expected or run).store_every > 1 and golden.frames:
+        stored = len({*golden.key_frames, *range(0, golden.frames, golden.store_every)})
+        frames += f" ({stored:,} compared as pictures)"
+    parts = [frames, count_of(run.ticks, "tick") if run.has_state else "no state", passed.summary]
+    return replace(
+        passed,
+        summary=", ".join(filter(None, parts)),
+        frames=run.frames,
+        ticks=run.ticks,
+        golden_frames=finding.expected.frames if finding.expected else None,
+    )
+
+
+def _of_a_pass(finding: Finding, passed: Verdict) -> Verdict:
+    """Pixels that an edit has changed must not hide in the tolerance that is meant for drivers."""
+    edits = [change for change in finding.input_changes if change.kind in ("code", "asset")]
+    if not (edits and finding.frames.tolerated) or passed.status == "fail":
+        return passed
+    note = (
+        f"pixels differ in {frames_phrase(finding.frames.tolerated)}, within the tolerance, and the inputs have changed"
+    )
+    upgrade = (
+        ["`simcli test --update --upgrade` makes this golden exact"]
+        if finding.expected and finding.expected.driver
+        else []
+    )
+    return replace(passed, details=(note, *upgrade), input_changes=tuple(edits))
+
+
 def _of_a_difference(finding: Finding, passed: Verdict) -> Verdict:
-    blank = ["every frame is one flat colour"] if finding.actual and finding.actual.blank else []
+    assert finding.actual
+    run, frames, same_state, state = finding.actual, finding.frames, finding.same_state, finding.state
+    blank = ["every frame is one flat colour"] if run.blank else []
     if finding.trouble:
         return failed(passed, "missing", finding.trouble, "--update writes it", *blank)
     verdict = replace(passed, object_changes=finding.object_changes, input_changes=finding.input_changes)
-    frames, same_state, length, pixels = finding.frames, finding.same_state, _length(finding), _pixels(finding)
-    if (split := finding.split) and (lead := finding.divergence):
-        later = [(max(first, same_state), last) for first, last in frames.failed if last >= same_state]
-        ending = f"{frames_phrase(later)} follow{'s' * (frames_in(later) == 1)}" if later else "no frame shows it"
-        others = [name for name in split.fields if name != lead.entity]
+    length, pixels = _length(finding), _pixels(finding)
+    if (first := state.first) and (split := state.telling) and (lead := finding.divergence):
+        later = [(max(start, same_state), last) for start, last in frames.failed if last >= same_state]
+        ending = f"; {frames_phrase(later)} follow{'s' * (frames_in(later) == 1)}" if later else "; no frame shows it"
+        others = [name for name in split.real if name != lead.entity]
         details = [f"also differing at tick {split.tick}: {some_of(others, 8)}"] if others else []
+        details += [f"from tick {first.tick}, {some_of([*first.fields])} differed by rounding only"] * (
+            first is not split
+        )
+        if state.rounding and run.of_engine:
+            details.append(
+                f"all of it looks like rounding: abs_tolerance = {2 * state.rounding:.0e} would pass the state"
+            )
         details += map(_set_change, finding.set_changes)
         details += [f"before that, with the same state, {pixels}"] if pixels else []
-        summary = f"{_divergence(split, lead)}{_input(lead.after, finding.dropped)}; {ending}"
+        summary = (
+            _divergence(split, lead, run.of_engine) + _input(lead.after, finding.dropped) + ending * bool(run.frames)
+        )
         details += (*length, *_revision("physics", finding), *blank)
-        verdict = replace(verdict, first_tick=split.tick, objects=tuple(split.fields), divergence=lead)
+        verdict = replace(
+            verdict,
+            first_tick=first.tick,
+            objects=tuple(split.real if run.of_engine else first.fields),
+            divergence=lead,
+        )
         return failed(verdict, "simulation", summary, *details, frames=frames)
-    if frames.failed:
-        verdict = replace(verdict, objects=tuple(change.name for change in finding.object_changes))
-        details = [*length, *_revision("pixel", finding), *blank]
-        return failed(verdict, "rendering", f"same state; {pixels}", *details, frames=frames)
-    return failed(verdict, "missing", f"{length[0]}; what they share is the same", *blank)
+    if frames.failed and frames.failed == frames.unstored:
+        summary = f"the golden is exact, so it has no picture of {frames_phrase(frames.failed)} to compare"
+        return failed(verdict, "missing", summary, "--update stores them", frames=frames)
+    if not frames.failed:
+        return failed(verdict, "missing", f"{length[0]}; what they share is the same", *blank)
+    same = "state within tolerance; " if state.tolerated and run.of_engine else "same state; " * run.has_state
+    details = [*_engine_pixels(finding), *length, *_revision("pixel", finding), *blank]
+    if _is_noise(finding):
+        verdict, pixels = (
+            replace(verdict, object_changes=()),
+            f"what looks like driver noise, in {frames_phrase(frames.failed)}",
+        )
+    verdict = replace(verdict, objects=tuple(change.name for change in verdict.object_changes))
+    return failed(verdict, "rendering", same + pixels, *details, frames=frames)
 
 
-def _divergence(split: Split, lead: Divergence) -> str:
+def _is_noise(finding: Finding) -> bool:
+    """A faint change of one object is that object's, not the driver's."""
+    return (
+        bool(finding.own_pixels and finding.frames.noise and "ids" not in finding.frames.by_plane)
+        and len(finding.object_changes) != 1
+    )
+
+
+def _engine_pixels(finding: Finding) -> Iterator[str]:
+    """No input tells why an engine's pixels changed, so the pictures must."""
+    frames = finding.frames
+    if not finding.own_pixels:
+        return
+    if frames.first:
+        yield f"in frame {frames.first_frame}, {frames.first.summary}"
+    if frames.worst_depth:
+        frame, count, metres = frames.worst_depth
+        yield f"in frame {frame}, the depth of {count_of(count, 'pixel')} changed" + f", by up to {metres:.3g} m" * (
+            metres > 0
+        )
+    if frames.noise and "ids" not in frames.by_plane:
+        yield 'the stored pictures differ only as much as driver noise does; pixels = "tolerant" in [golden] allows it'
+    elif frames.passing_tolerance and not finding.object_changes:
+        yield f"smallest tolerance that would pass: tolerance_levels = {frames.passing_tolerance}"
+    if finding.actual and not finding.actual.has_state:
+        yield "there is no state, so a change of the simulation looks the same"
+
+
+def _divergence(split: Split, lead: Divergence, typed: bool) -> str:
     name, field, tick = lead.entity, lead.field, lead.tick
     if field is None:
         return f"{name} is {'missing' if name in split.expected else 'new'} at tick {tick}"
     before, after = split.values(name, field)
     if before is None or after is None:
         return f"{name}.{field} is {'new' if before is None else 'missing'} at tick {tick}"
-    if isinstance(before, str) and "index" in split.fields[name]:
-        return f"{name} has other members from tick {tick}"
-    numbers = isinstance(before, float) and isinstance(after, float)
-    values = " ({}, expected {})".format(*number_pair(after, before)) if numbers else ""
-    return f"{name}.{field} differs from tick {tick}{values}"
+    if isinstance(before, str) and not typed:  # the digests of a set of bodies
+        return (
+            f"{name}{' has other members' if 'index' in split.fields[name] else f'.{field} differs'} from tick {tick}"
+        )
+    found, wanted = value_pair(after, before)
+    return f"{name}.{field} differs from tick {tick} ({'NaN' if after != after else found}, expected {wanted})"
 
 
 def _input(lines: tuple[str, ...], dropped: tuple[str, ...]) -> str:
@@ -111,13 +204,17 @@ def _pixels(finding: Finding) -> str:
     settings = (*suspects.whole_picture, *suspects.backdrop)
     clauses = [f"{' and '.join(settings)} changed in {frames_phrase(frames)}"] if settings else []
     clauses += [_clause(c, suspects) for c in finding.object_changes if not settings or c.name in suspects.objects]
-    return some_of(clauses, 3, "; ") or f"the background differs in {frames_phrase(frames)}"
+    planes = [_PLANE_NAMES[plane] if finding.own_pixels else "the background" for plane in finding.frames.by_plane]
+    return (
+        some_of(clauses, 3, "; ")
+        or f"{' and '.join(planes)} differ{'s' * (len(planes) == 1)} in {frames_phrase(frames)}"
+    )
 
 
 def _clause(change: ObjectChange, suspects: Suspects) -> str:
     if part := suspects.adornments.get(change.name):
         return f"the {part} of {change.name} changed in {frames_phrase(change.frames)}"
-    verb = "moved or changed shape" if change.kind == "moved" else f"is {change.kind}"
+    verb = _VERBS.get(change.kind, f"is {change.kind}")
     pixels = f"{max(change.actual_pixels, change.expected_pixels):,} px"
     if change.kind == "moved" and change.actual_pixels != change.expected_pixels:
         pixels = f"{change.actual_pixels:,} px, expected {change.expected_pixels:,},"
@@ -130,7 +227,7 @@ def _length(finding: Finding) -> list[str]:
     had, has = (
         f"{count_of(m.frames, 'frame')} over {count_of(m.ticks, 'tick')}" for m in (finding.expected, finding.actual)
     )
-    return [f"the scene has {has}, and the golden {had}"]
+    return [f"the {'scene' if finding.actual.ticks_per_frame else 'run'} has {has}, and the golden {had}"]
 
 
 def _revision(kind: str, finding: Finding) -> list[str]:

@@ -9,6 +9,9 @@ from simcli.harness.record.writer import Description, Tick
 
 
 class Source(Protocol):
+    runs_once: bool
+    """Whether one run must do for a verdict. If not, it is first run only as far as it matches."""
+
     def describe(self) -> Description:
         """This digests every asset, so a test that passes does without it."""
 

@@ -1,19 +1,21 @@
 """What a scene is made from: its keys, its script, and digests of its decoded assets and its code."""
 
 import dataclasses
+import functools
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from simcli.formats.text import read_bytes
+from simcli.formats.text import read_bytes, read_text
 from simcli.harness.record.digests import digest_bytes, digest_numbers, digest_pixels, digest_text
 from simcli.harness.record.inputs import Inputs
 from simcli.harness.record.spelling import flatten, spell
 from simcli.model.geometry import Model, Shader, Texture
-from simcli.model.scene import Event, Plugin, Scene, Shape
+from simcli.model.scene import Engine, Event, Plugin, Scene, Shape
 from simcli.model.spec.entities import CAMERA, ObjectSpec
 from simcli.model.spec.looks import ShaderSpec
+from simcli.scene.user_code import imported_from
 
 _NOT_SETTINGS = ("format", "description", "expect", "object", "bodies")
 
@@ -21,8 +23,8 @@ _NOT_SETTINGS = ("format", "description", "expect", "object", "bodies")
 def inputs_of(scene: Scene) -> Inputs:
     spec = scene.spec
     settings = dict(flatten("", spec, skip=_NOT_SETTINGS))
-    settings.pop("input.script", None)
-    settings.pop("input.file", None)
+    for key in ("input.script", "input.file", "engine.timeout", "engine.log"):
+        settings.pop(key, None)
     objects = {item.name: dict(flatten("", item, skip=("name",))) for item in spec.object}
     for table, bodies in zip(spec.bodies, scene.body_sets, strict=True):
         objects[bodies.name] = dict(flatten("", table, skip=("name",)))
@@ -65,10 +67,27 @@ def _used_files(scene: Scene) -> Iterator[_Used]:
         if given.file:
             columns = (bodies.mass, bodies.position, bodies.velocity, bodies.radius)
             yield _Used(bodies.name, "asset", "bodies", _value(map(digest_numbers, columns), [given.file]))
+    # A crowd may follow one log.
+    digest_of = functools.cache(lambda file: digest_bytes(read_bytes(file).replace(b"\r\n", b"\n")))
     for (name, mode), plugin in scene.controllers.items():
-        yield from _plugin_files(*(("", f"camera.{mode}") if name == CAMERA else (name, "controller")), plugin)
+        owner, key = ("", f"camera.{mode}") if name == CAMERA else (name, "controller")
+        yield from _plugin_files(owner, key, plugin, digest_of)
     for name, plugin in scene.forces.items():
-        yield from _plugin_files("", f"force.{name}", plugin)
+        yield from _plugin_files("", f"force.{name}", plugin, digest_of)
+    if scene.engine:
+        yield from _engine_files(scene.engine)
+
+
+def _engine_files(engine: Engine) -> Iterator[_Used]:
+    """A compiled program is left out: each machine builds other bytes from the same source."""
+    for file in engine.files:
+        if file.suffix == ".py":
+            source = read_text(file)
+            for name, text in {file.name: source, **dict(sorted(imported_from(file.parent, source).items()))}.items():
+                yield _Used("", "code", f"engine.{name}", f"{digest_text(text)} {name}")
+        elif b"\0" not in (data := read_bytes(file)) or not engine.spec.command:
+            digest = digest_bytes(data.replace(b"\r\n", b"\n"))
+            yield _Used("", "asset", f"engine.{file.name}", f"{digest} {file.name}")
 
 
 def _shape_files(item: ObjectSpec, shape: Shape) -> Iterator[_Used]:
@@ -96,14 +115,13 @@ def _shader_files(owner: str, key: str, table: ShaderSpec, shader: Shader) -> It
         yield _Used(owner, "asset", f"{key}.textures", _value(_image_digests(t for _, t in shader.textures), files))
 
 
-def _plugin_files(owner: str, key: str, plugin: Plugin) -> Iterator[_Used]:
+def _plugin_files(owner: str, key: str, plugin: Plugin, digest_of: Callable[[Path], str]) -> Iterator[_Used]:
     if plugin.source is not None:
         yield _Used(owner, "code", key, f"{digest_text(plugin.source)} {plugin.cls.__name__}")
     for file, text in sorted(plugin.neighbours.items()):
         yield _Used(owner, "code", f"{key}.{file}", f"{digest_text(text)} {file}")
     if files := _files_in(plugin.options):
-        digests = (digest_bytes(read_bytes(file).replace(b"\r\n", b"\n")) for file in files)
-        yield _Used(owner, "asset", key, _value(digests, files))
+        yield _Used(owner, "asset", key, _value(map(digest_of, files), files))
 
 
 def _value(texts: Iterable[str], files: list[Path]) -> str:

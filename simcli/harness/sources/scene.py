@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from simcli.base.cores import core_count
 from simcli.base.errors import InputError, suggest, warn
 from simcli.harness.judge.expectations import Unmet, Watch
 from simcli.harness.record.digests import Values, state_table
-from simcli.harness.record.stills import Planes, Still, Study
+from simcli.harness.record.stills import Still, Study
 from simcli.harness.record.verdict import ScriptLine
 from simcli.harness.record.writer import Description, Tick
 from simcli.harness.sources.inputs import inputs_of, line_of
@@ -22,8 +23,9 @@ from simcli.pipeline.rendering import Renderer
 from simcli.sim.readout import entity_fields, set_fields
 from simcli.sim.simulation import Simulation
 
-Progress = Callable[[Iterable[Snapshot], int, str], Iterator[Snapshot]]
-"""Passes on a run's snapshots, given their number and the scene's name."""
+T = TypeVar("T")
+Progress = Callable[[Iterable[Any], int, str], Iterator[Any]]
+"""Passes on a run's frames, given their number and the scene's name."""
 
 _FEW_MASSES = 100
 _ENERGY_SAMPLES = 4
@@ -31,6 +33,8 @@ _ENERGY_SAMPLES = 4
 
 
 class SceneSource:
+    runs_once = False
+
     def __init__(
         self, scene: Scene, renderer: Renderer, jobs: int | None = None, progress: Progress | None = None
     ) -> None:
@@ -39,24 +43,26 @@ class SceneSource:
         self._last: _Moment | None = None
         self._watch = self._new_watch()
 
-    def describe(self) -> Description:
-        scene, key_frames = self.scene, key_frames_of(self.scene)
+    def describe(self, scene: Scene | None = None) -> Description:
+        """Or the scene of an engine, for which this one draws."""
+        scene = scene or self.scene
+        golden, driver = scene.spec.golden, self.renderer.driver or None
         return Description(
             inputs=inputs_of(scene),
             ticks_per_frame=scene.spec.time.ticks_per_frame,
-            key_frames=key_frames,
-            pictured=range(scene.spec.time.frames) if scene.needs_gl else frozenset(key_frames),
+            key_frames=key_frames_of(scene),
+            store_every=(golden.store_every or 1) if golden.tolerant or driver else 0,
             objects=scene.names[1:],
-            driver=self.renderer.driver if scene.needs_gl else None,
+            driver=driver,
             script=tuple(ScriptLine(event.tick, line_of(event)) for event in scene.events),
             members={bodies.name: bodies.names for bodies in scene.body_sets},
         )
 
     def play(self, observe: Callable[[Tick], None], study: Study) -> Generator[Still, None, None]:
-        snapshots, scene = self._run(observe), self.scene
-        if self._progress:
-            snapshots = self._progress(snapshots, scene.spec.time.frames, scene.name)
-        yield from self.draw(snapshots, study)
+        yield from self.draw(self.counted(self._run(observe)), study)
+
+    def counted(self, frames: Iterable[T]) -> Iterable[T]:
+        return self._progress(frames, self.scene.spec.time.frames, self.scene.name) if self._progress else frames
 
     def draw(self, snapshots: Iterable[Snapshot], study: Study) -> Iterator[Still]:
         finish = _Finish(study, self.scene.names, self.scene.spec.time.ticks_per_frame)
@@ -110,7 +116,7 @@ class _Finish:
     ticks_per_frame: int
 
     def __call__(self, snapshot: Snapshot, frame: Frame) -> Still:
-        return self.study(snapshot.state.tick // self.ticks_per_frame, Planes(frame.color, frame.ids, self.names))
+        return self.study(snapshot.state.tick // self.ticks_per_frame, frame.color, frame.ids, self.names)
 
 
 @dataclass(frozen=True)
@@ -132,7 +138,7 @@ class _Moment:
         return self.simulation.energy(self.state)
 
     def pixels(self, name: str) -> int:
-        return self._still.sightings.get(name, {}).get("pixels", 0)
+        return (self._still.sightings or {}).get(name, {}).get("pixels", 0)
 
     @functools.cached_property
     def _still(self) -> Still:
@@ -142,7 +148,7 @@ class _Moment:
 
 def _check_expected_names(scene: Scene) -> None:
     for number, spec in enumerate(scene.spec.expect):
-        limits.TICKS.check(spec.tick or 0, file=scene.path, place=f"expect.{number}.tick")
+        limits.TICKS.check(spec.tick or spec.by_tick or 0, file=scene.path, place=f"expect.{number}.tick")
         if (name := spec.object) is None:
             continue
         known = list(scene.names[1:])

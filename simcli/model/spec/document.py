@@ -6,6 +6,7 @@ from pathlib import Path
 from simcli.model.gravity import GravitySpec
 from simcli.model.options import option
 from simcli.model.spec.checks import ExpectSpec, GoldenSpec
+from simcli.model.spec.engine import EngineSpec
 from simcli.model.spec.entities import BodiesSpec, CameraSpec, ObjectSpec
 from simcli.model.spec.looks import LightSpec, RenderSpec, ShaderSpec, SkySpec
 from simcli.model.values import Key, PluginTable
@@ -61,5 +62,6 @@ class SceneSpec:
     force: tuple[PluginTable, ...] = option((), "Your own forces: each a `type`, an optional `name`, and its options.")
     input: InputSpec = option(InputSpec())
     pass_: tuple[ShaderSpec, ...] = option((), "Full-screen shaders, run in order.")
+    engine: EngineSpec | None = option(None)
     golden: GoldenSpec = option(GoldenSpec())
     expect: tuple[ExpectSpec, ...] = option(())

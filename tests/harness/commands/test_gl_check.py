@@ -1,5 +1,6 @@
 import contextlib
 import dataclasses
+import shutil
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from simcli.harness.commands.check import check_file
 from simcli.harness.commands.settings import Settings
 from simcli.pipeline.rendering import Renderer
+from tests.support import ROOT
 from tests.support.goldens import (
     SHADED,
     contents,
@@ -66,30 +68,52 @@ def test_gl_updates_with_software_pixels_and_still_checks_them_exactly(simcli):
     assert verdict_of(simcli, "--backend", "gl", *sets("object.crate.color=#c63232"))["objects"] == ["crate"]
 
 
-@pytest.fixture
-def shaded(simcli):
+def test_a_new_shader_scene_gets_an_exact_software_golden(simcli):
     write_scene(SHADED, "shaded")
     Path("scenes/glow.frag").write_text(GLOW)
-    return verdict_of(simcli, "--update", status=0)
-
-
-@pytest.mark.gl
-def test_a_scene_with_a_shader_stores_every_frame_and_the_driver(simcli, shaded):
-    assert len(list(Path("golden/shaded").glob("frame_*.png"))) == 4
-    assert shaded["driver"] in Path("golden/shaded/manifest.json").read_text()
-    simcli("test", "--backend", "numpy", status=2)
-
-    edit("scenes/glow.frag", "0.4,", "abs(u_time - 1.0 / 60.0) < 0.001 ? 0.9 : 0.4,")
+    assert not verdict_of(simcli, "--update", status=0)["driver"]
+    edit("scenes/glow.frag", "0.4,", "abs(u_time - 1.0 / 60.0) < 0.001 ? 0.41 : 0.4,")
     verdict = verdict_of(simcli)
     assert (verdict["cause"], verdict["differing_frames"], verdict["objects"]) == ("rendering", [[1, 1]], ["box"])
-    assert [picture["frame"] for picture in verdict["pictures"] if picture["diff"]] == [1]
     simcli("accept")
-    simcli("test")
+    simcli("test", "--backend", "numpy")
+
+
+def test_a_shader_scene_takes_the_tolerance_keys(simcli):
+    write_scene(SHADED + "[golden]\ntolerance_levels = 12\n", "shaded")
+    Path("scenes/glow.frag").write_text(GLOW)
+    simcli("test", "--update")
+    edit("scenes/glow.frag", "0.4,", "0.44,")
+    assert "within the tolerance, and the inputs have changed" in simcli("test").stdout
+    simcli("test", *sets("golden.tolerance_levels=2"), status=1)
+
+
+@pytest.fixture
+def released(simcli):
+    """A golden that the first release drew with GL."""
+    shutil.copytree(ROOT / "tests/frozen/release-1/shaders", "scenes")
+    shutil.copytree(ROOT / "tests/frozen/release-1/golden/glow", "golden/glow")
 
 
 @pytest.mark.gl
-def test_another_drivers_rounding_neither_fails_nor_rewrites_such_a_golden(simcli, shaded):
-    edit_manifest("shaded", driver="another driver")
+def test_a_released_gl_golden_stays_one_until_it_is_upgraded(simcli, released):
+    assert "--upgrade" in simcli("test", "--backend", "numpy", status=2).stderr
+    edit("scenes/glow.frag", "0.4,", "0.41,")
+    passed = simcli("test").stdout
+    assert "within the tolerance, and the inputs have changed" in passed and "glow.frag" in passed
+    edit("scenes/glow.frag", "0.41,", "0.8,")
+    assert verdict_of(simcli)["objects"] == ["box"]
+    assert verdict_of(simcli, "--update", status=0)["backend"] == "gl"
+    assert verdict_of(simcli, "--update", "--upgrade", status=0)["golden"] == "updated"
+    assert (verdict := verdict_of(simcli, status=0))["backend"] == "software" and not verdict["driver"]
+    simcli("test", "--backend", "gl")
+    edit("scenes/glow.frag", "0.8,", "0.81,")
+    simcli("test", status=1)
+
+
+@pytest.mark.gl
+def test_another_drivers_rounding_neither_fails_nor_rewrites_such_a_golden(simcli, released):
+    edit_manifest("glow", driver="another driver")
     before = contents("golden", times=True)
 
     class Rounding(Renderer):
@@ -99,7 +123,7 @@ def test_another_drivers_rounding_neither_fails_nor_rewrites_such_a_golden(simcl
 
             return super().map(snapshots, rounded, **buffers)
 
-    assert check_file(Path("scenes/shaded.toml"), Settings(update=True, open_renderer=Rounding)).golden == "unchanged"
+    assert check_file(Path("scenes/glow.toml"), Settings(update=True, open_renderer=Rounding)).golden == "unchanged"
     assert contents("golden", times=True) == before
     edit("scenes/glow.frag", "0.4,", "0.8,")
     assert "driver another driver -> " in simcli("test", status=1).stdout

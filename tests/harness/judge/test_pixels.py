@@ -93,9 +93,9 @@ def test_a_change_between_key_frames_is_found_and_traced(simcli):
         simcli, *sets(f'object.crate.animate=[{{property = "scale", ease = "step", keys = [{keys}]}}]')
     )
     assert (blamed(verdict), verdict["differing_frames"]) == ({"crate": "moved"}, [[3, 4]])
-    assert {"frame": 3, "differs": True, "expected": None, "actual": "images/00003-actual.png", "diff": None} in (
-        verdict["pictures"]
-    )
+    assert (3, True, "images/00003-actual.png") in [
+        (p["frame"], p["differs"], p["actual"]) for p in verdict["pictures"]
+    ]
 
 
 @pytest.mark.parametrize(

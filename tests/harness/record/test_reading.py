@@ -10,6 +10,7 @@ from simcli.base.errors import SimcliError
 from simcli.harness.judge.finding import explain
 from simcli.harness.judge.frames import FrameFinding, mismatches
 from simcli.harness.judge.images import ImageRule
+from simcli.harness.judge.policy import Policy
 from simcli.harness.record.logs import measure_text
 from simcli.harness.record.recording import Recording, UnusableGolden, open_recording
 from simcli.harness.record.verdict import Verdict
@@ -88,9 +89,11 @@ def test_crlf_line_ends_and_repacked_pictures_pass_and_stay(simcli):
 
 @pytest.mark.parametrize("flags", [(), ("--update",)])
 def test_a_newer_format_is_refused_and_left_alone(simcli, flags):
-    (GOLDEN / "manifest.json").write_text('{"format": 2, "layout": "unknown"}')
+    (GOLDEN / "manifest.json").write_text('{"format": 3, "layout": "unknown"}')
     before = contents(GOLDEN)
-    assert "has format 2, and this simcli reads format 1. Upgrade simcli." in simcli("test", *flags, status=2).stderr
+    assert (
+        "has format 3, and this simcli reads up to format 2. Upgrade simcli." in simcli("test", *flags, status=2).stderr
+    )
     assert contents(GOLDEN) == before
 
 
@@ -131,7 +134,9 @@ def test_thousands_of_mutated_goldens_are_refused_or_explain_a_failure(simcli, o
             frames = FrameFinding()
             for mismatch in mismatches(golden.stills(), actual.stills(), ImageRule(exact=True)):
                 frames.add(mismatch)
-            outcomes[in_words(explain(golden, actual, frames), Verdict(name="cluster", status="pass")).cause] += 1
+            outcomes[
+                in_words(explain(golden, actual, frames, Policy()), Verdict(name="cluster", status="pass")).cause
+            ] += 1
         except UnusableGolden:
             outcomes["damaged"] += 1
     assert outcomes["damaged"] > 100

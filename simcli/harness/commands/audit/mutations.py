@@ -24,7 +24,12 @@ class Mutation:
     """The states up to this tick are the original's. 0 is no such promise."""
 
 
-def mutations(scene: Scene) -> Iterator[Mutation]:
+def mutations(scene: Scene, has_scenery: bool = True) -> Iterator[Mutation]:
+    yield from _restagings(scene) if has_scenery else ()
+    yield from _drops(scene)
+
+
+def _restagings(scene: Scene) -> Iterator[Mutation]:
     spec = scene.spec
     for table in ("object", "bodies"):
         items = getattr(spec, table)
@@ -39,7 +44,6 @@ def mutations(scene: Scene) -> Iterator[Mutation]:
     camera = spec.camera
     turned = dataclasses.replace(camera, heading=camera.heading + NUDGE_DEGREES, roll=camera.roll + NUDGE_DEGREES)
     yield Mutation("nudge", "camera", _with(scene, camera=turned))
-    yield from _drops(scene)
 
 
 def _with(scene: Scene, **tables: Any) -> Scene:

@@ -9,7 +9,8 @@ from simcli.harness.record.plain import to_json
 from simcli.harness.record.verdict import Status
 from simcli.harness.wording import count_of, number_pair, some_of
 
-TrialName = Literal["repeat", "hash-seed", "rewind", "older-cpu"]
+TrialName = Literal["repeat", "hash-seed", "rewind", "undrawn", "older-cpu"]
+Pixels = Literal["exact", "tolerant", "unstable"]
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,13 @@ class Difference:
     entities: tuple[str, ...] = ()
     """All that differ at that tick."""
     error: str | None = None
+    frame: int | None = None
+    """Set if the states agree, and the pictures do not."""
 
     @property
     def sentence(self) -> str:
+        if self.frame is not None:
+            return f"same state; the pictures differ from frame {self.frame}"
         if self.entity is None:
             return f"only one run fails, at tick {self.tick}: {self.error}"
         if self.field is None:
@@ -51,6 +56,7 @@ class TrialResult:
     likely_cause: str | None = None
     suspects: tuple[str, ...] = ()
     """Lines of the scene's code that could have that effect, each as `file:line: text`."""
+    pixels: Pixels | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,9 @@ class Verification:
     name: str
     ticks: int
     trials: tuple[TrialResult, ...]
+    pixels: Pixels | None = None
+    """For an engine with pictures, the strictest `[golden] pixels` that every trial would pass."""
+    advice: str = ""
 
     @property
     def first(self) -> TrialResult | None:
@@ -95,4 +104,5 @@ class Verification:
                 more.append("these may still give other bits on another machine; simcli.maths has portable ones:")
             lines.append(f"    {trial.name:9}  {'FAIL' if trial.difference else trial.status}  {summary}")
             lines += [f"        {line}" for line in (*more, *trial.suspects)]
+        lines += [f"    {'pixels':9}  {self.advice}"] if self.advice else []
         return "\n".join(map(printable, lines))

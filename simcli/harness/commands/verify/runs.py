@@ -6,6 +6,7 @@ from pathlib import Path
 
 from simcli.base.errors import SimcliError
 from simcli.harness.commands.verify.outcome import Difference
+from simcli.harness.judge.policy import Policy
 from simcli.harness.judge.state import Split, split_at
 from simcli.harness.sources.scene import tick_of
 from simcli.model.scene import Scene
@@ -65,7 +66,7 @@ def first_difference(scene: Scene, run: Run, last: int, log: Path) -> Difference
     with log.open("rb") as file:
         try:
             for state in run(scene, last):
-                if split := split_at(tick, pickle.load(file), tick_of(scene, state).table, {}):
+                if split := split_at(tick, pickle.load(file), tick_of(scene, state).table, Policy()):
                     return _difference(scene, split)
                 tick += 1
         except SimcliError as error:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
+from simcli.formats.text import read_text
 from simcli.harness.commands.verify.outcome import TrialName
 from simcli.harness.wording import shown_path
 from simcli.model.scene import Plugin, Scene
@@ -14,6 +15,7 @@ LIKELY_CAUSES: dict[TrialName, str] = {
     "repeat": "the clock, unseeded random numbers, or a file that changes. Use world.time and simcli.maths.Random.",
     "hash-seed": "the order of a set of strings, or hash(). Sort the set, or use a tuple.",
     "rewind": "something is remembered in an attribute or a global. Make it a field of State.",
+    "undrawn": "drawing changes the state, or takes random numbers from the same generator.",
     "older-cpu": "maths that depends on the CPU: sin, exp, `**`, `@`, dot, sum or linalg. Use simcli.maths.",
 }
 
@@ -34,8 +36,10 @@ def users_plugins(scene: Scene) -> list[Plugin]:
 
 def suspect_lines(scene: Scene, trial: TrialName) -> tuple[str, ...]:
     sources = {_file_of(plugin): plugin.source or "" for plugin in users_plugins(scene)}
+    files = [file for file in scene.engine.files if file.suffix == ".py"] if scene.engine else []
+    sources |= {shown_path(file): read_text(file) for file in files}
     found = []
-    for file, source in sources.items():
+    for file, source in sources.items() if trial in _FINDERS else ():
         tree, lines = ast.parse(source), source.split("\n")
         numbers = {getattr(node, "lineno", 1) for node in _FINDERS[trial](tree, _imports(tree))}
         found += [f"{file}:{number}: {lines[number - 1].strip()[:100]}" for number in sorted(numbers)]

@@ -45,6 +45,11 @@ def verify(
     scene = load_scene(path, overrides=overrides, allow_code=allow_code)
     last = scene.spec.time.last_tick if ticks is None else ticks
     limits.TICKS.check(last, place="--ticks")
+    if scene.engine:
+        from simcli.harness.commands.verify.engine import verify_engine
+
+        older = _older_cpu()
+        return verify_engine(scene, last, jobs, _OTHER_SEEDS, older.summary, older.environments)
     seeds = _OTHER_SEEDS if users_plugins(scene) else _OTHER_SEEDS[:1]
     others = (
         _Trial("hash-seed", count_of(len(seeds), "other hash seed"), [{"PYTHONHASHSEED": seed} for seed in seeds]),
@@ -95,6 +100,7 @@ def _older_cpu() -> _Trial:
         "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-FMA,-FMA4,-AVX2",
         "OPENBLAS_CORETYPE": "Nehalem",
         "SIMCLI_CPU": "generic",
+        "GALLIUM_OVERRIDE_CPU_CAPS": "sse2",  # for an engine that draws with Mesa
         "NUMBA_CPU_NAME": "generic",  # for users' own code
     }
     limit = "" if platform.libc_ver()[0] == "glibc" else ", except in the `math` module, which only glibc can switch"

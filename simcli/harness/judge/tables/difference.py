@@ -134,9 +134,9 @@ def compare_tables(
 def read_pair(expected: Table | FilePath, actual: Table | FilePath, named: Sequence[str] = ()) -> tuple[Table, Table]:
     """A trajectory file without a header gets the usual names for its columns, unless `named` calls one by number."""
     if not isinstance(expected, Table):
-        expected = read_table(expected, expect=("tick", "time", "name", "x", "y", "z", *named), for_scene=False)
+        expected = read_table(expected, expect=("tick", "time", "name", "x", "y", "z", *named))
     if not isinstance(actual, Table):
-        actual = read_table(actual, expect=expected.columns, for_scene=False)
+        actual = read_table(actual, expect=expected.columns)
     if len(expected.columns) != len(actual.columns) or (expected.has_header and actual.has_header):
         return expected, actual
     if (layout := layout_of(expected) or layout_of(actual)) is None:

@@ -1,0 +1,80 @@
+"""One run, which is recorded and held against the golden as it goes."""
+
+import contextlib
+from pathlib import Path
+
+import numpy as np
+
+from simcli.base.errors import InputError, warn
+from simcli.harness.judge.album import Album
+from simcli.harness.judge.finding import Finding, explain
+from simcli.harness.judge.frames import Mismatch, pair_up
+from simcli.harness.judge.policy import Policy
+from simcli.harness.record import results
+from simcli.harness.record.recording import Recording
+from simcli.harness.record.stills import Still, Study
+from simcli.harness.record.verdict import Picture
+from simcli.harness.record.writer import Description, Writer
+from simcli.harness.sources import Source
+from simcli.harness.wording import some_of
+
+
+def keys_of(golden: Recording) -> np.ndarray:
+    return np.fromiter((still.key for still in golden.stills()), np.uint64)
+
+
+class Take(contextlib.ExitStack):
+    """Use it in a `with` block. `play` it a source, or give it each `tick` and `frame`; then `finish`."""
+
+    def __init__(self, folder: Path, about: Description, policy: Policy, golden: Recording | None = None) -> None:
+        super().__init__()
+        self.about, self.golden, self._folder, self._policy = about, golden, folder, policy
+        self._writer = self.enter_context(Writer(folder / results.ACTUAL, about))
+        self._key_frames = {*(about.key_frames or ()), *(golden.manifest.key_frames if golden else ())}
+        self.album = Album(folder, golden.manifest.frames if golden else 0, self._key_frames)
+        self._expected = zip(golden.stills(), golden.frames(), strict=False) if golden else iter(())
+        self.study = Study(True, about.wanted(), keys_of(golden) if golden else None, policy.image.ignore_regions)
+        self.tick = self._writer.tick
+        self._actual: Recording | None = None
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        """Of the ticks and the frames so far."""
+        return self._writer.ticks, self._writer.frames
+
+    def frame(self, still: Still) -> None:
+        number = self._writer.frames
+        before, (_, seen) = next(self._expected, (None, ("", {})))
+        self._writer.frame(still, seen if still.sightings is None else still.sightings)
+        if before and (mismatch := pair_up(number, before, still, self._policy.image, self._policy.depth_tolerance)):
+            self.album.see(mismatch)
+
+    def play(self, source: Source) -> None:
+        with contextlib.closing(source.play(self.tick, self.study)) as stills:
+            for still in stills:
+                self.frame(still)
+
+    def finish(self, name: str, trouble: str = "") -> tuple[Recording, Finding]:
+        """It may be called again, to update after a failure."""
+        actual = self._actual = self._actual or self._writer.finish()
+        if not (actual.manifest.frames or actual.manifest.has_state):
+            remedy = "Give a state, pictures, or both."
+            raise InputError("there is neither a state nor a picture to check", place=name, remedy=remedy)
+        fields = ((entity, key) for _, table in actual.states() for entity, values in table.items() for key in values)
+        if unused := self._policy.unused_keys(fields):
+            warn(f"{name}: there is a tolerance for {some_of([*map(repr, unused)])}, but no such field or entity")
+        if not self.golden:
+            return actual, Finding(actual=actual.manifest, trouble=trouble)
+        about = self.about
+        return actual, explain(self.golden, actual, self.album.finding, self._policy, about.script, about.members)
+
+    def keep_evidence(self, actual: Recording) -> tuple[Picture, ...]:
+        """Leaves what the report needs of a failure in the results folder."""
+        golden = self.golden
+        if golden:
+            results.keep_expected(self._folder, golden)
+        for frame in {*self._key_frames, *actual.manifest.key_frames}:
+            self.album.keep(
+                Mismatch(frame, golden.still(frame) if golden else Still(None), actual.still(frame), self._policy.image)
+            )
+        return self.album.pictures()

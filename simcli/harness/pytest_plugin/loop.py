@@ -1,0 +1,88 @@
+"""A run whose loop is the test's own."""
+
+import contextlib
+import json
+from typing import Any
+
+from simcli.base.errors import InputError
+from simcli.engines.drawing import Canvas
+from simcli.engines.state import entities_of
+from simcli.harness.commands.take import Take
+from simcli.harness.judge.expectations import Unmet, Watch
+from simcli.harness.record.inputs import Inputs
+from simcli.harness.record.spelling import flatten, spell
+from simcli.harness.record.writer import Description, Tick
+from simcli.model.drawlist import Frame
+from simcli.model.spec.checks import GoldenSpec
+from simcli.model.spec.document import TimeSpec
+from simcli.sim.input import Input
+
+_LONGEST_INPUT = 200
+
+
+def describe_loop(keys: GoldenSpec) -> Description:
+    inputs = Inputs(dict(flatten("golden", keys)) | {"engine": "the test"}, {}, {})
+    inputs.settings.pop("golden", None)
+    every = (keys.store_every or 1) * keys.tolerant
+    return Description(source="loop", inputs=inputs, ticks_per_frame=0, key_frames=keys.key_frames, store_every=every)
+
+
+class GoldenRun:
+    """What `golden.record()` gives. Both calls copy what they need, so your arrays can be used again."""
+
+    def __init__(self, take: Take) -> None:
+        self._take: Take | None = take
+        self._canvas, self._watch = Canvas(), Watch((), TimeSpec(), None)
+
+    def tick(self, state: Any = None, *, input: Any = None) -> None:
+        """The next state, from tick 0. `input` is what led to it."""
+        __tracebackhide__ = True
+        take = self._open()
+        with _at(number := take.counts[0]):
+            table = entities_of(state)
+        self._watch.refuse_nan(number, table)
+        take.tick(Tick(number, table, input=None if input is None else _spelled(input)[:_LONGEST_INPUT]))
+
+    def frame(self, color: Any, *, depth: Any = None, ids: Any = None, names: Any = None) -> None:
+        """A picture of the latest tick."""
+        __tracebackhide__ = True
+        take, planes = self._open(), {"depth": depth, "ids": ids, "names": names}
+        given = vars(color) if isinstance(color, Frame) else color if isinstance(color, dict) else {"color": color}
+        with _at(max(take.counts[0] - 1, 0)):
+            drawn = self._canvas.read(given | {key: value for key, value in planes.items() if value is not None})
+            take.frame(take.study(take.counts[1], drawn.color, drawn.ids, drawn.names, drawn.depth))
+
+    def _end(self) -> list[Unmet]:
+        self._take = None
+        return self._watch.unmet()
+
+    def _open(self) -> Take:
+        if self._take is None:
+            raise InputError("this run is over", remedy="Call tick and frame inside the `with golden.record()` block.")
+        return self._take
+
+
+@contextlib.contextmanager
+def _at(tick: int) -> Any:
+    try:
+        yield
+    except InputError as error:
+        error.place = ", ".join(filter(None, (f"tick {tick}", error.place)))
+        raise
+
+
+def _spelled(action: Any) -> str:
+    if isinstance(action, Input):
+        parts = [*sorted(action.keys), *(f"{name}={spell(value)}" for name, value in action.values.items())]
+        return " ".join(parts + [f"mouse {spell(action.mouse)}"] * bool(action.moves)) or "no keys"
+    if isinstance(action, str):
+        return action
+    if isinstance(action, bool | int | float):
+        return json.dumps(action)
+    try:
+        fields = entities_of({"input": {"": action}})["input"]
+    except InputError:  # its repr may hold an address, which differs from run to run
+        return type(action).__name__
+    if list(fields) == [""] or all(key.startswith("[") for key in fields):
+        return str(fields[""]) if "" in fields else spell(list(fields.values()))
+    return " ".join(f"{key.lstrip('.')}={spell(value)}" for key, value in fields.items())

@@ -1,0 +1,114 @@
+"""A scene's engine. It changes and draws in step, and is run once for a verdict."""
+
+import dataclasses
+import functools
+from collections import deque
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass
+
+from simcli.base import limits
+from simcli.base.errors import InputError, warn
+from simcli.engines.drawing import Drawing
+from simcli.engines.job import Step
+from simcli.harness.judge.expectations import Unmet, Watch
+from simcli.harness.record.digests import Table, Values
+from simcli.harness.record.stills import Still, Study
+from simcli.harness.record.writer import Description, Tick
+from simcli.harness.sources.scene import SceneSource
+from simcli.model.scene import Scene
+from simcli.model.state import Snapshot
+from simcli.pipeline.engine_run import EngineRun
+
+
+class EngineSource:
+    runs_once = True
+
+    def __init__(self, scene: Scene, scenery: SceneSource, environment: Mapping[str, str] | None = None) -> None:
+        """`scenery` draws for an engine that does not."""
+        self.scene, self.renderer = scene, scenery.renderer
+        self._scenery, self._environment = scenery, environment
+        self._watch: Watch | None = None
+        self.draws_itself = False
+        """Known once it has run."""
+
+    def describe(self) -> Description:
+        return dataclasses.replace(self._scenery.describe(self.scene), source="engine", members={}, objects=())
+
+    def play(self, observe: Callable[[Tick], None], study: Study) -> Generator[Still, None, None]:
+        spec, time = self.scene.spec, self.scene.spec.time
+        watch = Watch(spec.expect, time, self.scene.path)
+        limits.TICKS.check(last_tick := max(time.last_tick, watch.last_tick), file=self.scene.path, place="expect")
+        frames = range(0, time.last_tick + 1, time.ticks_per_frame) if spec.golden.enabled else range(0)
+        drawn = frozenset({0, *frames, *watch.looks}) if watch.looks else frames
+        finish = _Finish(study, frames, watch.looks)
+
+        def see(step: Step, still: Callable[[], Still]) -> bool:
+            """Whether it is a frame."""
+            if step.tick <= time.last_tick:
+                observe(Tick(step.tick, step.state))
+            watch.see(step.tick, _Moment(step.state, still))
+            watch.refuse_nan(step.tick, step.state)
+            return step.tick in frames
+
+        with EngineRun(self.scene, last_tick, drawn, finish, self._environment) as run:
+            self.draws_itself = run.draws_itself
+            if watch.looks:
+                run.require_pictures()
+            if run.draws_itself or not run.has_scenery:
+                self._check_keys()
+                steps = (step for step in run.steps if see(step, lambda step=step: step.picture))  # type: ignore[misc]
+                stills = (step.picture for step in steps if step.picture)
+                yield from self._scenery.counted(stills) if run.draws_itself else stills
+            else:
+                posed = (pose() for step, pose in run.posed() if see(step, functools.partial(self._look, pose)))
+                yield from self._scenery.draw(self._scenery.counted(posed), study)
+        self._watch = watch
+
+    def unmet(self) -> list[Unmet]:
+        if self._watch is None:
+            deque(self.play(lambda _: None, Study()), 0)
+        assert self._watch
+        return self._watch.unmet()
+
+    def _look(self, pose: Callable[[], Snapshot]) -> Still:
+        (still,) = self._scenery.draw([pose()], Study(detailed=True))
+        return still
+
+    def _check_keys(self) -> None:
+        golden, name = self.scene.spec.golden, self.scene.name
+        if self.draws_itself and self.renderer.driver:
+            warn(f"{name}: the engine draws its own pictures, so --backend gl plays no part")
+        if self.draws_itself and golden.has_pixel_tolerances and not golden.tolerant:
+            warn(f'{name}: the tolerances for pixels are not used, since golden.pixels is "exact"')
+
+
+@dataclass(frozen=True)
+class _Finish:
+    study: Study
+    frames: range
+    looks: frozenset[int]
+
+    def __call__(self, tick: int, drawing: Drawing) -> Still:
+        number = self.frames.index(tick) if tick in self.frames else -1
+        study = self.study if number >= 0 else Study()
+        if tick in self.looks:  # an expectation counts pixels here
+            kept = range(number, number + 1) if study.known is not None else study.kept
+            study = dataclasses.replace(study, detailed=True, known=None, kept=kept)
+        return study(number, drawing.color, drawing.ids, drawing.names, drawing.depth)
+
+
+@dataclass(frozen=True)
+class _Moment:
+    state: Table
+    still: Callable[[], Still]
+
+    def values(self, name: str) -> Values | None:
+        return self.state.get(name)
+
+    def energy(self) -> float:
+        raise NotImplementedError("the loader refuses to expect it of an engine")
+
+    def pixels(self, name: str) -> int:
+        if not (seen := self.still().sightings):
+            raise InputError("`visible` needs ids, and the engine gives none", place="expect", remedy="Return some.")
+        return seen.get(name, {}).get("pixels", 0)

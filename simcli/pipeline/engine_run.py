@@ -1,0 +1,77 @@
+"""One run of a scene's engine. If that gives no pictures, it poses the scene's own objects for simcli to draw."""
+
+import contextlib
+import dataclasses
+import itertools
+from collections.abc import Callable, Container, Iterator, Mapping
+from typing import Any
+
+from simcli.base.errors import InputError, warn
+from simcli.engines.drawing import Drawing
+from simcli.engines.job import Job, Step
+from simcli.engines.program import run_program
+from simcli.engines.python import run_class
+from simcli.model.scene import Scene
+from simcli.model.spec.entities import CAMERA
+from simcli.model.spec.looks import RenderSpec
+from simcli.model.state import Snapshot, State
+from simcli.sim.input import Input, first_controls
+from simcli.sim.simulation import Simulation
+
+
+def unchanged(_tick: int, drawing: Drawing) -> Drawing:
+    return drawing
+
+
+class EngineRun(contextlib.ExitStack):
+    """Use it in a `with` block, whose end stops the engine."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        last_tick: int,
+        drawn: Container[int] = (),
+        finish: Callable[[int, Drawing], Any] = unchanged,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        """`drawn` are the ticks to draw, and must hold 0 if any. `finish` runs where the picture was made."""
+        super().__init__()
+        assert scene.engine
+        spec, self._scene, self._drawn = scene.spec, scene, drawn
+        bindings = {name: (keys,) if isinstance(keys, str) else keys for name, keys in spec.input.bindings.items()}
+        first_input = Input(first_controls(spec.render.size).cursor, bindings=bindings)
+        size = None if spec.render.size == RenderSpec().size else spec.render.size
+        job = Job(scene.engine, spec.time.step, last_tick, scene.events, first_input, size, drawn, finish)
+        steps = (run_program if scene.engine.spec.command else run_class)(job, environment or {})
+        self.enter_context(contextlib.closing(steps))
+        first = next(steps)
+        self.steps: Iterator[Step] = itertools.chain([first], steps)
+        self.draws_itself = first.picture is not None
+        self.has_scenery = bool(scene.shapes or scene.body_sets or scene.passes)
+        if self.draws_itself and self.has_scenery:
+            warn(f"{scene.name}: the engine draws its own pictures, so the scene's objects and passes are not drawn")
+
+    def require_pictures(self) -> None:
+        if not (self.draws_itself or self.has_scenery):
+            remedy = "Give the engine a picture to return, or the scene an [[object]] named after each entity."
+            raise InputError("there is nothing to draw", file=self._scene.path, remedy=remedy)
+
+    def posed(self) -> Iterator[tuple[Step, Callable[[], Snapshot]]]:
+        """Each step, with what gives the scene in its pose. An object is hidden while its entity is gone."""
+        simulation = Simulation(dataclasses.replace(self._scene, engine=None))
+        names, state = set(self._scene.names), None
+        followers: set[str] = set()
+        for step in self.steps:
+            poses = {name: fields for name, fields in step.state.items() if name in names}
+            followers |= poses.keys()
+            state = simulation.follow(state, poses)
+            hidden = {name for name in followers - {CAMERA} if not poses.get(name, {"visible": 0}).get("visible", 1)}
+            yield step, lambda state=state, hidden=hidden: _without(simulation.snapshot(state), hidden)  # type: ignore[misc]
+        if not followers:
+            warn(f"{self._scene.name}: no object is named after an entity of the engine, so no picture shows one")
+
+
+def _without(snapshot: Snapshot, names: set[str]) -> Snapshot:
+    state: State = snapshot.state
+    entities = {name: entity for name, entity in state.entities.items() if name not in names}
+    return dataclasses.replace(snapshot, state=dataclasses.replace(state, entities=entities))
