@@ -1,5 +1,5 @@
 // A Gaussian blur of 7 x 7 bilinear taps.
-uniform sampler2D u_picture;
+uniform sampler2D image;
 uniform vec2 u_resolution;
 in vec2 v_uv;
 out vec4 color;
@@ -10,7 +10,7 @@ void main() {
     for (int y = -3; y <= 3; y++) {
         for (int x = -3; x <= 3; x++) {
             float weight = exp(-float(x * x + y * y) / 8.0);
-            sum += weight * texture(u_picture, v_uv + 1.5 * vec2(x, y) / u_resolution).rgb;
+            sum += weight * texture(image, v_uv + 1.5 * vec2(x, y) / u_resolution).rgb;
             total += weight;
         }
     }

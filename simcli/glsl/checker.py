@@ -119,7 +119,6 @@ class Checker:
         if node.body is None:
             return
         scopes.function = function
-        scopes.functions.append(function)
         scopes.stack.append({})
         for parameter in function.parameters:
             function.variables[parameter] = None

@@ -83,6 +83,7 @@ class Declarations:
         if not isinstance(overloads, list):
             scopes.declare(node.name, [function], line, scopes.stack[1])
             return function
+        scopes.spend(len(overloads), line, folded=True)
         earlier = next((other for other in overloads if other.types == function.types), None)
         if earlier is None:
             overloads.append(function)
@@ -143,7 +144,7 @@ class Declarations:
             if "invariant" in node.qualifiers.words:
                 if not self._is_varying(variable, or_output=True) or not self._scopes.is_global:
                     raise self._error(node.line, "only an output can be invariant, and only outside functions")
-                if any(variable in function.variables for function in self._scopes.functions):
+                if variable.named:
                     raise self._error(node.line, f"`{variable.name}` is made invariant after it is used")
 
     def _type(self, name: syntax.TypeName) -> Type:

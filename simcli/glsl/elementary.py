@@ -10,7 +10,8 @@ import numpy as np
 
 from simcli.compiler import Lanes
 
-_SINE_OF_TURNS = (6.2831855, -41.341763, 81.60829, -76.71898, 40.803658)  # odd powers, to a quarter of a turn
+# Odd powers, to a quarter of a turn.
+_SINE_OF_TURNS = (6.283185273791, -41.34167747839, 81.6022312425, -76.57499217638, 39.71091810001)
 _EXP2 = (1.0, 0.6931513, 0.2401646, 0.055799514, 0.009017481, 0.0018669525)  # from 0 to 1
 _LOG2 = (2.88539, 0.9618215, 0.57464164, 0.47895253)  # odd powers of (x - 1) / (x + 1), from √½ to √2
 _ARCTANGENT = (
@@ -50,13 +51,13 @@ def _signed(magnitude: Lanes, x: Lanes) -> Lanes:
 
 
 def _turns(angle: Lanes) -> Lanes:
-    """From -½ to ½. Hashes take the sine of millions, which needs float64 here."""
+    """From -½ to ½, in float64, since hashes take the sine of millions and magnify its last bit."""
     turns = angle.astype(np.float64) * (0.5 / math.pi)
     return turns - np.rint(turns)
 
 
 def _sine_of_turns(turns: Lanes) -> Lanes:
-    return _at_least(_at_most(_odd(turns.astype(np.float32), _SINE_OF_TURNS), 1), -1)
+    return _odd(turns, _SINE_OF_TURNS).astype(np.float32)
 
 
 def sin(x: Lanes) -> Lanes:

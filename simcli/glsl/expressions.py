@@ -133,7 +133,7 @@ class Expressions:
             return Constant(variable.type, line, variable.constant.scalars)
         if name in UNSUPPORTED_INPUTS and variable.storage == "in":
             self._scopes.defer_refusal(line, f"`{name}`")
-        variable.line = variable.line or line
+        variable.line, variable.named = variable.line or line, True
         self._scopes.function.variables[variable] = None
         return tree.Load(variable, line)
 
@@ -195,7 +195,11 @@ class Expressions:
         if target.type.is_opaque:
             raise self._error(target.line, "a sampler cannot be assigned to")
         while isinstance(target, tree.Pick | tree.Index):
-            if isinstance(target, tree.Pick) and len(set(target.offsets)) < len(target.offsets):
+            if (
+                isinstance(target, tree.Pick)
+                and target.type.is_plain
+                and len(set(target.offsets)) < len(target.offsets)
+            ):
                 raise self._error(target.line, "a swizzle that repeats a component cannot be assigned to")
             target = target.operands[0]
         if not isinstance(target, tree.Load):
@@ -273,6 +277,7 @@ class Expressions:
         types = [argument.type for argument in arguments]
         known = [form for form in builtins.overloads(name) if self._scopes.dialect.has(form.version)]
         candidates: list[tree.Function | Overload] = [*(symbol or []), *known]
+        self._scopes.spend(len(candidates) // 32, line, folded=True)
         chosen = self._best(candidates, types, line)
         if isinstance(chosen, tree.Function):
             return self._call_function(chosen, line, arguments)
@@ -342,6 +347,8 @@ class Expressions:
                 raise self._error(line, "a texture's offset must be a constant, from -8 to 7")
         apply, weight = builtins.specialised(name, form, arguments)
         weight *= form.returns.size
+        if form.quads and isinstance(arguments[0], Constant):
+            return Constant(form.returns, line, operators.zero(form.returns))
         if form.quads:
             scopes.function.uses_derivatives |= scopes.stage == "fragment"
             scopes.spend(weight, line)

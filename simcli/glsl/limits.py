@@ -3,6 +3,7 @@
 from simcli.base.limits import Limit
 
 CHARACTERS = Limit("characters in a shader and its includes", 2_000_000, "Include less.")
+LINES = Limit("lines in a shader and its includes", 100_000, "Include less.")
 INCLUDES = Limit("includes", 2_000, "Include less.")
 TOKENS = Limit("tokens, counting each expansion of a macro", 300_000, "Turn large macros into functions.")
 NESTING = Limit("levels of nesting", 100, "Flatten the code.")

@@ -296,6 +296,7 @@ class Lowering:
         if isinstance(node, tree.Index):
             base, index = node.operands
             place = self._place(base).indexed(base.type, self._value(index)[0])
+            self._spend(len(place.shifts) // 64, node.line)
             if place.shift is not None and node.type.is_opaque:
                 raise self._source.unsupported(node.line, "a choice of sampler that is not known until it runs")
             return place

@@ -51,6 +51,7 @@ class Macros:
                 self._source.check(limits.NESTING, depth, token.line)
                 arguments = {} if macro.parameters is None else self._arguments(token, macro.parameters, waiting)
                 body = self._substituted(macro, arguments, token.line, depth)
+                self.count(3, token.line)
                 self._busy.add(token.text)
                 waiting += [Token(END, token.text, token.line), *reversed(body)]
         return done

@@ -370,7 +370,6 @@ class _Parser:
         else:
             expression = self._primary()
         while self._next.text in ("[", ".", "++", "--"):
-            self._descend()
             sign = self._take()
             if sign.text == "[":
                 expression = syntax.Subscript(sign.line, expression, self._expression())
@@ -382,6 +381,7 @@ class _Parser:
                 expression = syntax.Member(sign.line, expression, name, called)
             else:
                 expression = syntax.Unary(sign.line, sign.text, expression, postfix=True)
+            self._descend()
         self._depth = depth
         return expression
 

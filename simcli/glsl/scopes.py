@@ -38,7 +38,6 @@ class Scopes:
         self.built_in = {variable.name: variable for variable in _built_in_variables(stage)}
         self.stack: list[dict[str, Symbol]] = [{**BASIC, **self.built_in}, {}]
         self.start = self.function = tree.Function("", 1, VOID, [], (), [])
-        self.functions = [self.start]
         self.blocks: set[str] = set()
         """The names of interface blocks, which nothing else that is global may have."""
         self.depth = 0

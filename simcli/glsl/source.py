@@ -71,13 +71,15 @@ class _Pasting:
         self.lines: list[str] = []
         self.origins: list[Origin] = []
         self._read = read
-        self._characters = self._includes = 0
+        self._characters = self._line_count = self._includes = 0
         self._guards: dict[str, str] = {}
 
     def paste(self, text: str, file: str, open_files: tuple[str, ...]) -> None:
         self._characters += len(text)
         limits.CHARACTERS.check(self._characters, file=file)
         written = re.split(r"\r\n?|\n", text.removeprefix("\ufeff").rstrip())
+        self._line_count += len(written)
+        limits.LINES.check(self._line_count, file=file)
         origins = [(file, number, line) for number, line in enumerate(written, 1)]
         lines = _logical_lines("\n".join(written), origins)
         once = any(map(_ONCE.fullmatch, lines))

@@ -99,6 +99,8 @@ class Place:
         )
 
     def picked(self, offsets: Sequence[int]) -> "Place":
+        if isinstance(offsets, range):
+            return replace(self, offsets=self.offsets[offsets.start : offsets.stop])
         return replace(self, offsets=[self.offsets[offset] for offset in offsets])
 
     def indexed(self, type: Type, index: Lanes) -> "Place":
@@ -107,16 +109,15 @@ class Place:
         index = np.maximum(np.minimum(index, count - 1), 0).astype(np.int32)
         if index.constant is not None:
             return self.picked(range(int(index.constant) * size, (int(index.constant) + 1) * size))
-        first, steps = self.offsets[0], [self.offsets[k * size] - self.offsets[0] for k in range(count)]
-        if steps == list(range(0, count * size, size)):
-            shift = index * size
+        steps: Sequence[int]
+        if isinstance(self.offsets, range):
+            offsets, steps, shift = self.offsets[:size], range(0, count * size, size), index * size
         else:
             # A swizzle has put the components in another order.
-            first = min(self.offsets)
-            steps = [offset - first for offset in self.offsets]
+            offsets = range(min(self.offsets), min(self.offsets) + 1)
+            steps = [offset - offsets[0] for offset in self.offsets]
             shift = np.choose(index, [np.int32(step) for step in steps])
         shifts = sorted({outer + step for outer in self.shifts for step in steps})
-        offsets = self.offsets[:size] if size > 1 else [first]
         return Place(self.storage, offsets, shift if self.shift is None else self.shift + shift, shifts)
 
     def read(self) -> Scalars:

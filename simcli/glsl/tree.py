@@ -20,6 +20,8 @@ class Variable:
     """`const`, `uniform`, `in` or `out`, or nothing for an ordinary variable or a parameter."""
     constant: "Constant | None" = None
     """The value of a constant, or the initial value of a uniform."""
+    named: bool = False
+    """Whether any expression names it."""
     writes: int = 0
     """Places in the code that assign to it."""
     indexed: bool = False

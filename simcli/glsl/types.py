@@ -50,7 +50,10 @@ class Type:
 
     @cached_property
     def is_opaque(self) -> bool:
-        return any("sampler" in scalar for scalar in set(self.scalars))
+        """Whether it is a sampler, or holds one."""
+        if self.element:
+            return self.element.is_opaque
+        return "sampler" in self.scalar or any(member.is_opaque for _, member in self.fields)
 
     @property
     def is_plain(self) -> bool:

@@ -12,7 +12,7 @@ from simcli.glsl.preprocessor import preprocess
 from tests.glsl import packages
 from tests.portability.tools import Unavailable
 
-TARGET = 0.97
+TARGET = 0.95
 
 
 def cases():

@@ -59,6 +59,7 @@ def judge(text, engines):
             return "left out", reason
     parts = re.split(r"^\[([a-z ]+)\][ \t]*$", text, flags=re.MULTILINE)
     sections = dict(zip(parts[1::2], parts[2::2], strict=True))
+    sections.setdefault("test", "")
     must_fail = re.search(r"^link error", sections["test"], re.MULTILINE)
     try:
         pictures = {_Context(sections, engine).play(sections["test"]) for engine in engines}
@@ -147,18 +148,18 @@ class _Context:
         self._uniforms["piglit_ModelViewProjectionMatrix"] = self._uniforms["piglit_ProjectionMatrix"] = matrix
 
     def _set(self, kind, name, words):
-        numbers = np.array([_numbers(word)[0] for word in words], np.float64)
+        numbers = [_numbers(word)[0] for word in words]
         if kind[0] in "iu":
-            numbers = numbers.astype(np.int64)
-        elif "x" in words[0]:
-            numbers = numbers.astype(np.uint32).view(np.float32)
+            numbers = np.array(numbers, np.int64)
+        else:
+            numbers = np.array([np.uint32(n).view(np.float32) if isinstance(n, int) else n for n in numbers])
         ports = self._vertex.uniforms | self._fragment.uniforms
         name, at = (name, 0) if name in ports or name[-1] != "]" else name[:-1].rsplit("[", 1)
         if (port := ports.get(name)) is None:
             raise Failure(f"there is no uniform {name}")
         whole = self._uniforms.setdefault(name, np.zeros(port.type.size, numbers.dtype))
         size = (port.type.element or port.type).size
-        whole[int(at) * size : (int(at) + 1) * size] = numbers[:size]
+        whole[int(at) * size : (int(at) + 1) * size] = np.pad(numbers, (0, size))[:size]
 
     def _rectangle(self, numbers, in_pixels):
         square = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
@@ -255,4 +256,4 @@ def _texture(kind, numbers):
     rows, columns = np.mgrid[:height, :width]
     right, upper = columns >= width // 2, rows >= height // 2
     texels = colors[right + 2 * upper] if kind == "rgbw" else np.reshape(numbers[3:11], (2, 4))[(right ^ upper) * 1]
-    return Texture((texels,), nearest=True)
+    return Texture((np.rint(texels * 255) / 255,), nearest=True)
