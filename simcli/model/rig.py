@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from simcli.base.arrays import F32, F64, I64
+from simcli.base.errors import InputError, suggest
 
 Channel = Literal["translation", "rotation", "scale", "weights"]
 Interpolation = Literal["step", "linear", "cubic"]
@@ -83,3 +84,35 @@ class Pose:
     """The pose that this one is taking over from."""
     share: float = 1.0
     """How far it has taken over."""
+
+
+AT_REST = Pose()
+
+
+@dataclass(frozen=True, slots=True)
+class Playback:
+    """How an entity plays a clip, which gives its pose at any later tick."""
+
+    clip: int | None
+    speed: float
+    loop: bool
+    since: int
+    time: float
+    """Seconds into the clip at the tick `since`."""
+    fading: "Playback | None" = None
+    """What it played before."""
+    switched: int = 0
+    """The tick at which that began to fade."""
+
+
+def find_clip(rig: Rig | None, wanted: str | int) -> int:
+    """By name, or else by index. The caller adds the file and the place to the error."""
+    names = [clip.name for clip in rig.clips] if rig else []
+    if wanted and wanted in names:
+        return names.index(wanted)
+    if str(wanted) in (numbers := [str(index) for index in range(len(names))]):
+        return numbers.index(str(wanted))
+    if not names:
+        raise InputError("the model has no clips", remedy="Export it as glTF or GLB with its animations.")
+    choices = (name or number for name, number in zip(names, numbers, strict=True))
+    raise InputError(f"the model has no clip {wanted!r}", remedy=suggest(str(wanted), choices))

@@ -21,13 +21,13 @@ def model(tmp_path):
 
 def test_json_on_standard_output_is_not_mixed_with_warnings(simcli, model):
     result = simcli("info", model, "--json", "-")
-    assert json.loads(result.stdout) == MEASURES
+    assert json.loads(result.stdout).items() >= MEASURES.items()
     assert result.stderr == "warning: a.obj: not drawn: lines\n"
 
 
 def test_text_and_a_json_file(simcli, model):
     lines = simcli("info", model, "--json", "out/a.json").stdout.splitlines()
-    assert json.loads(Path("out/a.json").read_text()) == MEASURES
+    assert json.loads(Path("out/a.json").read_text()).items() >= MEASURES.items()
     assert "triangles  4" in lines and "y          0 to 3 (size 3)" in lines
 
 

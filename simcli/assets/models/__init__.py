@@ -20,6 +20,7 @@ from simcli.model.imports import ImportOptions
 __all__ = ["MODEL_SUFFIXES", "ModelFile", "load_model"]
 
 _READERS = {".obj": read_obj, ".stl": read_stl, ".ply": read_ply}
+_ONLY_IN_PBR = {"lights", "metalness", "normal maps", "occlusion maps"}
 _AS_IT_IS = ImportOptions()
 MODEL_SUFFIXES = (".obj", ".gltf", ".glb", ".stl", ".ply")
 
@@ -54,7 +55,10 @@ class ModelFile:
         check_extent(self.contents.surfaces, path, "node transforms")
 
     @quietly
-    def model(self, options: ImportOptions = _AS_IT_IS) -> Model:
+    def model(self, options: ImportOptions = _AS_IT_IS, *, to_draw: bool = True) -> Model:
+        """Unless it is to be drawn, the warning leaves out what another choice of shading would show."""
+        if not to_draw:
+            self.source.not_drawn -= _ONLY_IN_PBR
         contents = mend(self.contents, options)
         check_extent(contents.surfaces, self.source.path, "import")
         if self._not_drawn:

@@ -1,7 +1,7 @@
 """What every reader returns, and the steps that they share."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from simcli.base.arrays import F32, F64, Bools
 from simcli.base.errors import InputError
 from simcli.maths import srgb_to_linear
 from simcli.model.geometry import Binding, Material, Mesh, Model, ModelCamera, ModelLight, Part
-from simcli.model.rig import Pose, Rig
+from simcli.model.rig import AT_REST, Rig
 
 LARGEST = 1e30
 """No coordinate may be larger, so that each fits a float32 and products of several fit a float64."""
@@ -29,7 +29,8 @@ class Surface:
     glow_uvs: F32 | None = None
     binding: Binding | None = None
     name: str = ""
-    """That of its material, in an OBJ file."""
+    statements: Mapping[str, Any] = field(default_factory=dict)
+    """With `name`, its material as an MTL file has it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class Contents:
 def to_model(contents: Contents) -> Model:
     surfaces, rig, lights, cameras = contents.surfaces, contents.rig, contents.lights, contents.cameras
     if rig and (lights or cameras):
-        transforms = posture_of(rig, Pose()).transforms
+        transforms = posture_of(rig, AT_REST).transforms
         lights, cameras = fixtures_at(lights, transforms), fixtures_at(cameras, transforms)
     parts = tuple(Part(surface.mesh, surface.material, binding=surface.binding) for surface in surfaces)
     return Model(

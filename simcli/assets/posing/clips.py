@@ -8,7 +8,6 @@ import numpy as np
 from simcli import maths
 from simcli.assets.posing.quaternions import nearly_unit, slerp, to_matrices
 from simcli.base.arrays import F64, I64, Bools, quietly
-from simcli.base.errors import InputError, suggest
 from simcli.model.rig import Pose, Rig, Tracks
 
 
@@ -26,19 +25,6 @@ class _Locals:
     rotation: F64
     scale: F64
     weights: dict[int, F64]
-
-
-def find_clip(rig: Rig | None, wanted: str | int) -> int:
-    """By name, or else by index. The caller adds the file and the place to the error."""
-    names = [clip.name for clip in rig.clips] if rig else []
-    if wanted and wanted in names:
-        return names.index(wanted)
-    if str(wanted) in (numbers := [str(index) for index in range(len(names))]):
-        return numbers.index(str(wanted))
-    if not names:
-        raise InputError("the model has no clips", remedy="Export it as glTF or GLB with its animations.")
-    choices = (name or number for name, number in zip(names, numbers, strict=True))
-    raise InputError(f"the model has no clip {wanted!r}", remedy=suggest(str(wanted), choices))
 
 
 @quietly

@@ -23,7 +23,7 @@ from simcli.assets.posing.meshes import deformed
 from simcli.base.arrays import F64, Bools
 from simcli.base.limits import TRIANGLES
 from simcli.model.geometry import Binding
-from simcli.model.rig import Pose, Rig
+from simcli.model.rig import AT_REST, Rig
 
 _MOST_SORTED_COPIES = 1000
 _BIND_POSE_TOLERANCE = 1e-4
@@ -82,7 +82,7 @@ class _Placer:
 
     def __init__(self, document: Document, rig: Rig) -> None:
         self._document, self._rig = document, rig
-        self._rest = posture_of(rig, Pose())
+        self._rest = posture_of(rig, AT_REST)
         self._moving = _moving_nodes(rig)
 
     def copies(self, primitive: Primitive, group: list[Placement]) -> Iterator[Surface]:

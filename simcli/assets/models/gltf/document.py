@@ -30,6 +30,7 @@ class Document:
         self._images: dict[str, Image] = {}
         self._views: dict[str, memoryview] = {}
         self._totals: Counter[Limit] = Counter()
+        self._decoded_bytes = 0
         asset = self.root.child("asset")
         if not (version := str(asset.fields.get("version", "2"))).startswith("2"):
             raise asset.fault("version", f"this is glTF {version[:20]}", _EXPORT_AS_2)
@@ -60,6 +61,7 @@ class Document:
 
     def count_decoded(self, size: int, owner: Item) -> None:
         self.count(DECODED_BYTES, size, owner.place)
+        self._decoded_bytes += size
 
     def start_counting(self) -> None:
         """For a second pass over the file."""
@@ -67,7 +69,7 @@ class Document:
 
     def stored_bytes(self) -> int:
         """With what has been decompressed so far."""
-        size = self._totals[DECODED_BYTES]
+        size = self._decoded_bytes
         for buffer in self.root.children("buffers"):
             size += 0 if _is_fallback(buffer) else len(self._buffer(buffer))
         return size

@@ -1,5 +1,6 @@
 """Makes materials from the MTL libraries of an OBJ file."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -12,7 +13,8 @@ from simcli.assets.models.textures import glow_material, with_alpha
 from simcli.base.arrays import F32, U8, Vec3
 from simcli.base.errors import InputError, warn
 from simcli.maths import srgb_to_linear
-from simcli.model.geometry import AlphaMode, Image, Material, Mesh, Texture, Wrap
+from simcli.model import geometry
+from simcli.model.geometry import AlphaMode, Image, Material, Mesh, Pbr, Texture, Wrap
 
 _WHITE: Vec3 = (1.0, 1.0, 1.0)
 _BLACK: Vec3 = (0.0, 0.0, 0.0)
@@ -21,7 +23,8 @@ _NOT_DRAWN = {
     "bump maps": ("bump", "map_bump", "norm", "disp"),
     "specular maps": ("map_ks", "map_ns"),
     "reflection maps": ("refl", "map_refl"),
-    "metalness": ("map_pm",),
+    "metalness maps": ("map_pm",),
+    "roughness maps": ("map_pr",),
 }
 _BETWEEN_LIBRARIES = re.compile(r"(?<=\.mtl)\"? +", re.IGNORECASE)
 
@@ -42,8 +45,9 @@ class Library:
         if definition is None:
             if self.complete and name.lower() not in _NO_MATERIAL:
                 warn(f"{self.source.path}: line {line}: no MTL file defines the material {name!r}, so it is white")
-            return Surface(mesh, Material())
-        self.source.not_drawn.update(what for what, keys in _NOT_DRAWN.items() if definition.keys() & keys)
+            return Surface(mesh, Material(), name=name)
+        unused = definition.keys() - (("norm",) if self.source.pbr else ())
+        self.source.not_drawn.update(what for what, keys in _NOT_DRAWN.items() if unused & set(keys))
 
         base, base_map = self._texture(definition.get("map_kd"))
         glow, glow_map = self._texture(definition.get("map_ke"))
@@ -65,13 +69,29 @@ class Library:
             mode = "blend" if alpha < 1 else _alpha_mode(image.pixels[..., 3])
 
         material = Material((*color, alpha), base, _BLACK if glow else emissive, alpha_mode=mode)
-        surface = Surface(replace(mesh, uvs=_mapped(mesh.uvs, base_map)), material)
+        surface = Surface(replace(mesh, uvs=_mapped(mesh.uvs, base_map)), material, name=name, statements=definition)
+        if self.source.pbr:
+            surface = self._with_pbr(surface, definition, mesh.uvs)
         if glow is None:
             return surface
         aligned = (base_map.scale, base_map.offset) == (glow_map.scale, glow_map.offset)
         tint = _WHITE if emissive == _BLACK else emissive
         emission = glow_material(self.source, glow, tint, material, aligned=aligned)
         return replace(surface, glow=emission, glow_uvs=_mapped(mesh.uvs, glow_map))
+
+    def _with_pbr(self, surface: Surface, definition: Definition, uvs: F32 | None) -> Surface:
+        """Without `Pr`, roughness comes from the shininess `Ns`, by the rule with which Blender writes that."""
+        metallic, roughness, shininess = (
+            definition[keyword].numbers()[0] if keyword in definition else None for keyword in ("pm", "pr", "ns")
+        )
+        if roughness is None:
+            roughness = 1 - math.sqrt(max(0.0, shininess or 0.0) / 1000)
+        pbr, mesh = Pbr(min(max(0.0, metallic or 0.0), 1.0), min(max(0.0, roughness), 1.0)), surface.mesh
+        normals, spec = self._texture(definition.get("norm"))
+        if normals and (own_uvs := _mapped(uvs, spec)) is not None:
+            pbr = replace(pbr, normal_map=geometry.Map(replace(normals, image=self.source.as_data(normals.image)), 1))
+            mesh = replace(mesh, more_uvs=(own_uvs,))
+        return replace(surface, mesh=mesh, material=replace(surface.material, pbr=pbr))
 
     def _add(self, name: str, place: str) -> None:
         """A model that was renamed together with its library still finds it."""
