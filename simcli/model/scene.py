@@ -13,7 +13,7 @@ from simcli.model.spec.entities import CAMERA, CameraSpec, ObjectSpec
 
 Verb = Literal[
     "press", "release", "mouse", "cursor", "wheel", "doubleclick", "value",
-    "pause", "resume", "camera", "velocity", "position", "impulse", "spawn", "remove",
+    "pause", "resume", "camera", "velocity", "position", "impulse", "spawn", "remove", "clip",
 ]  # fmt: skip
 
 
@@ -26,6 +26,7 @@ class Event:
     subject: str = ""
     """The key, analogue input, camera mode or entity."""
     numbers: tuple[float, ...] = ()
+    """For `clip`: its index or −1, its speed, and whether it loops."""
     line: int = field(default=0, compare=False)
     """Its line in the file that holds the script."""
     text: str = field(default="", compare=False)

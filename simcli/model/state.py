@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from simcli.base.arrays import F64, Vec2, Vec3, Vec4
 from simcli.model.gravity import Bodies
+from simcli.model.rig import AT_REST, Playback, Pose
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
 
 
@@ -38,6 +39,9 @@ class Entity:
     """(3, 4), with scale."""
     color: Vec4
     """Linear RGBA."""
+    playback: Playback | None = None
+    pose: Pose = AT_REST
+    """That of its model."""
 
 
 @dataclass(frozen=True, slots=True)

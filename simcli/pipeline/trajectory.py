@@ -138,7 +138,7 @@ def _choose_columns(simulation: Simulation, asked: Sequence[str], conserved: boo
             users += [f"{name}.{field}" for field in state_fields(saved, DEFAULT_MODE)]
         else:
             (built_in if scene.controllers[name, mode].source is None else users).extend(state_fields(saved, mode))
-    known = [*POSE_FIELDS, *users, *built_in, "zoom", "mass", *CONSERVED_COLUMNS]
+    known = [*POSE_FIELDS, *users, *built_in, "zoom", "clip", "clip_time", "mass", *CONSERVED_COLUMNS]
     for column in asked:
         if column not in (*KEY_COLUMNS, *known):
             raise InputError(f"there is no column {column!r}", file=scene.path, remedy=suggest(column, known))

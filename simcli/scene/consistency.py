@@ -38,7 +38,8 @@ _ONLY_FOR_SHAPES = {
     "heightmap": _GROUNDS, "heights": _GROUNDS, "noise": _GROUNDS, "cells": _GROUNDS, "height_colors": _GROUNDS,
     "size": ("terrain",), "faceted": ("terrain",), "levels": ("blocks",),
 }  # fmt: skip
-_NEEDS = {"import": "model", "select_key": "controller"}
+_NEED_A_MODEL = ("import", "clip", "clip_speed", "clip_loop", "clip_fade")
+_NEEDS = {**dict.fromkeys(_NEED_A_MODEL, "model"), "clip_time": "clip", "select_key": "controller"}
 _VECTOR_PROPERTIES = ("position", "rotation")
 _MOVING_PROPERTIES = ("position", "x", "y", "z")
 

@@ -12,6 +12,7 @@ from simcli.base import limits
 from simcli.base.errors import InputError, suggest, warn
 from simcli.formats.text import FilePath, read_text
 from simcli.model.keys import canonical_key, key_remedy
+from simcli.model.rig import Rig, find_clip
 from simcli.model.scene import Event, Verb
 from simcli.model.spec.document import SceneSpec, TimeSpec
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
@@ -22,7 +23,7 @@ _FORMS = {
     "value": "value NAME NUMBER",
     "pause": "pause", "resume": "resume", "camera": "camera MODE",
     "velocity": "velocity NAME X Y Z", "position": "position NAME X Y Z", "impulse": "impulse NAME X Y Z",
-    "spawn": "spawn NAME [X Y Z [VX VY VZ]]", "remove": "remove NAME",
+    "spawn": "spawn NAME [X Y Z [VX VY VZ]]", "remove": "remove NAME", "clip": "clip NAME CLIP [SPEED] [once|loop]",
 }  # fmt: skip
 _NUMBER_COUNTS = {
     "mouse": (2,), "cursor": (2,), "wheel": (1,), "velocity": (3,), "position": (3,), "impulse": (3,),
@@ -44,6 +45,7 @@ class Cast:
     spec: SceneSpec
     bodies: Callable[[str], float | None] | None = None
     """The mass of a body set's member, by name, or None. A script that is read alone may address anyone."""
+    rigs: Callable[[str], Rig | None] = lambda name: None
 
 
 def parse_script(text: str, cast_: Cast, file: str, first_line: int | None = None) -> tuple[Event, ...]:
@@ -95,9 +97,34 @@ def _read_line(words: list[str], cast_: Cast) -> Iterator[tuple[int, int, str, s
     subject = ""
     if "NAME" in _FORMS[verb] or verb == "camera":
         subject, arguments = _subject(arguments[0] if arguments else "", verb, cast_), arguments[1:]
+    if verb == "clip":
+        yield start, end, verb, subject, _playback(subject, arguments, cast_)
+        return
     if len(arguments) not in _NUMBER_COUNTS.get(verb, (0,)):
         raise _LineError(f"wrong number of values after `{verb}`", f"Write `{_FORMS[verb]}`.")
     yield start, end, verb, subject, tuple(_number(word) for word in arguments)
+
+
+def _playback(name: str, words: list[str], cast_: Cast) -> tuple[float, ...]:
+    if cast_.bodies is None:
+        return ()
+    objects = {item.name: item for item in cast_.spec.object}
+    item = objects.get(name) or objects.get(name.rpartition(".")[0])
+    if item is None or (rig := cast_.rigs(item.name)) is None or not rig.clips:
+        raise _LineError(f"{name!r} has no clips", "Give it a glTF or GLB model with animations.")
+    loop = item.clip_loop
+    if words[1:] and words[-1].lower() in ("once", "loop"):
+        loop, words = words[-1].lower() == "loop", words[:-1]
+    if len(words) not in (1, 2):
+        raise _LineError(
+            "wrong number of values after `clip`", f"Write `{_FORMS['clip']}`, and quote a name with spaces."
+        )
+    stops = words[0] == "none" and all(clip.name != "none" for clip in rig.clips)
+    return (
+        -1.0 if stops else float(find_clip(rig, words[0])),
+        _number(words[1]) if words[1:] else item.clip_speed,
+        float(loop),
+    )
 
 
 def _tick(word: str, time: TimeSpec) -> int:

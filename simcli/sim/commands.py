@@ -56,6 +56,8 @@ class Commands:
             draft.set_controls(camera_mode=event.subject)
         elif event.verb == "spawn":
             draft.spawn(event.subject, event.numbers)
+        elif event.verb == "clip":
+            draft.switch_clip(event)
         elif event.verb in ("velocity", "position", "impulse", "remove"):
             draft.address(event)
 

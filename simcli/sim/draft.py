@@ -9,19 +9,21 @@ import numpy as np
 from simcli import maths
 from simcli.base import limits
 from simcli.base.arrays import I64, Vec3, vec3
+from simcli.model.rig import Playback
 from simcli.model.scene import Event, Scene
 from simcli.model.state import Happening, Motion, State
 from simcli.sim import masses
 from simcli.sim.coasting import after_strides
 from simcli.sim.gravity import Progress
 from simcli.sim.placing import Placement, Seat
+from simcli.sim.playing import Player
 
 
 class Draft:
     def __init__(self, scene: Scene, state: State) -> None:
         self.scene = scene
         self.before = state
-        self.seats = {name: Seat(e.id, e.object_id, e.born, e.motion) for name, e in state.entities.items()}
+        self.seats = {name: Seat(e.id, e.object_id, e.born, e.motion, e.playback) for name, e in state.entities.items()}
         self.bodies = state.bodies
         self.memory = state.memory
         self.controls = state.controls
@@ -38,6 +40,15 @@ class Draft:
         self.seats[name] = seat._replace(motion=motion)
         if (motion.position, motion.velocity) != (seat.motion.position, seat.motion.velocity):
             self._move_body(seat.id, motion.position, motion.velocity)
+
+    def play(self, name: str, playback: Playback | None) -> None:
+        self.seats[name] = self.seats[name]._replace(playback=playback)
+
+    def switch_clip(self, event: Event) -> None:
+        if (seat := self.seats.get(event.subject)) and (player := Player.of(self.scene, seat.object_id)):
+            index, speed, loop = event.numbers
+            clip, old = int(index) if index >= 0 else None, seat.playback or player.first(seat.born)
+            self.play(event.subject, player.switch(old, self.before.tick, clip, speed, bool(loop)))
 
     def address(self, event: Event) -> None:
         """Carries out `velocity`, `position`, `impulse` or `remove`. An entity that is gone takes no notice."""

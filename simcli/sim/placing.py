@@ -10,12 +10,14 @@ import numpy as np
 from simcli import maths
 from simcli.base.arrays import F64, Vec3, Vec4, vec3
 from simcli.base.errors import SimulationError
+from simcli.model.rig import AT_REST, Playback
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import CameraSpec, ObjectSpec
 from simcli.model.state import Entity, Motion
 from simcli.sim.animation import ANGLES, COLOR, POSITION, ROTATION, SCALE, animate
+from simcli.sim.playing import Player, at_joint
 
-_AT_REST = (0.0, 0.0, 0.0)
+_STILL = (0.0, 0.0, 0.0)
 
 
 class Seat(NamedTuple):
@@ -25,6 +27,8 @@ class Seat(NamedTuple):
     object_id: int
     born: int
     motion: Motion
+    playback: Playback | None = None
+    """None until it has been placed, and for what has never played a clip."""
 
 
 class _Look(NamedTuple):
@@ -61,7 +65,7 @@ class Placement(Mapping[str, Entity]):
             seat, old = self._seats[name], self._before.get(name)
             spec = self._scene.entity_specs[seat.object_id]
             parent = self[spec.parent] if spec.parent else None
-            is_at_rest = old is not None and not spec.animate and old.velocity == _AT_REST
+            is_at_rest = old is not None and not (spec.animate or seat.playback) and old.velocity == _STILL
             if _still_holds(self._tried, name, seat, parent):
                 self._placed[name] = self._tried[name]
             elif is_at_rest and _still_holds(self._before, name, seat, parent):
@@ -72,7 +76,9 @@ class Placement(Mapping[str, Entity]):
 
 
 def _still_holds(known: Mapping[str, Entity], name: str, seat: Seat, parent: Entity | None) -> bool:
-    return name in known and known[name].motion == seat.motion and (parent is None or parent is known[parent.name])
+    if (entity := known.get(name)) is None or (entity.motion, entity.playback) != (seat.motion, seat.playback):
+        return False
+    return parent is None or parent is known[parent.name]
 
 
 def _place(scene: Scene, name: str, seat: Seat, parent: Entity | None, old: Entity | None, tick: int) -> Entity:
@@ -85,7 +91,9 @@ def _place(scene: Scene, name: str, seat: Seat, parent: Entity | None, old: Enti
         look = _Look(old.angles, old.rotation, old.transform.copy(), old.color)
         look.transform[:, 3] = motion.position
     else:
-        look = _look(spec, motion, parent, time.seconds(tick))
+        look = _look(
+            spec, motion, at_joint(scene, parent, spec.joint) if parent and spec.joint else parent, time.seconds(tick)
+        )
     look.transform.flags.writeable = False
 
     position = vec3(look.transform[:, 3])
@@ -98,7 +106,10 @@ def _place(scene: Scene, name: str, seat: Seat, parent: Entity | None, old: Enti
         facing = dataclasses.replace(motion, angles=(*maths.aim(velocity), motion.angles[2]))
         if facing != motion:
             return _place(scene, name, seat._replace(motion=facing), parent, old, tick)
-    return Entity(seat.id, name, seat.object_id, seat.born, motion, position, velocity, *look)
+    player = Player.of(scene, seat.object_id)
+    playback = seat.playback or (player.first(seat.born) if player else None)
+    pose = player.pose(playback, tick) if player and playback else AT_REST
+    return Entity(seat.id, name, seat.object_id, seat.born, motion, position, velocity, *look, playback, pose)
 
 
 def _velocity(start: Vec3, end: Vec3, dt: float) -> Vec3:

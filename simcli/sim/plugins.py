@@ -26,6 +26,11 @@ class Actor:
     roll: float
     zoom: float = 1.0
     """For the camera: how much the picture is magnified."""
+    clip: str | int | None = None
+    """The clip that its model plays. Another name or index starts that one, and None leaves the model at rest."""
+    clip_time: float = 0.0
+    clip_speed: float = 1.0
+    clip_loop: bool = True
 
     @property
     def forward(self) -> F64:

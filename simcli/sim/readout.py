@@ -18,6 +18,11 @@ def entity_fields(scene: Scene, state: State) -> dict[str, dict[str, float]]:
         for name, e in state.entities.items()
     }
     fields[CAMERA]["zoom"] = state.zoom
+    for name, entity in state.entities.items():
+        if entity.playback:
+            fields[name].update(
+                clip=-1.0 if entity.pose.clip is None else float(entity.pose.clip), clip_time=entity.pose.time
+            )
     for (name, mode), saved in state.plugin_states.items():
         if saved and (name in fields or name in scene.forces):
             fields.setdefault(name, {}).update(state_fields(saved, mode))

@@ -17,6 +17,7 @@ from simcli.sim.controllers.looking import MouseOptions
 from simcli.sim.draft import Draft
 from simcli.sim.hosting import Host, Saved
 from simcli.sim.input import Input
+from simcli.sim.playing import Player
 from simcli.sim.plugins import Actor
 from simcli.sim.surface import Surfaces
 from simcli.sim.world import World
@@ -57,8 +58,12 @@ class Steering:
         slot = name, draft.controls.camera_mode if name == CAMERA else DEFAULT_MODE
         if (host := self._hosts.get(slot)) is None or name not in draft.seats:
             return
-        tick, motion = draft.before.tick, draft.seats[name].motion
+        tick, seat = draft.before.tick, draft.seats[name]
+        motion, player = seat.motion, Player.of(self._scene, seat.object_id)
         me = Actor(name, np.array(motion.position), np.array(motion.velocity), *motion.angles, draft.zoom)
+        playback = seat.playback or (player.first(seat.born) if player else None)
+        if player:
+            player.show(me, playback, tick)
         world, saved = World(self._scene, entities, tick, name, self._surfaces), draft.plugin_states[slot]
         if command is None:
             saved = host.call("start", host.first_state, tick, me, world)
@@ -71,6 +76,12 @@ class Steering:
             angles = (maths.wrap_degrees(me.heading), float(me.pitch), float(me.roll))
             position, velocity = _vector(me.position, "position"), _vector(me.velocity, "velocity")
             draft.move(name, Motion(position, angles, velocity, motion.growth))
+            if player:
+                draft.play(name, player.obey(me, playback, tick))
+            elif me.clip is not None:
+                raise SimulationError(
+                    f"it has no clip {me.clip!r}", remedy="Give it a glTF or GLB model with animations."
+                )
             if name == CAMERA:
                 if not 1e-100 < me.zoom < 1e100:
                     raise SimulationError(f"the zoom is {me.zoom}", remedy="Keep it above 0, and finite.")

@@ -60,6 +60,7 @@ class PlacedSpec:
 @dataclass(frozen=True, kw_only=True)
 class EntitySpec(PlacedSpec):
     parent: EntityName | None = option(None, "The entity that it moves, turns and scales with.")
+    joint: str | None = option(None, "A joint or other node of the parent's model, which it then moves and turns with.")
     controller: PluginTable | None = option(None, "What steers it: a `type`, and that controller's options.")
     animate: tuple[AnimationSpec, ...] = option((), "Waves and keyframes.")
 
@@ -123,6 +124,11 @@ class ObjectSpec(EntitySpec, _Named):
     shape: Literal["cube", "sphere", "plane", "disc", "lines", "terrain", "blocks"] | None = option(None, "Its form.")
     model: Path | None = option(None, "An OBJ, glTF, GLB, STL or PLY file.")
     import_: ImportOptions = option(ImportOptions(), "Mends the model's axes, winding and units.")
+    clip: int | str | None = option(None, "The animation of its model to play, by name or index.")
+    clip_speed: float = option(1.0, "Seconds of the clip to a second of the scene. Below 0 it plays backwards.")
+    clip_loop: bool = option(True, "Start the clip again at its end. Otherwise it holds its last pose.")
+    clip_time: float = option(0.0, "Seconds into the clip at which it starts.", minimum=0)
+    clip_fade: float = option(0.0, "Seconds that one clip takes to blend into the next.", minimum=0)
     scale: float | Vec3 = option(1.0, "Applied before it is turned and moved.")
     rotation: Vec3 = option(_ORIGIN, "Degrees about X, Y and Z, applied before heading, pitch and roll.")
     rotation_order: Literal["xyz", "xzy", "yxz", "yzx", "zxy", "zyx"] = option("xyz", "Which of those comes first.")

@@ -13,6 +13,7 @@ from simcli.model.scene import Scene
 from simcli.model.spec.looks import FlareSpec
 from simcli.model.state import Entity
 from simcli.render.staging.lens import Lens
+from simcli.render.staging.objects import in_pose
 
 _DISC = disc()
 _GLARE = Material(unlit=True, double_sided=True, alpha_mode="add", disc_rim=1.0)
@@ -63,7 +64,7 @@ def _blocks(scene: Scene, entity: Entity, start: F64, end: F64) -> bool:
     if spec.shape in ("sphere", "disc"):
         share = min(max(-maths.dot(start, way) / maths.dot(way, way), 0.0), 1.0)
         return bool(maths.length(start + way * share) < 1.0 <= maths.length([start, end]).max())
-    for part in scene.shapes[spec.name].model.parts:
+    for part in in_pose(scene.shapes[spec.name].model, entity.pose).parts:
         if part.instances is not None:
             if _crosses_box(part.mesh.bounds[:, None] + part.instances.transforms[:, :, 3], start, way):
                 return True

@@ -1,14 +1,17 @@
 """An object's batches: its shape, dressed as its scene table says."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator
 
 import numpy as np
 
 from simcli import maths
 from simcli.base.arrays import F32, F64
+from simcli.base.cores import core_count
 from simcli.model.drawlist import Batch
-from simcli.model.geometry import Material, Part
+from simcli.model.geometry import Material, Model, Part
+from simcli.model.rig import AT_REST, Pose
 from simcli.model.scene import Shape
 from simcli.model.spec.entities import ObjectSpec
 from simcli.model.state import Entity
@@ -25,6 +28,10 @@ class Prop:
         self._is_lines = spec.wireframe or spec.shape == "lines"
         self._edges = [_edge_ends(part) for part in shape.model.parts] if self._is_lines else []
         self._dressed: tuple[object, list[Material]] = (None, [])
+        # One pose for each thread that may be drawing, so that a frame's parts and their glow are posed once.
+        self._posed = functools.lru_cache(core_count())(
+            functools.partial(in_pose, shape.model, instances=not self._is_lines)
+        )
         low, high = shape.bounds
         self.middle = (low + high) / 2
         # Lines have a width in pixels, and a vertex shader may move anything anywhere.
@@ -39,11 +46,11 @@ class Prop:
         if self._spec.shape == "disc":
             linear = lens.view.rotation.T * maths.length(transform[:, :3].T)
             transform = maths.affine(linear, entity.position)
-        for part, material in zip(self._shape.model.parts, materials, strict=True):
+        for part, material in zip(self._posed(entity.pose).parts, materials, strict=True):
             yield Batch(part.mesh, material, transform, part.instances, entity.object_id)
 
     def glow(self, entity: Entity) -> Iterator[Batch]:
-        for part in () if self._is_lines or self._shape.shader else self._shape.model.glow:
+        for part in () if self._is_lines or self._shape.shader else self._posed(entity.pose).glow:
             material = dataclasses.replace(
                 part.material, double_sided=part.material.double_sided or self._spec.double_sided
             )
@@ -72,11 +79,20 @@ class Prop:
         )
 
     def _lines(self, entity: Entity, materials: list[Material], lens: Lens) -> Iterator[Batch]:
-        for (ends, colors), dressed in zip(self._edges, materials, strict=True):
+        edges = self._edges if entity.pose == AT_REST else list(map(_edge_ends, self._posed(entity.pose).parts))
+        for (ends, colors), dressed in zip(edges, materials, strict=True):
             mesh = segment_quads(lens, maths.transform_points(entity.transform, ends), colors, self._spec.line_width)
             material = Material(dressed.color, None, dressed.emissive, True, True, dressed.alpha_mode)
             if len(mesh.triangles):
                 yield Batch(mesh, material, object_id=entity.object_id, space="view")
+
+
+def in_pose(model: Model, pose: Pose, *, instances: bool = False) -> Model:
+    if pose == AT_REST:
+        return model
+    from simcli.assets.posing import posed
+
+    return posed(model, pose, instances=instances)
 
 
 def _edge_ends(part: Part) -> tuple[F64, F32 | None]:

@@ -8,6 +8,7 @@ from simcli import maths
 from simcli.base import limits
 from simcli.base.arrays import Vec4, quietly, vec3
 from simcli.model.drawlist import Batch, DrawList, Light
+from simcli.model.rig import AT_REST
 from simcli.model.scene import Scene
 from simcli.model.spec.looks import LightSpec
 from simcli.model.state import Entity, Snapshot, State
@@ -99,6 +100,7 @@ class Stage:
         props = [self._props[entity.object_id] for entity in entities]
         centres = maths.transform_points(transforms, [prop.middle for prop in props])
         radii = maths.dot(maths.length(transforms[:, :, :3].swapaxes(1, 2)), [prop.half_size for prop in props])
+        radii[[entity.pose != AT_REST for entity in entities]] = np.inf  # a clip may move a model anywhere
         return [entity for entity, seen in zip(entities, lens.sees(centres, radii), strict=True) if seen]
 
 

@@ -166,7 +166,7 @@ class GltfInventory:
         return facts | ({"variants": ", ".join(sorted(variants))} if variants else {})
 
     def _count(self, primitive: Item) -> int:
-        """Triangles, or else vertices. They are held to the limit, since nothing else reads a mesh that is not shown."""
+        """Triangles, or else vertices. Nothing else holds a mesh that is not shown to the limit."""
         if primitive.choice("mode", MODES, 4) in TRIANGLE_MODES or "POSITION" not in primitive.child("attributes"):
             count = count_triangles(self._document, primitive)
         else:
