@@ -32,7 +32,6 @@ def test_the_page_shows_the_files_as_they_are():
     assert shown == {file.name: file.read_text(encoding="utf-8") for file in EXAMPLE.iterdir() if file.is_file()}
 
 
-@pytest.mark.gl
 def test_the_commands_on_the_page_pass_and_then_catch_a_changed_shader(example):
     edit("ripple.toml", "frames = 60", "frames = 8")
     commands = re.findall(r"^simcli (.*)", re.search(r"```sh\n(.*?)```", PAGE, re.DOTALL)[1], re.MULTILINE)
@@ -48,9 +47,8 @@ def test_the_commands_on_the_page_pass_and_then_catch_a_changed_shader(example):
     assert "ball" in example(*shlex.split(commands[-1]), status=1).output
 
 
-@pytest.mark.gl
 def test_the_error_on_the_page(example):
     edit("stripes.frag", "sin(stripes", "sin(strips")
-    message = example("render", "ripple.toml", "--backend", "gl", status=2).stderr
+    message = example("render", "ripple.toml", status=2).stderr
     assert "stripes.frag: line 10: " in message
-    assert message.splitlines()[-1] in PAGE
+    assert message in PAGE

@@ -254,6 +254,13 @@ def test_a_last_hdr_pass_is_clamped_for_the_screen(backend):
     assert_rgb(draw(backend, perspective(passes=(giving("", "9, -1, 0.5, 1", hdr=True),))), 1, 0, 0.5)
 
 
+@on_every_backend
+def test_an_initial_value_in_one_stage_holds_in_the_other(backend):
+    vertex = """uniform mat4 u_projection; uniform vec2 grey = vec2(1, 0.5); in vec4 a_position;
+        void main() { gl_Position = u_projection * a_position * grey.x; }"""
+    assert_rgb(on_wall(backend, giving("uniform vec2 grey;", "grey.y", vertex=vertex)), 0.5, 0.5, 0.5)
+
+
 FAULTS = {
     "undeclared": (shader("// one\n\nout vec4 c;\nvoid main() {\n  c = vec4(oops);\n}"), "my.frag: line 5: `oops"),
     "after a version": (

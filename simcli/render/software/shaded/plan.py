@@ -114,6 +114,9 @@ def _stages(batch: Batch, shader: Shader, standard: dict[str, Any], draw_list: D
     color_output(fragment)
     pairs = glsl.link(vertex, fragment)
     check_attributes(declared(vertex, vertex.inputs.values()))
+    # An initial value in one stage holds in the other too.
+    ports = (*vertex.uniforms.values(), *fragment.uniforms.values())
+    standard = {port.name: port.default for port in ports if port.default is not None} | standard
     call, own = Call.of(fragment, shader, standard, draw_list), None
     key = FragmentKey(call.program, code.vertex is not None)
     if code.vertex is not None:
