@@ -30,6 +30,7 @@ def _size(_context: click.Context, _parameter: click.Parameter, text: str | None
     "-o", "--output", type=click.Path(path_type=Path), metavar="DIR",
     help="A folder (out/SCENE by default), or a .gif, .apng, .webp or .png file.",
 )  # fmt: skip
+@click.option("--full", is_flag=True, help="Show a model as its golden checks it: from all sides, posed, in PBR.")
 @click.option("--sheet", is_flag=True, help="Write one contact sheet instead of frames.")
 @click.option(
     "--fps", type=click.FloatRange(0.1, 1000), metavar="N", help="An animation's speed; real time by default."
@@ -41,7 +42,9 @@ def _size(_context: click.Context, _parameter: click.Parameter, text: str | None
 @options.scheduler_option
 @options.set_option
 @options.code_option
-def command(name: str | None, selection: str | None, overrides: tuple[str, ...], allow_code: bool, **rest: Any) -> None:
+def command(
+    name: str | None, selection: str | None, overrides: tuple[str, ...], allow_code: bool, full: bool, **rest: Any
+) -> None:
     """Render a scene or a model to PNGs, an animation or a sheet."""
     if name is None:
         if not selection or re.fullmatch(r"[\d:,]+", selection):
@@ -52,7 +55,7 @@ def command(name: str | None, selection: str | None, overrides: tuple[str, ...],
     from simcli.pipeline.loading import load_scene
     from simcli.pipeline.pictures import Order, render
 
-    scene = load_scene(name, overrides=overrides, allow_code=allow_code)
+    scene = load_scene(name, overrides=overrides, allow_code=allow_code, full=full)
     output, frames, kept, drawn_by = render(scene, Order(selection=selection, **rest), options.progress)
     summary = f"{scene.name}: {frames} frame{'s' * (frames != 1)} to {output.as_posix()}"
     summary += f" with {drawn_by}" if kept < frames else ""

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from simcli.base.arrays import F32, F64, I64
 from simcli.model.geometry import Model, Shader
+from simcli.model.inventory import Inventory
 from simcli.model.spec.document import SceneSpec
 from simcli.model.spec.engine import EngineSpec
 from simcli.model.spec.entities import CAMERA, CameraSpec, ObjectSpec
@@ -123,6 +124,8 @@ class Scene:
     """By entity and mode. Rendering needs neither these nor the forces."""
     forces: dict[str, Plugin] = field(default_factory=dict)
     engine: Engine | None = None
+    inventory: Inventory | None = None
+    """What a model file holds, in the scene that its golden checks."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:

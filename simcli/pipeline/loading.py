@@ -1,6 +1,7 @@
 """Finds scenes and loads them, ready to run."""
 
 import copy
+import dataclasses
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from simcli.base.errors import InputError, suggest
 from simcli.formats.text import read_text
 from simcli.model.scene import Scene
+from simcli.pipeline import showroom
 from simcli.pipeline.framing import framed
 from simcli.scene.document import parse_document
 from simcli.scene.overrides import apply_override
@@ -58,19 +60,28 @@ def find_scene(word: str | os.PathLike[str]) -> Path:
     )
 
 
-def load_scene(scene: str | os.PathLike[str], *, overrides: Sequence[str] = (), allow_code: bool = True) -> Scene:
+def is_model_file(path: Path) -> bool:
+    return path.suffix.lower() in MODEL_SUFFIXES
+
+
+def load_scene(
+    scene: str | os.PathLike[str], *, overrides: Sequence[str] = (), allow_code: bool = True, full: bool = False
+) -> Scene:
     """Loads a scene by path or name. A model file gives a scene that frames it, lights it and turns it.
 
-    A fragment shader's file gives a scene that is that one pass.
+    With `full` it gives the views and poses that its golden checks. A fragment shader's file gives a scene that is
+    that one pass.
 
     `overrides` are assignments such as `camera.fov=40`. Without `allow_code`, a scene with Python code is refused.
     """
     path = find_scene(scene)
     if not path.stem.strip(". "):
         raise InputError("the file's name cannot name a folder for its results", file=path, remedy="Rename it.")
-    if path.suffix.lower() in MODEL_SUFFIXES:
+    if full:
+        return _in_studio(path, overrides, allow_code)
+    if is_model_file(path):
         source = Source(str(path), path.parent)
-        document = _showroom(path)
+        document = showroom.turntable(path)
     elif path.suffix.lower() in SHADER_SUFFIXES:
         source = Source(str(path), path.parent)
         document = {"render": {"background": "#000000"}, "pass": [{"fragment": path.name}]}
@@ -85,33 +96,31 @@ def build_scene(tables: Mapping[str, Any], *, name: str = "scene", folder: str |
     return _finish(copy.deepcopy(dict(tables)), Source(name, Path(folder)), name, None, (), True)
 
 
+def _in_studio(path: Path, overrides: Sequence[str], allow_code: bool) -> Scene:
+    from simcli.assets.models import ModelFile
+    from simcli.assets.models.inventory import inventory_of
+
+    if not is_model_file(path):
+        raise InputError("only a model file has a full view", file=path, remedy="Leave out --full.")
+    file = ModelFile(path, pbr=True)
+    document = showroom.studio(path, len(file.contents.rig.clips) if file.contents.rig else 0)
+    scene = _read(document, Source(str(path), path.parent, models={path: file}), path.stem, path, overrides, allow_code)
+    return dataclasses.replace(showroom.directed(scene), inventory=inventory_of(file))
+
+
 def _finish(
     document: dict[str, Any], source: Source, name: str, path: Path | None, overrides: Sequence[str], allow_code: bool
 ) -> Scene:
     document.setdefault("camera", {"frame": True})
-    for assignment in overrides:
-        apply_override(document, assignment, source)
-    scene = read_scene(
-        document, source, name=name, path=path, controller_kind=CONTROLLERS, force_kind=FORCES, allow_code=allow_code
-    )
+    scene = _read(document, source, name, path, overrides, allow_code)
     return framed(scene, document["camera"]) if scene.spec.camera.frame else scene
 
 
-def _showroom(model: Path) -> dict[str, Any]:
-    """One turn in 60 frames, starting near the front, with lights that go round with the camera."""
-    return {
-        "time": {"tick_rate": 15, "frames": 60},
-        "render": {"ambient": 0.3},
-        "light": [
-            {"direction": [-0.35, -0.7, 0.62], "intensity": 0.75, "parent": "camera"},
-            {"direction": [0.8, 0.15, 0.3], "intensity": 0.15, "parent": "camera"},
-        ],
-        "camera": {
-            "frame": True,
-            "heading": 198,
-            "pitch": -15,
-            "fov": 35,
-            "controller": {"type": "turntable", "speed": 90},
-        },
-        "object": [{"model": model.name}],
-    }
+def _read(
+    document: dict[str, Any], source: Source, name: str, path: Path | None, overrides: Sequence[str], allow_code: bool
+) -> Scene:
+    for assignment in overrides:
+        apply_override(document, assignment, source)
+    return read_scene(
+        document, source, name=name, path=path, controller_kind=CONTROLLERS, force_kind=FORCES, allow_code=allow_code
+    )

@@ -4,9 +4,13 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from simcli.base.errors import InputError
 from simcli.base.limits import Limit
+
+if TYPE_CHECKING:
+    from simcli.assets.models import ModelFile
 
 KeyPath = tuple[str | int, ...]
 
@@ -25,6 +29,8 @@ class Source:
     overridden: list[KeyPath] = field(default_factory=list)
     references: list[tuple["Place", str]] = field(default_factory=list)
     """The entity names that were met, to be checked once all names are known."""
+    models: dict[Path, "ModelFile"] = field(default_factory=dict)
+    """Model files that have been read already."""
 
     def line_of(self, path: KeyPath) -> int | None:
         """The line of a key, or of the nearest table around it. tomllib keeps no positions, so this scans the text."""

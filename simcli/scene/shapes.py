@@ -84,6 +84,9 @@ class AssetLoader:
         if spec.model is not None:
             from simcli.assets.models import load_model
 
+            read = place.source.models.get(spec.model)
+            if read and (read.source.pbr, read.source.tangents) == (self._pbr, tangents):
+                return read.model(spec.import_), None
             load = functools.partial(load_model, spec.model, spec.import_, pbr=self._pbr, tangents=tangents)
             return self._once((spec.model, spec.import_, tangents), load), None
         if spec.shape in ("terrain", "blocks"):

@@ -16,8 +16,10 @@ _REARRANGED = {"mesh": "faces are rearranged or turned over", "morph target": "o
 _CHANNELS = ("red", "green", "blue", "alpha")
 
 
-def changes_between(old: Inventory, new: Inventory) -> list[str]:
-    """Short phrases, the gravest first. There are none where the files hold the same."""
+def changes_between(old: Inventory | None, new: Inventory | None) -> list[str]:
+    """Short phrases, the gravest first. There are none where the files hold the same, or only one has been listed."""
+    if old is None or new is None:
+        return []
     size = float(np.abs(old["bounds"]).max())
     # Morph targets are laid out over a mesh's vertices, so any change to those rearranges them too.
     same_meshes = old.get("meshes") == new.get("meshes")

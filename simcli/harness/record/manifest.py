@@ -19,8 +19,9 @@ INPUTS = "inputs.json"
 TRAJECTORY = "trajectory.jsonl"
 FRAMES = "frames.jsonl"
 SETS = "sets.jsonl"
+INVENTORY = "inventory.json"
 OWN_FILE = re.compile(
-    r"manifest\.json|inputs\.json|(trajectory|frames|sets)\.jsonl(\.gz)?|(frame|ids|depth)_[0-9]{5,7}\.png"
+    r"(manifest|inputs|inventory)\.json|(trajectory|frames|sets)\.jsonl(\.gz)?|(frame|ids|depth)_[0-9]{5,7}\.png"
 )
 """Every name that a golden's files can have."""
 
@@ -92,6 +93,10 @@ class Manifest:
     @property
     def has_state(self) -> bool:
         return self.run is None or self.run.has_state
+
+    @property
+    def has_inventory(self) -> bool:
+        return INVENTORY in self.files
 
     @property
     def store_every(self) -> int:

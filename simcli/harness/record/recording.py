@@ -19,10 +19,12 @@ from simcli.formats.text import read_bytes
 from simcli.harness.record import logs
 from simcli.harness.record.digests import Table, digest_bytes, digest_pixels
 from simcli.harness.record.inputs import Inputs
+from simcli.harness.record.inventory import checked_inventory
 from simcli.harness.record.manifest import (
     FORMAT,
     FRAMES,
     INPUTS,
+    INVENTORY,
     MANIFEST,
     SETS,
     TRAJECTORY,
@@ -34,6 +36,7 @@ from simcli.harness.record.manifest import (
 from simcli.harness.record.plain import from_plain, parse_json
 from simcli.harness.record.sightings import BACKGROUND
 from simcli.harness.record.stills import Planes, Still
+from simcli.model.inventory import Inventory
 
 _DIGEST = re.compile("[0-9a-f]{16}")
 
@@ -118,6 +121,12 @@ class Recording:
     def inputs(self) -> Inputs:
         with _reading(self.folder / INPUTS) as path:
             return from_plain(Inputs, parse_json(read_bytes(path)))
+
+    def inventory(self) -> Inventory | None:
+        if not self.manifest.has_inventory:
+            return None
+        with _reading(self.folder / INVENTORY) as path:
+            return checked_inventory(parse_json(read_bytes(path)))
 
     def _planes(self, frame: int) -> Planes:
         names = (BACKGROUND, *self.manifest.objects)

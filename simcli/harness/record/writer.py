@@ -15,12 +15,14 @@ from simcli.formats.png import encode_png
 from simcli.harness.record import manifest as layout
 from simcli.harness.record.digests import StateDigester, Table, digest_bytes, digest_pixels
 from simcli.harness.record.inputs import Inputs
+from simcli.harness.record.inventory import inventory_json
 from simcli.harness.record.logs import LogWriter, measure_text
 from simcli.harness.record.manifest import FieldList, Manifest
 from simcli.harness.record.plain import to_json
 from simcli.harness.record.recording import Recording
 from simcli.harness.record.stills import Planes, Still
 from simcli.harness.record.verdict import ScriptLine
+from simcli.model.inventory import Inventory
 
 _ROUGH_DEPTH = np.uint32(0xFFFFF000)
 """Eleven bits of mantissa are enough to show how depth differs, and an exact golden stays small."""
@@ -53,6 +55,7 @@ class Description:
     """The line behind each event of `inputs`, as it was written."""
     members: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The names in each set of bodies."""
+    inventory: Inventory | None = None
 
     def wanted(self) -> Container[int]:
         """The frames whose pixels the writer needs."""
@@ -124,11 +127,14 @@ class Writer(contextlib.ExitStack):
                 self._store(frame, planes)
         inputs.write_bytes(to_json(about.inputs).encode())
         texts = [inputs, *(log.finish() for log in (self._ticks, self._frames, self._sets) if log)]
+        if about.inventory:
+            texts.append(self._folder / layout.INVENTORY)
+            texts[-1].write_bytes(inventory_json(about.inventory).encode())
         groups: dict[tuple[str, ...], list[str]] = {}
         for name, fields in self._fields.items():
             groups.setdefault(tuple(fields), []).append(name)
         # What the first release could write is still written so, and that release can read it.
-        is_plain = about.source == "scene" and about.store_every == (1 if about.driver else 0)
+        is_plain = about.source == "scene" and about.store_every == (1 if about.driver else 0) and not about.inventory
         manifest = Manifest(
             format=1 if is_plain else layout.FORMAT,
             pixel_revision=layout.PIXEL_REVISION,

@@ -11,10 +11,11 @@ from simcli.formats.text import read_bytes, read_text
 from simcli.harness.record.digests import digest_bytes, digest_numbers, digest_pixels, digest_text
 from simcli.harness.record.inputs import Inputs
 from simcli.harness.record.spelling import flatten, spell
-from simcli.model.geometry import Model, Shader, Texture
+from simcli.model.geometry import Model, Part, Shader, Texture
 from simcli.model.scene import Engine, Event, Plugin, Scene, Shape
-from simcli.model.spec.entities import CAMERA, ObjectSpec
+from simcli.model.spec.entities import CAMERA, DEFAULT_MODE, ObjectSpec
 from simcli.model.spec.looks import ShaderSpec
+from simcli.pipeline.fingerprints import fingerprint
 from simcli.scene.user_code import imported_from
 
 _NOT_SETTINGS = ("format", "description", "expect", "object", "bodies")
@@ -62,7 +63,7 @@ def _used_files(scene: Scene) -> Iterator[_Used]:
         yield from _shader_files("", f"pass.{number}", table, shader)
     for item in spec.object:
         if shape := scene.shapes.get(item.name):
-            yield from _shape_files(item, shape)
+            yield from _shape_files(item, shape, scene)
     for given, bodies in zip(spec.bodies, scene.body_sets, strict=True):
         if given.file:
             columns = (bodies.mass, bodies.position, bodies.velocity, bodies.radius)
@@ -90,7 +91,7 @@ def _engine_files(engine: Engine) -> Iterator[_Used]:
             yield _Used("", "asset", f"engine.{file.name}", f"{digest} {file.name}")
 
 
-def _shape_files(item: ObjectSpec, shape: Shape) -> Iterator[_Used]:
+def _shape_files(item: ObjectSpec, shape: Shape, scene: Scene) -> Iterator[_Used]:
     parts, textures = (*shape.model.parts, *shape.model.glow), _textures(shape.model)
     if files := _files_in([item.model, item.heightmap]):
         meshes = [(p.mesh.positions, p.mesh.triangles, p.mesh.normals, p.mesh.uvs, p.mesh.colors) for p in parts]
@@ -100,11 +101,31 @@ def _shape_files(item: ObjectSpec, shape: Shape) -> Iterator[_Used]:
     if textures and (files := _files_in(item.texture or item.model)):
         yield _Used(item.name, "asset", "textures", _value(_image_digests(textures), files))
     if item.model:
-        materials = [list(flatten("", part.material, skip=("texture", "shader"))) for part in parts]
+        materials = [[*flatten("", part.material, skip=("texture", "shader", "pbr")), *_pbr(part)] for part in parts]
         samplers = [list(flatten("", texture, skip=("image",))) for texture in textures]
         yield _Used(item.name, "asset", "materials", _value([json.dumps([materials, samplers])], [item.model]))
+    if item.model and (rig := shape.model.rig) and _is_rigged(item, scene):
+        yield _Used(item.name, "asset", "rig", _value([fingerprint(rig, [p.binding for p in parts])], [item.model]))
     if item.shader and shape.shader:
         yield from _shader_files(item.name, "shader", item.shader, shape.shader)
+
+
+def _pbr(part: Part) -> Iterator[tuple[str, str]]:
+    if pbr := part.material.pbr:
+        yield from flatten("pbr", pbr, skip=("metallic_roughness_map", "normal_map", "occlusion_map", "emissive_map"))
+
+
+def _is_rigged(item: ObjectSpec, scene: Scene) -> bool:
+    """Whether the scene may pose the model, or hangs something on it."""
+    by_script = any(
+        event.verb == "clip" and item.name in (event.subject, event.subject.rpartition(".")[0])
+        for event in scene.events
+    )
+    by_code = (plugin := scene.controllers.get((item.name, DEFAULT_MODE))) is not None and "clip" in (
+        plugin.source or ""
+    )
+    carries = any(spec.joint and spec.parent == item.name for spec in scene.entity_specs)
+    return item.clip is not None or by_script or by_code or carries
 
 
 def _shader_files(owner: str, key: str, table: ShaderSpec, shader: Shader) -> Iterator[_Used]:
@@ -130,7 +151,7 @@ def _value(texts: Iterable[str], files: list[Path]) -> str:
 
 
 def _textures(model: Model) -> list[Texture]:
-    return [part.material.texture for part in (*model.parts, *model.glow) if part.material.texture]
+    return [texture for part in (*model.parts, *model.glow) for texture in part.material.textures]
 
 
 def _image_digests(textures: Iterable[Texture]) -> list[str]:

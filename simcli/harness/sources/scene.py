@@ -56,6 +56,7 @@ class SceneSource:
             driver=driver,
             script=tuple(ScriptLine(event.tick, line_of(event)) for event in scene.events),
             members={bodies.name: bodies.names for bodies in scene.body_sets},
+            inventory=scene.inventory,
         )
 
     def play(self, observe: Callable[[Tick], None], study: Study) -> Generator[Still, None, None]:

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import copy
 import json
 import struct
 from collections import Counter
@@ -34,6 +35,12 @@ class Document:
         asset = self.root.child("asset")
         if not (version := str(asset.fields.get("version", "2"))).startswith("2"):
             raise asset.fault("version", f"this is glTF {version[:20]}", _EXPORT_AS_2)
+
+    def with_json(self, fields: dict[str, object]) -> "Document":
+        """The same buffers and images under other JSON."""
+        other = copy.copy(self)
+        other.root, other._totals = Item(self.source, fields), Counter()
+        return other
 
     def at(self, array: str, index: int, owner: Item, key: str) -> Item:
         """An entry of a top-level array, which the owner names under that key."""
