@@ -14,7 +14,7 @@ from simcli.compiler import CompileError, Routine, routines, target
 from simcli.compiler.llvm import machine
 from simcli.model.gravity import GravitySpec
 from simcli.sim.gravity import choose_engine
-from simcli.sim.gravity.compiled import kernels
+from simcli.sim.gravity.compiled import mutual
 from tests.support import ROOT
 from tests.support.nbody import cloud
 from tests.support.processes import SIMCLI, run_simcli, running
@@ -92,7 +92,7 @@ def test_an_error_in_llvm_is_one_message_and_gravity_goes_on_with_numpy(compiles
     monkeypatch.setattr(machine, "compile_object", fail)
     with pytest.raises(CompileError, match=r"could not compile scaled \(cannot select this\)\. Use --backend numpy"):
         run()
-    monkeypatch.setattr(kernels.pull_both_ways, "_kernels", {})
+    monkeypatch.setattr(mutual.pull_both_ways, "_kernels", {})
     with pytest.warns(SimcliWarning, match="so numpy moves the masses"):
         assert choose_engine(GravitySpec(), cloud(3000), 1000) == "numpy"
 

@@ -77,22 +77,22 @@ def choose_engine(spec: GravitySpec, bodies: Bodies, ticks: int) -> Engine:
 
 
 def all_routines() -> list[Variant]:
-    from simcli.sim.gravity.compiled import kernels, steps
+    from simcli.sim.gravity.compiled import kernels, mutual, steps
 
     return list(
-        map(Variant, (kernels.pull, kernels.pull_both_ways, kernels.walk, kernels.add_depths, steps.plain_steps))
+        map(Variant, (kernels.pull, mutual.pull_both_ways, kernels.walk, kernels.add_depths, steps.plain_steps))
     )
 
 
 def _routines_for(spec: GravitySpec, count: int, sources: int) -> list[Variant]:
     """Those that most of the time will go to. Others are built when they are first needed."""
-    from simcli.sim.gravity.compiled import kernels, steps
+    from simcli.sim.gravity.compiled import kernels, mutual, steps
 
     if runs_whole_steps(spec, count):
         return [Variant(steps.plain_steps)]
     if spec.solver == "tree":
         return [Variant(kernels.pull), Variant(kernels.walk)]
-    return [Variant(kernels.pull_both_ways if _worth_both_ways(sources, sources) else kernels.pull)]
+    return [Variant(mutual.pull_both_ways if _worth_both_ways(sources, sources) else kernels.pull)]
 
 
 def _worth_both_ways(free_sources: int, sources: int) -> bool:

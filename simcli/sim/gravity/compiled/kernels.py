@@ -24,19 +24,15 @@ from simcli.sim.gravity.compiled.lanes import (
     FIELDS,
     READ,
     WRITTEN,
-    Vector,
     add_pull,
-    add_scaled,
     lane_numbers,
     narrow,
     offset_to,
     squared,
     zeros,
 )
-from simcli.sim.gravity.direct import BLOCK, STRENGTH, inverse_cube
+from simcli.sim.gravity.direct import BLOCK, STRENGTH
 from simcli.sim.gravity.tree import gap
-
-TILE_SIZE = BLOCK * 8
 
 
 @routine(READ, READ, Array(np.int64), np.float64, WRITTEN, width=narrow)
@@ -55,57 +51,6 @@ def pull(targets: Memory, points: Memory, chosen: Memory, softening: Lanes, out:
         for lane in Range(np.minimum(count - start, width())):
             for axis, total in enumerate(totals):
                 out[(start + lane) * 3 + axis] = total.lane(lane)
-
-
-@routine(READ, np.int64, np.int64, np.float64, WRITTEN, WRITTEN, width=narrow)
-@unchecked()
-def pull_both_ways(blocks: Memory, own: Lanes, count: Lanes, softening: Lanes, tile: Memory, out: Memory) -> None:
-    """For one block, of `count` points: its pull on each earlier point, and that of all up to its end on it.
-
-    `blocks` is (blocks, 4, 64), and `out` is (blocks, 3, 64). Square roots and divisions set the pace, so each 1 / r³
-    is used again for the opposite pull, once a tile of them has been transposed.
-    """
-
-    def point(block: Lanes, place: Lanes, onward: int = 0) -> Vector:
-        fields = blocks.after(block * 4 * BLOCK + place)
-        return tuple(fields[field * BLOCK + onward] for field in range(4))
-
-    def positions(block: Lanes, first: Lanes) -> Vector:
-        return tuple(blocks.load((block * 4 + axis) * BLOCK + first) for axis in range(3))
-
-    def totals(block: Lanes, first: Lanes) -> list[Var]:
-        return [Var(out.load((block * 3 + axis) * BLOCK + first)) for axis in range(3)]
-
-    def put(block: Lanes, first: Lanes, values: list[Var]) -> None:
-        for axis, value in enumerate(values):
-            out.store((block * 3 + axis) * BLOCK + first, value)
-
-    def add_block(first: Lanes, sums: list[Var]) -> None:
-        put(own, first, [total + part for total, part in zip(totals(own, first), sums, strict=True)])
-
-    for at in Range(0, (own + 1) * 3 * BLOCK, width()):
-        out.store(at, 0.0)
-    for other in Range(own):
-        for first in Range(0, count, width()):
-            targets, sums = positions(own, first), zeros()
-            softened = np.where(first + lane_numbers() < count, softening, np.inf)
-            for place in Range(BLOCK):
-                source = point(other, place)
-                offset = offset_to(source, targets)
-                tile.store(place * width(), weight := inverse_cube(squared(offset) + softened))
-                add_scaled(sums, offset, weight * source[STRENGTH])
-            add_block(first, sums)
-            for start in Range(0, BLOCK, width()):
-                others, opposite = positions(other, start), totals(other, start)
-                for column, weight in enumerate(tile.after(start * width()).gather(lane_numbers() * width(), width())):
-                    source = point(own, first, column)
-                    add_scaled(opposite, offset_to(source, others), weight * source[STRENGTH])
-                put(other, start, opposite)
-    for first in Range(0, count, width()):
-        targets, sums = (*positions(own, first), first + lane_numbers()), zeros()
-        for place in Range(count):
-            add_pull(sums, (*point(own, place), place), targets, softening)
-        add_block(first, sums)
 
 
 @routine(READ, READ, Array(np.int64), READ, Array(np.int64, writable=True))

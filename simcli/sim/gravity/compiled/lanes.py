@@ -1,5 +1,7 @@
 """Bodies side by side in the lanes of a vector. Each lane's sum keeps its order, so the bits are numpy's."""
 
+import math
+
 import numpy as np
 
 from simcli.base.arrays import F64
@@ -23,10 +25,10 @@ def lane_numbers() -> Lanes:
     return np.arange(width(), dtype=np.int32)
 
 
-def scratch(size: int) -> F64:
-    """Zeros, aligned to a cache line."""
-    space = np.zeros(size + 8)
-    return space[-space.__array_interface__["data"][0] // 8 % 8 :][:size]
+def scratch(*shape: int) -> F64:
+    """Not filled, and aligned to a cache line."""
+    space = np.empty(math.prod(shape) + 8)
+    return space[-space.ctypes.data // 8 % 8 :][: len(space) - 8].reshape(shape)
 
 
 def zeros() -> list[Var]:

@@ -21,6 +21,7 @@ def take_plain_steps(system: System, motion: Motion, watched: I64, step: float, 
     method, count = FIXED_STEP[system.spec.integrator], len(system.free)
     lanes, kernel = scratch(_SIZE), plain_steps.build("compiled")
     rows = lanes.reshape(-1, BLOCK)[:, :count]
+    lanes[:] = 0.0
     lanes[_ROW : _ROW + 2 * BLOCK] = np.inf  # no body, and no pull, in the lanes left over
     softening = np.where(system.free, system.softening_squared, np.inf)
     rows[:] = np.concatenate(

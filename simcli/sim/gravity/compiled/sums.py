@@ -1,13 +1,12 @@
 """Splits the sums over many bodies into tasks for the kernels, each short enough for Ctrl-C to be felt."""
 
 import functools
-import threading
 
 import numpy as np
 
 from simcli.base.arrays import F64
 from simcli.base.threads import Threads
-from simcli.sim.gravity.compiled import kernels
+from simcli.sim.gravity.compiled import kernels, mutual
 from simcli.sim.gravity.compiled.lanes import scratch
 from simcli.sim.gravity.direct import BLOCK
 from simcli.sim.gravity.tree import Groups, Tree
@@ -32,25 +31,19 @@ def pull(targets: F64, sources: F64, softening: float, threads: Threads) -> F64:
 
 def pull_each_other(points: F64, softening: float, threads: Threads) -> F64:
     """The same as `pull(points, points)`, a third sooner."""
-    count = len(points)
-    starts = range(0, count, BLOCK)
+    count, block_count = len(points), -(-len(points) // BLOCK)
     jobs = min(threads.jobs, 1 + count * count // (4 * _PAIRS_IN_A_TASK))
-    wave = min(len(starts), max(jobs, _FLOATS_IN_A_WAVE // (3 * count)))
-    parts, result = np.empty((wave, len(starts), 3 * BLOCK)), np.zeros((len(starts), 3 * BLOCK))
-    tile_of = functools.cache(lambda thread: scratch(kernels.TILE_SIZE))
-    padded = np.zeros((len(starts) * BLOCK, 4))
+    wave = min(block_count, max(jobs, _FLOATS_IN_A_WAVE // (3 * count)))
+    parts, result = scratch(wave, block_count, 3 * BLOCK), np.zeros((block_count, 3 * BLOCK))
+    padded, blocks = np.zeros((block_count * BLOCK, 4)), scratch(block_count, 4, BLOCK)
     padded[:count] = points[:, :4]
-    blocks, kernel = padded.reshape(-1, BLOCK, 4).swapaxes(1, 2).copy(), kernels.pull_both_ways.build("compiled")
-
-    def work(start: int) -> None:
-        own, tile = start // BLOCK, tile_of(threading.get_ident())
-        kernel(blocks, own, min(BLOCK, count - start), softening, tile, parts[own % wave])
-
-    for first in range(0, len(starts), wave):
-        some = starts[first : first + wave]
-        threads.run(work, reversed(some), jobs)
-        for start, part in zip(some, parts, strict=False):
-            result[: start // BLOCK + 1] += part[: start // BLOCK + 1]
+    blocks[:] = padded.reshape(-1, BLOCK, 4).swapaxes(1, 2)
+    kernel, tiles = mutual.pull_both_ways.build("compiled"), [scratch(mutual.TILE_SIZE) for _ in range(jobs)]
+    for start in range(0, block_count, wave):
+        stop, tickets = min(start + wave, block_count), np.zeros(1, np.int64)
+        threads.run(functools.partial(kernel, blocks, count, start, stop, softening, tickets, parts), tiles)
+        for own, part in zip(range(start, stop), parts, strict=False):
+            result[: own + 1] += part[: own + 1]
     return result.reshape(-1, 3, BLOCK).swapaxes(0, 1).reshape(3, -1)[:, :count]
 
 
