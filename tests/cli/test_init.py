@@ -25,12 +25,16 @@ def source():
     return yaml.safe_load(WORKFLOW.read_text(encoding="utf-8"))["env"]["SIMCLI_SOURCE"]
 
 
+def steps():
+    return yaml.safe_load(WORKFLOW.read_text(encoding="utf-8"))["jobs"]["test"]["steps"]
+
+
 def test_nothing_is_overwritten(simcli):
     write("new/scenes/starter.toml", "mine")
     assert "kept   new/scenes/starter.toml" in simcli("init", "new").output
     before = files_in(".")
     assert "wrote" not in simcli("init", "new").output
-    assert files_in(".") == before and before["new/scenes/starter.toml"] == b"mine" and len(before) == 6
+    assert files_in(".") == before and before["new/scenes/starter.toml"] == b"mine" and len(before) == 7
     simcli("init", "new/scenes/starter.toml", status=2)
 
 
@@ -54,9 +58,49 @@ def test_the_workflow_keeps_the_cache_and_uploads_the_results(simcli):
     assert not any(re.search(rb"install\W+simcli\b", text) for text in files_in(".").values())
 
 
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
-def test_the_workflow_passes_actionlint(simcli):
+@pytest.mark.parametrize(
+    ("engine", "needed"),
+    [
+        ("c", ["make -C scenes"]),
+        ("pygame", ['"pygame"']),
+        ("mujoco", ['"mujoco"', "libegl1"]),
+        ("gymnasium", ['"gymnasium[classic-control]"']),
+    ],
+)
+def test_the_workflow_gets_what_the_engine_needs_before_the_checks(simcli, engine, needed):
+    simcli("init", "--engine", engine)
+    commands = [step.get("run", "") for step in steps()]
+    assert all(text in "".join(commands[: commands.index("simcli test")]) for text in needed)
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="there is no bash")
+@pytest.mark.parametrize(("status", "fails", "output"), [(0, False, ""), (1, False, "changed=true\n"), (2, True, "")])
+def test_changed_goldens_do_not_fail_a_pull_request_but_a_broken_diff_does(simcli, status, fails, output):
     simcli("init")
+    (step,) = (step for step in steps() if step.get("id") == "diff")
+    write("output", "")
+    script = f"GITHUB_OUTPUT=output; simcli() {{ return {status}; }}; {step['run']}"
+    assert bool(subprocess.run(["bash", "-ec", script]).returncode) == fails
+    assert Path("output").read_text() == output and "pull_request" in step["if"]
+
+
+def test_git_takes_the_goldens_and_the_schema_as_generated(simcli):
+    simcli("init")
+    run("git", "init")
+    names = ["golden/starter/frames.jsonl", "scenes/scene.schema.json", "scenes/starter.toml"]
+    assert run("git", "check-attr", "linguist-generated", *names).split()[2::3] == ["set", "set", "unspecified"]
+
+
+def test_what_a_kept_file_may_lack_is_said(simcli):
+    assert "linguist-generated" not in simcli("init").output
+    again = simcli("init", "--engine", "c").output
+    assert "golden/** linguist-generated" in again and "may not run the c starter" in again
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+@pytest.mark.parametrize("arguments", [[], ["--engine", "mujoco"]])
+def test_the_workflow_passes_actionlint(simcli, arguments):
+    simcli("init", *arguments)
     subprocess.run(["actionlint", WORKFLOW], check=True)
 
 

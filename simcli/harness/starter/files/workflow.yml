@@ -15,6 +15,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # simcli reads older goldens and assets from git
 
       - uses: actions/setup-python@v6
         with:
@@ -30,7 +32,7 @@ jobs:
 
       - name: Restore the compiled kernels
         id: cache
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v6
         with:
           path: ${{ env.SIMCLI_CACHE_DIR }}
           key: ${{ steps.install.outputs.cache-key }}
@@ -42,7 +44,7 @@ jobs:
       # Saved before the tests, so that a failing run keeps them too.
       - name: Save them
         if: steps.cache.outputs.cache-hit != 'true'
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v6
         with:
           path: ${{ env.SIMCLI_CACHE_DIR }}
           key: ${{ steps.install.outputs.cache-key }}
@@ -54,10 +56,16 @@ jobs:
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         run: pytest
 
+      # HEAD merges the pull request into its base. Status 1 only says that goldens changed.
+      - name: Explain the change of goldens
+        id: diff
+        if: ${{ !cancelled() && steps.install.outcome == 'success' && github.event_name == 'pull_request' }}
+        run: simcli diff HEAD^1 || { [ $? -eq 1 ] && echo "changed=true" >> "$GITHUB_OUTPUT"; }
+
       # To accept a change, download this and run: simcli accept --results simcli-results.zip
       - name: Upload the report
-        if: failure()
-        uses: actions/upload-artifact@v4
+        if: ${{ failure() || steps.diff.outputs.changed }}
+        uses: actions/upload-artifact@v7
         with:
           name: simcli-results
           path: simcli-results/
