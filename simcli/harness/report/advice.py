@@ -16,8 +16,9 @@ def with_commands(verdict: Verdict, results: Path, acceptable: bool) -> Verdict:
     scene, reproduce = scene_word(verdict), None
     if verdict.scene and verdict.first_frame is not None:
         backend = ("--backend", verdict.backend) if verdict.backend not in ("", "software") else ()
-        # Without the comma it would be a count of frames.
-        reproduce = command_line("render", scene, "--frames", f"{verdict.first_frame},", *backend, *_sets(verdict))
+        plane = [f"--{p.shows}" for p in verdict.pictures if p.frame == verdict.first_frame and p.shows != "color"]
+        frames = ("--frames", f"{verdict.first_frame},")  # without the comma it would be a count of frames
+        reproduce = command_line("render", scene, *frames, *plane, *backend, *_sets(verdict))
     elif verdict.scene and verdict.first_tick is not None:
         reproduce = command_line("dump", scene, "--ticks", str(verdict.first_tick), *_sets(verdict))
     accept = command_line("accept", scene, *accept_options(verdict, results)) if acceptable else None

@@ -55,7 +55,8 @@ def _scene(verdict: Verdict, results: Path) -> Entry:
     status = "error" if verdict.exit_status > 1 else verdict.status
     entry = Entry(verdict.name, status, verdict.cause, verdict.summary, lines, verdict.scene)
     scene = verdict.scene and scene_word(verdict)
-    facts = {"scene": scene, "back end": verdict.backend, "driver": verdict.driver, "golden": verdict.golden}
+    backend = "" if verdict.backend == "software" else verdict.backend  # an engine that draws has that name too
+    facts = {"scene": scene, "back end": backend, "driver": verdict.driver, "golden": verdict.golden}
     entry.facts = {label: text for label, text in facts.items() if text}
     if verdict.status == "pass":
         return entry
@@ -80,7 +81,7 @@ def _scene(verdict: Verdict, results: Path) -> Entry:
         frames = Frames(verdict, folder)
         entry.timeline, entry.shots = frames.timeline(), frames.shots
     if divergence := verdict.divergence:
-        entry.plot = lambda: scene_plot(divergence, verdict.script, folder)
+        entry.plot = lambda: scene_plot(verdict, divergence, folder)
     return entry
 
 

@@ -79,4 +79,5 @@ def headline(entries: Iterable[Entry]) -> str:
 
 
 def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+    """In the middle, since a traceback or a numbered name says most at its end."""
+    return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}"

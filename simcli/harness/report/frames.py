@@ -1,6 +1,7 @@
 """Which frames of a scene the page shows, and what it says of each."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 from simcli.base.errors import SimcliError
 from simcli.harness.record.digests import Table
+from simcli.harness.record.manifest import FRAMES
 from simcli.harness.record.recording import open_recording
 from simcli.harness.record.results import ACTUAL, EXPECTED, image_file
 from simcli.harness.record.verdict import Picture, Span, Verdict
@@ -16,6 +18,7 @@ from simcli.harness.report.gallery import spread
 from simcli.harness.wording import count_of, frames_in
 
 _MOST_SPANS, _MOST_BOXES = 400, 12
+_STATES = {"color": "differs", "depth": "differs in depth", "ids": "differs in ids"}
 
 
 def timeline(frames: int, differing: Sequence[Span], ends: tuple[str, str]) -> dict[str, Any]:
@@ -35,20 +38,23 @@ class Frames:
 
     def __init__(self, verdict: Verdict, folder: Path) -> None:
         self._verdict, self._folder = verdict, folder
-        self._golden = verdict.frames if verdict.cause != "missing" else 0
-        with contextlib.suppress(SimcliError):
-            self._golden = open_recording(folder / EXPECTED).manifest.frames
+        self._golden = verdict.golden_frames or verdict.frames * (verdict.cause != "missing")
+        if verdict.golden_frames is None:  # the first release did not say
+            with contextlib.suppress(SimcliError):
+                self._golden = open_recording(folder / EXPECTED).manifest.frames
         self._shared = min(self._golden, verdict.frames)
 
-    def timeline(self) -> dict[str, Any]:
+    def timeline(self) -> dict[str, Any] | None:
         verdict, shared = self._verdict, self._shared
         frames = max(verdict.frames, self._golden, *(picture.frame + 1 for picture in verdict.pictures))
+        if frames == 1:
+            return None
         shown = timeline(shared, verdict.differing_frames, ("0", str(frames - 1)))
         if frames > shared:
             whose = "only in the golden" if self._golden > shared else "not in the golden" if shared else "not compared"
             shown["alone"] = {"from": shared, "tally": f"{count_of(frames - shared, 'frame')} {whose}"}
         tally = shown["tally"] if shared else None
-        return shown | {"frames": frames, "tally": tally, "ticksPerFrame": verdict.ticks_per_frame}
+        return shown | {"frames": frames, "tally": tally}
 
     def shots(self) -> list[Shot]:
         def rank(picture: Picture) -> tuple[bool, bool]:
@@ -61,20 +67,37 @@ class Frames:
         seen = [_sightings(self._folder / side, frames) for side in (EXPECTED, ACTUAL)]
         return [self._shot(picture, *(side.get(picture.frame, {}) for side in seen)) for picture in pictures]
 
+    @functools.cached_property
+    def _ticks(self) -> dict[int, int]:
+        """Of the frames with pictures. A loop in pytest may draw after any tick, so its log says which."""
+        frames, step = {picture.frame for picture in self._verdict.pictures}, self._verdict.ticks_per_frame
+        ticks = {frame: frame * step for frame in frames if step}
+        for side in () if step else (EXPECTED, ACTUAL):
+            with contextlib.suppress(SimcliError):
+                heads = enumerate(open_recording(self._folder / side).heads(FRAMES))
+                ticks |= {frame: head["tick"] for frame, head in heads if frame in frames and "tick" in head}
+        return ticks
+
     def _opening(self) -> list[Picture]:
         """The first frame that differs and, ahead of it, the nearest with both pictures, if it lacks one."""
         verdict = self._verdict
         first = verdict.first_frame
         if first is None and verdict.first_tick is None:  # the lengths are all that differs
             return [picture for picture in verdict.pictures if picture.frame >= self._shared][:1]
-        goal = (verdict.first_tick or 0) / verdict.ticks_per_frame if first is None else first
-        nearest = sorted(verdict.pictures, key=lambda picture: (not picture.differs, abs(picture.frame - goal)))
+
+        def distance(picture: Picture) -> int:
+            if first is None:
+                return abs(self._ticks.get(picture.frame, 0) - (verdict.first_tick or 0))
+            return abs(picture.frame - first)
+
+        nearest = sorted(verdict.pictures, key=lambda picture: (not picture.differs, distance(picture)))
         return [*filter(_paired, nearest)][:1] + nearest[:1]
 
     def _shot(self, picture: Picture, expected: Table, actual: Table) -> Shot:
         verdict, frame = self._verdict, picture.frame
-        absent = {"expected": "The golden has pictures of its key frames only", "actual": "No picture was kept"}
-        state = "differs" if picture.differs else "the same"
+        why = picture.absent[:1].upper() + picture.absent[1:].removesuffix(".")
+        absent = {"expected": why or "The golden stores pictures of some frames only", "actual": "No picture was kept"}
+        state, tick = _STATES[picture.shows] if picture.differs else "passes", self._ticks.get(frame)
         if not self._golden:
             state, absent["expected"] = "not compared", "There is no golden to compare with"
         elif frame >= self._golden:
@@ -84,7 +107,9 @@ class Frames:
         facts = {
             "frame": frame,
             "label": f"frame {frame}",
-            "note": f"tick {frame * verdict.ticks_per_frame} · {state}",
+            "tick": tick,
+            "note": state if tick is None else f"tick {tick} · {state}",
+            "preview": None if picture.shows == "color" else picture.shows,
             "differs": picture.differs,
             "boxes": _boxes(verdict, frame, expected, actual) if picture.differs else [],
             "absent": absent,

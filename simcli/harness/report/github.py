@@ -78,7 +78,8 @@ def summary(title: str, entries: Sequence[Entry], report: str | None, room: int 
 
 
 def _failure(entry: Entry) -> str:
-    lines = [shortened(printable(line), _LONGEST_LINE) for line in (*entry.finding.split("\n"), *entry.lines)[:30]]
+    lines = [shortened(printable(line), _LONGEST_LINE) for line in (*entry.finding.split("\n"), *entry.lines)]
+    lines = lines if len(lines) <= 30 else [*lines[:10], "…", *lines[-19:]]
     fence = _ticks("\n".join(lines), 3)
     return "\n".join((f"#### {_code(entry.name)}", "", f"{fence}text", *lines, fence))
 

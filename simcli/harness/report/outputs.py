@@ -31,6 +31,8 @@ class Outputs:
     say: Callable[[str], None]
     junit: Path | None = None
     html: Path | None = None
+    scenes: Path | None = None
+    """The results folder that has the scenes' own folders, if that is not `results`."""
 
     def write(self, outcomes: "Sequence[Outcome]", passed: bool) -> None:
         usual = UsualReport(self.results, self.command, self.say)
@@ -43,7 +45,7 @@ class Outputs:
         from simcli.harness.report.entries import NO_SCENES, entries_of
         from simcli.harness.wording import shown_path, some_of
 
-        entries = [*entries_of(outcomes, self.results)]
+        entries = [*entries_of(outcomes, self.scenes or self.results)]
         report = None
         if self.html:
             from simcli.harness.report.html import write_html

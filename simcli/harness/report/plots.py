@@ -1,9 +1,10 @@
 """Expected and actual trajectories, thinned out for the page to plot."""
 
+import contextlib
 import itertools
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,15 @@ from typing import Any
 import numpy as np
 
 from simcli.base.arrays import F64
-from simcli.base.errors import InputError
+from simcli.base.errors import InputError, SimcliError
 from simcli.harness.judge.tables import TableDifference
 from simcli.harness.judge.tables.difference import read_pair
 from simcli.harness.judge.tables.rows import match_rows
 from simcli.harness.record.digests import Table, Values
-from simcli.harness.record.results import read_trajectory
-from simcli.harness.record.verdict import Divergence, ScriptLine
+from simcli.harness.record.manifest import TRAJECTORY
+from simcli.harness.record.recording import open_recording
+from simcli.harness.record.results import ACTUAL, read_trajectory
+from simcli.harness.record.verdict import Divergence, ScriptLine, Verdict
 
 Plot = dict[str, Any]
 Fields = dict[str, bool]
@@ -65,13 +68,13 @@ class _Series:
         return plain | ({"actual": actual} if self.differs else {})
 
 
-def scene_plot(divergence: Divergence, script: Sequence[ScriptLine], folder: Path) -> Plot | None:
+def scene_plot(verdict: Verdict, divergence: Divergence, folder: Path) -> Plot | None:
     """Reads the logs twice, to find what differs and then to sample it, so that they need not fit in memory."""
 
     def ticks() -> Iterator[tuple[Table, ...]]:
         return itertools.zip_longest(*(read_trajectory(folder, side) for side in ("expected", "actual")), fillvalue={})
 
-    entities: dict[str, Fields] = {divergence.entity: {divergence.field: True} if divergence.field else {}}
+    entities: dict[str, Fields] = {divergence.entity: {}}
     count = 0
     for expected, actual in ticks():
         count += 1
@@ -82,6 +85,8 @@ def scene_plot(divergence: Divergence, script: Sequence[ScriptLine], folder: Pat
                 for key, value in (first | second).items():
                     if not fields.get(key) and not (isinstance(value, str) and _DIGEST.fullmatch(value)):
                         fields[key] = bool(expected and actual) and _differ(first.get(key), second.get(key))
+    if divergence.field in (lead := entities[divergence.entity]):
+        entities[divergence.entity] = {divergence.field: True} | lead
     series, stride, rows = _chosen(entities), _stride(count), ticks()
     for start in range(0, count, _TICKS_AT_ONCE):
         block = [*itertools.islice(rows, _TICKS_AT_ONCE)]
@@ -91,7 +96,8 @@ def scene_plot(divergence: Divergence, script: Sequence[ScriptLine], folder: Pat
             for each in members:
                 each.add(np.array([x, x, *map(each.numbers, sides)]), stride, divergence.tick)
     mark = {"x": divergence.tick, "entity": divergence.entity, "field": divergence.field}
-    return _plot("tick", entities, series, mark, _events(script, divergence.tick))
+    plot = _plot("tick", entities, series, mark)
+    return plot and plot | _events(verdict, folder, divergence.tick)
 
 
 def table_plot(expected_file: Path, actual_file: Path, difference: TableDifference) -> Plot | None:
@@ -130,7 +136,7 @@ def table_plot(expected_file: Path, actual_file: Path, difference: TableDifferen
         rows, (wanted, given, _) = members[each.entity], columns[each.name]
         each.add(np.array([range(len(rows)), x[rows], wanted[rows], given[rows]]), _stride(len(rows)), x[diverging])
     mark = {"x": float(x[diverging]), "entity": owners[diverging], "field": first.column}
-    return _plot(clock or "line", entities, series, mark, [])
+    return _plot(clock or "line", entities, series, mark)
 
 
 def _differ(first: Any, second: Any) -> Any:
@@ -183,18 +189,28 @@ def _short(value: float) -> float | None:
     return None if not math.isfinite(value) else int(value) if value.is_integer() and abs(value) < 1e15 else value
 
 
-def _events(script: Sequence[ScriptLine], near: int) -> list[dict[str, Any]]:
-    """A line that holds a key, or repeats over a range, is one event that lasts."""
-    events: dict[str, dict[str, Any]] = {}
-    for line in script:
-        events.setdefault(line.text, {"x": line.tick, "text": line.text})["until"] = line.tick
-    nearest = sorted(events.values(), key=lambda event: max(event["x"] - near, near - event["until"]))
-    return sorted(nearest[:_MOST_EVENTS], key=lambda event: event["x"])
+def _loop_inputs(folder: Path) -> Iterator[ScriptLine]:
+    with contextlib.suppress(SimcliError):
+        for tick, head in enumerate(open_recording(folder / ACTUAL).heads(TRAJECTORY)):
+            if head.get("input") is not None:
+                yield ScriptLine(tick - 1, str(head["input"]))
 
 
-def _plot(
-    axis: str, entities: Mapping[str, Fields], series: list[_Series], mark: dict[str, Any], events: Collection[Any]
-) -> Plot | None:
+def _events(verdict: Verdict, folder: Path, near: int) -> dict[str, Any]:
+    """A line that holds a key or repeats is one event that lasts, and so is a loop's input until it changes."""
+    events: list[dict[str, Any]] = []
+    latest: dict[str, dict[str, Any]] = {}
+    for line in verdict.script if verdict.ticks_per_frame else _loop_inputs(folder):
+        event = latest.get(line.text)
+        if not event or (not verdict.ticks_per_frame and line.tick > event["until"] + 1):
+            events.append(event := {"x": line.tick, "text": line.text})
+        event["until"], latest[line.text] = line.tick, event
+    events.sort(key=lambda event: max(event["x"] - near, near - event["until"]))
+    end = min((event["x"] for event in events[_MOST_EVENTS:] if event["x"] > near), default=None)
+    return {"events": sorted(events[:_MOST_EVENTS], key=lambda event: event["x"]), "eventsEnd": end}
+
+
+def _plot(axis: str, entities: Mapping[str, Fields], series: list[_Series], mark: dict[str, Any]) -> Plot | None:
     series = [each for each in series if np.isfinite(each.points[2:]).any()]
     if not any(each.differs for each in series):
         return None
@@ -207,4 +223,4 @@ def _plot(
     for name, members in itertools.groupby(series, lambda each: each.entity):
         fields = [each.plain() for each in members]
         plotted.append({"name": name, "fields": fields, "more": len(entities[name]) - len(fields)})
-    return {"axis": axis, "entities": plotted, "more": len(entities) - len(plotted), "mark": mark, "events": events}
+    return {"axis": axis, "entities": plotted, "more": len(entities) - len(plotted), "mark": mark, "events": []}

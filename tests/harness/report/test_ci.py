@@ -128,3 +128,9 @@ def test_each_kind_of_failure_comes_ahead_of_repeats():
     entries += [Entry("gone.png", "fail", "missing", ""), Entry("state.csv", "fail", "values", "")]
     for text in ("\n".join(github.annotations(entries)), github.summary("simcli compare", entries, None)):
         assert re.findall(r"\w+\.(?:png|csv)", text)[:4] == ["0.png", "gone.png", "state.csv", "1.png"]
+
+
+def test_a_long_traceback_keeps_its_end():
+    entries = [Entry("game", "error", None, "the engine raised\n" + "  File 'game.py', in step\n" * 500 + "KeyError")]
+    for text in (next(github.annotations(entries)), github.summary("simcli test", entries, None)):
+        assert "the engine raised" in text and "KeyError" in text and len(text) < 5000

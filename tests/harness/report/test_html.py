@@ -1,5 +1,9 @@
 import base64
+import functools
 import io
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +15,18 @@ from tests.support.goldens import YARD, edit, write_scene
 from tests.support.reports import flat, page_data, write_pair
 
 REPORT = Path("simcli-results/report.html")
+LOOP = """
+import os
+import numpy as np
+
+def test_loop(golden):
+    with golden.record() as run:
+        for tick in range(10):
+            x = tick * int(os.environ["SPEED"])
+            run.tick({"x": x}, input=["left", "right"][tick // 3 % 2] if tick else None)
+            if tick in (1, 4, 9):
+                run.frame(np.eye(20, k=x, dtype=np.uint8) * 255)
+"""
 
 
 def picture(data, shot, role):
@@ -145,3 +161,14 @@ def test_a_plot_of_much_noise_is_bounded_and_keeps_each_extreme(simcli):
         shown = np.array([field["expected"], field["actual"], np.subtract(field["actual"], field["expected"])])
         whole = np.array([expected[:, column], actual[:, column], (actual - expected)[:, column]])
         assert (shown.min(axis=1) == whole.min(axis=1)).all() and (shown.max(axis=1) == whole.max(axis=1)).all()
+
+
+def test_a_loop_in_pytest_has_its_frames_at_their_own_ticks(simcli):
+    Path("test_it.py").write_text(LOOP)
+    run = functools.partial(subprocess.run, capture_output=True)
+    run([sys.executable, "-m", "pytest", "--regen-all"], check=True, env=os.environ | {"SPEED": "1"})
+    run([sys.executable, "-m", "pytest"], env=os.environ | {"SPEED": "2"})
+    (entry,) = page_data("simcli-results/pytest-report.html")["entries"]
+    assert {shot["frame"]: shot["tick"] for shot in entry["shots"]} == {0: 1, 1: 4, 2: 9}
+    events = [(event["text"], event["x"], event["until"]) for event in entry["plot"]["events"]]
+    assert events == [("left", 0, 1), ("right", 2, 4), ("left", 5, 7), ("right", 8, 8)]

@@ -11,6 +11,7 @@ import pytest
 
 from simcli.formats.images import read_rgba8
 from tests.support import missing
+from tests.support.engines import write_game
 from tests.support.goldens import YARD, edit, write_scene
 from tests.support.pages import choose, frame, press, ticked, values
 from tests.support.reports import broken_suite, flat, write_pair
@@ -46,7 +47,7 @@ def test_without_its_expected_picture_it_says_why_and_opens_on_the_nearest(simcl
     simcli("test", *NUMPY, status=1)
     page = visit()
     assert (frame(page), captions(page), page.locator(".absent").count()) == (9, ["Expected", "Actual", "Diff"], 0)
-    assert "The golden has pictures of its key frames only" in page.text_content(".detour")
+    assert "The golden stores pictures of some frames only" in page.text_content(".detour")
     page.click(".detour button:text-is('frame 6')")
     page.wait_for_selector(".absent")
     assert frame(page) == 6
@@ -140,6 +141,35 @@ def test_ticked_failures_are_accepted_by_one_command(simcli, visit):
     paste(ticked(page))
     assert {path.name for path in Path("my golden").glob("[!.]*")} == {"a", odd} and not Path("x").exists()
     simcli("test", *other)
+
+
+def test_an_engines_failures(simcli, visit, monkeypatch):
+    write_game(step="if bug('crash'): self.x = {}['speed']")
+    bugs = ("jump", "deep", "crash")
+    for bug in bugs:
+        shutil.copy("scenes/game.toml", f"scenes/{bug}.toml")
+    simcli("test", *bugs[:2], "--update")
+    for bug in bugs:
+        monkeypatch.setenv("BUG", bug)
+        simcli("test", bug, status=1 + (bug == "crash"))
+    page = visit()
+    assert page.text_content(".log").endswith("KeyError: 'speed'")
+
+    choose(page, "jump")
+    assert captions(page) == ["Expected", "Actual", "Diff"] and f"tick {2 * frame(page)} " in page.text_content(
+        ".status"
+    )
+    plotted = values(page, ".plot")
+    assert [plotted[key] for key in ("tick", "expected", "actual", "last input")] == ["11", "1", "1.1", "10 tap Space"]
+    page.select_option("[aria-label=Field]", label="mode")
+    assert values(page, ".plot")["actual"] == "jump" and "run" in page.text_content(".plot svg")
+
+    choose(page, "deep")
+    press(page, "z")
+    assert page.locator("figcaption mark").all_text_contents() == ["depth", "depth"]
+    assert values(page) == {"pixel": "50, 10"}, "levels of grey are not shown as if they were metres"
+    paste(page.text_content("[data-command=Reproduce] code") + " -o out")
+    assert [path.suffix for path in Path("out").rglob("*depth*.*")] == [".npy"]
 
 
 @pytest.fixture

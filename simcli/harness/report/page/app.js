@@ -62,11 +62,12 @@ async function show(index) {
   const leaving = new AbortController();
   const place = places.get(index) ?? {};
   const { timeline, shots } = entry;
+  const [finding, ...log] = entry.summary.split("\n");
   const viewer = shots.length ? new Viewer(leaving.signal, place.viewer) : null;
-  const plot = entry.plot && new Plot(entry.plot, leaving.signal, (tick) => scrubber?.seek(tick / timeline.ticksPerFrame), place.plot);
+  const plot = entry.plot && new Plot(entry.plot, leaving.signal, (tick) => scrubber?.seek(tick, "tick"), place.plot);
   const scrubber = viewer && timeline && new Scrubber(timeline, shots, (shot) => {
     viewer.show(shot);
-    plot?.follow(shot.frame * timeline.ticksPerFrame);
+    plot?.follow(shot.tick);
   });
   open = { index, leaving, viewer, scrubber, plot };
   if (scrubber) viewer.element.append(scrubber.element);
@@ -74,7 +75,8 @@ async function show(index) {
     el("header", {}, el("h2", {}, breakable(entry.name)),
       el("span", { class: `badge ${entry.status}` }, [STATUS[entry.status], entry.cause].filter(Boolean).join(": ")),
       el("dl", {}, entry.facts.map(([label, text]) => el("div", {}, el("dt", {}, label), el("dd", {}, text))))),
-    el("p", { class: "summary" }, quoting(entry.summary)),
+    el("p", { class: "summary" }, quoting(finding)),
+    log.length && el("pre", { class: "log" }, log.join("\n")),
     entry.notes.length && el("ul", { class: "notes" }, entry.notes.map((note) => el("li", {}, quoting(note)))),
     entry.commands.length && el("div", { class: "commands" }, entry.commands.map(([label, text]) => commandRow(label, text))),
     entry.tables.filter((table) => !table.head.length).map(({ title, rows, more }) =>

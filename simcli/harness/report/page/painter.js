@@ -47,7 +47,7 @@ class Painter {
     context.imageSmoothingQuality = "high";
     context.drawImage(image.canvas, ...part, ...this.rectangle(...part));
     if (this.scale >= GRID_SCALE) this.grid(...part);
-    if (this.scale >= VALUES_SCALE && role in BOX_COLORS) this.values(role, ...part);
+    if (this.scale >= VALUES_SCALE && role in BOX_COLORS && !pictures.shot.preview) this.values(role, ...part);
     context.restore();
   }
 

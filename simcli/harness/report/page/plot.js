@@ -137,7 +137,7 @@ class Plot {
     const at = series.x[index];
     fill(this.hair, { x1: this.x(at), x2: this.x(at), visibility: pointed == null ? "hidden" : "visible" }, []);
     const item = (label, text) => el("span", { "data-value": label }, el("em", {}, label), el("code", {}, text));
-    const earlier = plot.events.filter((event) => event.x <= at - (pointed == null));
+    const earlier = (at >= (plot.eventsEnd ?? Infinity) ? [] : plot.events).filter((event) => event.x <= at - (pointed == null));
     const latest = Math.min(Math.max(...earlier.map((event) => event.until)), at - (pointed == null));
     const inputs = earlier.filter((event) => event.until >= latest).map((event) => event.text.replace(/\s+/g, " "));
     refill(this.readout, item(plot.axis, shown(at)),

@@ -31,8 +31,8 @@ class Scrubber {
       el("div", { class: "line" }, el("div", { class: "joined" }, steps), this.status, el("span", { class: "spring" }), legend));
   }
 
-  seek(frame) {
-    this.select(nearest(this.shots, (shot) => Math.abs(shot.frame - frame)));
+  seek(place, unit = "frame") {
+    this.select(nearest(this.shots, (shot) => Math.abs(shot[unit] - place)));
   }
 
   step(by) {

@@ -49,7 +49,8 @@ class Viewer {
   }
 
   offers(view) {
-    return view === "side" || Boolean(view === "diff" ? this.pictures.diff : this.pictures.paired);
+    const { diff, paired, shot } = this.pictures;
+    return Boolean({ side: true, diff, heat: paired && !shot.preview }[view] ?? paired);
   }
 
   choose(view) {
@@ -212,7 +213,8 @@ class Viewer {
       more = [key("#ff285a", "fails"), key("#be961e", "differs"), key("#28468c", "ignored")];
     } else if (image) {
       const size = pictures.shot.origin ? `cropped at ${pictures.origin.join(", ")}` : `${image.width} × ${image.height}`;
-      more = el("small", {}, [size, image.deep && "16-bit", !image.opaque && "alpha"].filter(Boolean).join(" · "));
+      more = el("small", {}, pictures.shot.preview && el("mark", {}, pictures.shot.preview),
+        [size, image.deep && "16-bit", !image.opaque && "alpha"].filter(Boolean).join(" · "));
     }
     return el("span", { class: role }, el("b", {}, CAPTIONS[role]), more);
   }
@@ -220,7 +222,12 @@ class Viewer {
   read() {
     const { pictures, pixel } = this;
     const [expected, actual] = ["expected", "actual"].map((role) => pixel && pictures.levels(role, ...pixel));
-    if (!expected && !actual) {
+    const item = (label, ...value) => el("span", { "data-value": label }, el("em", {}, label), el("code", {}, value));
+    const place = (expected || actual) && item("pixel", pixel.map((value, axis) => value + pictures.origin[axis]).join(", "));
+    if (pictures.shot.preview) {
+      return refill(this.readout, place, el("em", {}, `These pictures stand for ${pictures.shot.preview}, so their levels are not the values.`));
+    }
+    if (!place) {
       const hint = matchMedia("(pointer: coarse)").matches
         ? "Tap a pixel for its values. Pinch to zoom, and drag to pan."
         : "Point at a pixel for its values. Double-click or Ctrl+scroll to zoom, and drag to pan.";
@@ -230,10 +237,8 @@ class Viewer {
       const [red, green, blue, alpha = 255] = levels.map((level) => (level * pictures.unit) / 257);
       return el("i", { class: "swatch", style: { background: `rgb(${red} ${green} ${blue} / ${alpha / 255})` } });
     };
-    const item = (label, ...value) => el("span", { "data-value": label }, el("em", {}, label), el("code", {}, value));
     const signed = (amount) => (amount > 0 ? `+${amount}` : `${amount}`.replace("-", "−"));
-    refill(this.readout,
-      item("pixel", pixel.map((value, axis) => value + pictures.origin[axis]).join(", ")),
+    refill(this.readout, place,
       expected && item("expected", swatch(expected), expected.join(" ")),
       actual && item("actual", swatch(actual), actual.join(" ")),
       expected && actual && item("difference", actual.map((level, i) => signed(level - expected[i])).join(" ")));
