@@ -36,7 +36,7 @@ def source_digest(module: str) -> str:
     """Of the source that the routines of a module may be traced from."""
     folders = ("sim/gravity",) if module.startswith("simcli.sim.") else ("render", "glsl")
     own_file = None if module.startswith("simcli.") else getattr(sys.modules.get(module), "__file__", None)
-    return _digest(("compiler", "maths", *folders), own_file)
+    return _digest(("base", "compiler", "maths", "model", *folders), own_file)
 
 
 @functools.cache

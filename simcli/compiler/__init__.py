@@ -31,7 +31,6 @@ from simcli.compiler.routines import (
     Routine,
     Variant,
     build_all,
-    compiler_problem,
     require_compiler,
     routine,
 )
@@ -69,7 +68,6 @@ __all__ = [
     "build_all",
     "checked",
     "choose",
-    "compiler_problem",
     "constant",
     "lane_index",
     "lift",

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ _MOST_LANES = 16_384  # Temporaries of this length stay in the processor's cache
 _FIRST_LANES = 256  # so that a routine which runs away is stopped soon
 _ONE_VECTOR = {"bits", "lane", "load_runs", "store_runs", "store_rows"}
 _CONTROL = ("label", "jump", "branch", "call")
+_tickets = threading.Lock()
 
 Step = tuple[str, Any, int, tuple[int, ...]]
 """What to do, with what, the slot of the result, and those of the operands."""
@@ -239,8 +241,9 @@ class _State:
 
     def take_ticket(self, place: Any, address: Any, size: Any) -> Any:
         array = self._array(place, address, size)
-        ticket = array[0]
-        array[0] = ticket + 1
+        with _tickets:
+            ticket = array[0]
+            array[0] = ticket + 1
         return ticket
 
     def clear(self, variable: Variable) -> Any:

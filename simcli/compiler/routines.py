@@ -216,7 +216,7 @@ def build_all(variants: Iterable[Variant]) -> None:
 
 
 def require_compiler() -> None:
-    if problem := compiler_problem():
+    if problem := _compiler_problem():
         raise CompileError(problem, remedy="Reinstall llvmlite, or use --backend numpy.")
 
 
@@ -231,7 +231,7 @@ def routine(*parameters: Any, width: Callable[[], int] = lambda: WIDTH) -> Calla
 
 
 @functools.cache
-def compiler_problem() -> str | None:
+def _compiler_problem() -> str | None:
     """Why machine code cannot be made here, or None. Imports llvmlite."""
     try:
         from simcli.compiler.llvm import machine

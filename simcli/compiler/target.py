@@ -60,5 +60,5 @@ def host_target() -> Target:
     wanted = os.environ.get("SIMCLI_CPU") or levels[-1]
     if wanted not in (*levels, "generic"):
         remedy = suggest(wanted, dict.fromkeys(("generic", *levels)))
-        raise InputError(f"this processor cannot run code for {wanted!r}", file="SIMCLI_CPU", remedy=remedy)
+        raise InputError(f"SIMCLI_CPU is {wanted!r}, which this processor cannot run", remedy=remedy)
     return Target(triple, levels[0] if wanted == "generic" else wanted)

@@ -15,7 +15,7 @@ from simcli.base import cache
 from simcli.base.cores import core_count
 from simcli.base.errors import SimcliError
 from simcli.base.version import __version__
-from simcli.compiler import Variant, compiler_problem
+from simcli.compiler import Variant
 from simcli.compiler.target import host_target
 from simcli.model.drawlist import Backend, Batch, DrawList, View
 from simcli.model.geometry import Material, Mesh
@@ -99,7 +99,9 @@ def _cache_folder() -> Finding:
 
 
 def _kernels(name: str, variants: list[Variant]) -> Finding:
-    cached = 0 if compiler_problem() else sum(routine.is_cached(key) for routine, key in variants)
+    cached = 0
+    with contextlib.suppress(SimcliError):  # which the back end's finding gives
+        cached = sum(routine.is_cached(key) for routine, key in variants)
     if cached == len(variants):
         return Finding(name, True, f"compiled for {host_target().cpu}")
     detail = f"{cached} of {len(variants)} kernels are compiled"

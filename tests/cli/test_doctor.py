@@ -10,6 +10,7 @@ import pytest
 from simcli.harness import doctor
 from simcli.model.drawlist import Frame
 from tests.support.drawing import backend_named
+from tests.support.processes import run_simcli
 
 
 def by_name(findings):
@@ -62,3 +63,10 @@ def test_a_missing_extra_and_a_driver_that_draws_wrongly(simcli, monkeypatch):
     text = simcli("doctor").stdout
     assert "no  Blank 1.0 draws a test picture wrongly" in text
     assert "pip install not-a-plotting-package" in text
+
+
+def test_a_wrong_processor_is_a_finding_like_any_other():
+    done = run_simcli("doctor", "--json", "-", env={"SIMCLI_CPU": "z80"})
+    compiled = by_name(json.loads(done.stdout)["backends"])["compiled"]
+    assert (done.returncode, compiled["ok"]) == (0, False)
+    assert "generic" in compiled["remedy"]

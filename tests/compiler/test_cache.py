@@ -99,7 +99,7 @@ def test_an_error_in_llvm_is_one_message_and_gravity_goes_on_with_numpy(compiles
 
 def test_a_processor_that_this_one_is_not_is_refused(monkeypatch):
     monkeypatch.setenv("SIMCLI_CPU", "generik")
-    with pytest.raises(InputError, match=r"SIMCLI_CPU: .* Did you mean 'generic'"):
+    with pytest.raises(InputError, match=r"SIMCLI_CPU is .* Did you mean 'generic'"):
         target.host_target.__wrapped__()
 
 

@@ -24,6 +24,8 @@ FURTHER_SUITES = {
     "tests/portability/scenes": "tests/portability/golden",
     "tests/frozen/format-1/scenes": "tests/frozen/format-1/golden",
 }
+SOFTWARE_SUITES = {"tests/portability/hashes/scenes": "tests/portability/hashes/golden"}
+"""Shaders that magnify rounding, which no driver is expected to match."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,8 @@ def run(row, setup):
     """What `inside.py` reports, with all that was printed as `output`."""
     suites = [] if row.sampled else [[*row.bundled, "--golden", str(setup.checkout / "golden")]]
     sampled = [str(setup.checkout / "golden" / name) for name in row.bundled if row.sampled]
-    suites += [[str(setup.checkout / a), "--golden", str(setup.checkout / b)] for a, b in FURTHER_SUITES.items()]
+    further = FURTHER_SUITES | ({} if row.engine == "gl" else SOFTWARE_SUITES)
+    suites += [[str(setup.checkout / a), "--golden", str(setup.checkout / b)] for a, b in further.items()]
     results = setups.WORK / "results" / re.sub(r"\W+", "-", f"{row.name} {row.engine} {row.jobs}")
     suites = [[*suite, "--jobs", str(row.jobs), "--results", str(results)] for suite in suites if row.bundled]
     variables = {**os.environ, "PYTHONPATH": str(setup.packages), "OPENBLAS_NUM_THREADS": "1", **setup.variables}

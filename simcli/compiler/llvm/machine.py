@@ -35,7 +35,7 @@ def compile_object(assembly: str, target: Target) -> bytes:
     with _lock:
         machine = _shared_machine(target)
         module = llvm.parse_assembly(assembly, llvm.create_context())
-        module.triple, module.data_layout = target.triple, str(machine.target_data)
+        module.triple, module.data_layout = machine.triple, str(machine.target_data)
         module.verify()
         # Tracing has already folded, shared and hoisted, and the code is in vectors, so few passes have work left.
         passes = llvm.create_new_module_pass_manager()
