@@ -36,7 +36,8 @@ def cut_to_view(batch: Batch, placement: Placement, view: View, planes: F64) -> 
         periodic = np.array([texture.wrap_u, texture.wrap_v]) != "clamp"
         attributes["uvs"] -= periodic * 2 * np.rint(attributes["uvs"][positions[:, 2].argmax()] / 2)
     triangles = np.arange(len(vertices), dtype=np.int32).reshape(-1, 3)
-    return Mesh(positions.copy(), triangles, **{name: array.astype(np.float32) for name, array in attributes.items()})
+    narrowed = {name: array.astype(np.float32) for name, array in attributes.items()}
+    return Mesh(positions.copy(), triangles, narrowed.get("normals"), narrowed.get("uvs"), narrowed.get("colors"))
 
 
 def _has_oversize(mesh: Mesh, placement: Placement, view: View) -> bool:
