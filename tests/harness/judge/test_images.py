@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ from PIL import Image
 
 from simcli.base.errors import InputError
 from simcli.harness.judge.images import ImageRule, compare_images, diff_image
-from simcli.harness.judge.images.clusters import label_clusters
+from simcli.harness.judge.images.pair import components, neighbours
 from simcli.harness.judge.images.picture import FORGIVEN, OFFENDING
 
 EXACT = ImageRule(exact=True)
@@ -42,17 +44,36 @@ def test_a_flat_colour_may_be_off_by_the_tolerance(value, passes):
 
 @pytest.mark.parametrize(
     ("where", "passes"),
-    [(np.s_[9, 100], True), (np.s_[9:11, 100:102], False), (np.s_[::20, 100::20], False), (np.s_[9:29, 100], False)],
-    ids=["one speck", "2x2", "stars", "upright line"],
+    [(np.s_[9, 100], True), (np.s_[9, 100:103], False), (np.s_[::10, 100::10], False), (np.s_[9:29, 100], False)],
+    ids=["one speck", "3x1", "stars", "upright line"],
 )
-def test_small_things_that_vanish(where, passes):
-    assert compare_images(painted(busy(), where, 255), busy()).passed == passes
+def test_small_things_that_vanish_fail_but_for_one_speck_among_flips(where, passes):
+    assert not compare_images(painted(busy(), where, 255), busy()).passed
+    flipped = painted(busy(), np.s_[41::8, 5:80:30], 200)
+    assert compare_images(painted(busy(), where, 255), flipped).passed == passes
 
 
-def test_one_upright_edge_may_flip_but_a_box_may_not_move():
-    box = painted(busy(), np.s_[20:60, 100:140], 0)
-    assert compare_images(box, painted(busy(), np.s_[20:60, 100:141], 0)).passed
-    assert not compare_images(box, painted(busy(), np.s_[20:60, 101:141], 0)).passed
+def test_one_upright_edge_may_flip_where_there_is_noise_but_a_box_may_not_move():
+    box, flipped = painted(busy(), np.s_[20:60, 100:140], 0), painted(busy(), np.s_[41::8, 5:80:30], 200)
+    assert not compare_images(box, painted(busy(), np.s_[20:60, 100:141], 0)).passed
+    assert compare_images(box, painted(flipped, np.s_[20:60, 100:141], 0)).passed
+    assert not compare_images(box, painted(flipped, np.s_[20:60, 101:141], 0)).passed
+
+
+@pytest.mark.parametrize("slope", [0.0213, 0.3137, 1.0471, 7.3131])
+def test_a_step_may_slide_along_an_edge_in_an_image_that_is_otherwise_equal(slope):
+    rows, columns = np.ogrid[:120, :160]
+    before, after = (painted(flat(), rows - 60 - slope * (columns - 80) < level, 200) for level in (1e-6, -1e-6))
+    assert (before != after).any(axis=2).sum() == 1
+    assert compare_images(before, after).passed
+
+
+def test_edges_may_not_all_grow_a_little():
+    rows, columns = np.ogrid[:120, :160]
+    steps = painted(flat(), (rows + 3 * columns) % 40 < 20, 200)
+    some = (rows % 4 == 0) & ((rows + 3 * columns) % 40 == 20)
+    assert compare_images(steps, painted(steps, some & (rows < 32), 200)).passed
+    assert "thicker or thinner edges" in compare_images(steps, painted(steps, some, 200)).summary
 
 
 def ruled(*coverages, row=60):
@@ -113,7 +134,35 @@ def test_tiny_images_have_no_free_pixels(shape):
 def test_alpha_and_the_colour_under_it_count():
     clear = np.zeros((8, 8, 4), np.uint8)
     assert "alpha only" in compare_images(clear, painted(clear, np.s_[..., 3], 50)).summary
-    assert not compare_images(clear, painted(clear, np.s_[..., 0], 50)).passed
+    unseen = compare_images(clear, painted(clear, np.s_[..., 0], 50))
+    assert not unseen.passed
+    assert not unseen.only_invisible  # to ignore that would leave nothing to compare
+
+
+def test_colour_can_be_weighted_by_alpha():
+    faint = painted(np.full((40, 40, 4), 200, np.uint8), np.s_[:20, :, 3], 5)
+    hidden, shown = (painted(faint, where, 0) for where in (np.s_[:20, :, 0], np.s_[15:25, :, 0]))
+    assert "only invisible colour differs" in compare_images(faint, hidden).summary
+    assert compare_images(faint, hidden, ImageRule(ignore_invisible=True)).passed
+    assert "invisible" not in compare_images(faint, shown).summary
+    assert compare_images(faint, shown, ImageRule(ignore_invisible=True)).box == (0, 20, 40, 5)
+
+
+@pytest.mark.parametrize(("dtype", "label"), [(np.uint8, 1), (np.uint8, 20), (np.uint16, 1), (np.uint16, 9000)])
+def test_labels_are_within_no_tolerance(dtype, label):
+    ids = painted(np.zeros((40, 60), dtype), np.s_[10:30, 10:30], label)
+    for other in (np.where(ids, ids + 1, ids), np.where(ids, ids - 1, ids), painted(ids, (9, 20), label)):
+        difference = compare_images(ids, other, ImageRule(tolerance_levels=100))
+        assert (difference.passed, difference.passing_tolerance) == (False, None)
+        assert (difference.offending == (ids != other)).all()
+    assert compare_images(ids, np.where(ids, ids + 1, ids), ImageRule(labels=False)).passed
+
+
+def test_dark_pictures_are_not_taken_for_labels():
+    ramp = np.tile(np.arange(160, dtype=np.uint8) // 4, (120, 1))
+    noise = np.random.default_rng(0).integers(0, 2, ramp.shape, np.uint8)
+    assert compare_images(ramp, ramp + 1).passed
+    assert compare_images(ramp * 0 + 20, noise + 20).passed
 
 
 def test_16_bit_images_are_judged_in_their_own_levels():
@@ -180,12 +229,13 @@ def test_rules_that_make_no_sense_are_refused(options):
 def test_the_allowances_that_a_failure_names_pass_and_one_less_does_not(data, dtype, exact):
     shape = data.draw(st.tuples(st.integers(1, 40), st.integers(1, 40), st.integers(1, 4)))
     expected, actual = data.draw(arrays(dtype, shape)), data.draw(arrays(dtype, shape))
-    difference = compare_images(expected, actual, ImageRule(exact=exact))
+    rule = functools.partial(ImageRule, labels=False)
+    difference = compare_images(expected, actual, rule(exact=exact))
     if not difference.passed:
         levels = difference.passing_tolerance
-        assert compare_images(expected, actual, ImageRule(tolerance_levels=levels)).passed
-        assert not levels or not compare_images(expected, actual, ImageRule(tolerance_levels=levels - 1)).passed
-        assert compare_images(expected, actual, ImageRule(allow_pixels=difference.offending_pixels)).passed
+        assert compare_images(expected, actual, rule(tolerance_levels=levels)).passed
+        assert not levels or not compare_images(expected, actual, rule(tolerance_levels=levels - 1)).passed
+        assert compare_images(expected, actual, rule(allow_pixels=difference.offending_pixels)).passed
 
 
 def test_the_diff_image_tells_offending_from_forgiven():
@@ -203,4 +253,4 @@ def test_clusters_agree_with_a_flood_fill():
     for _ in range(300):
         least = np.lib.stride_tricks.sliding_window_view(flooded, (3, 3)).min(axis=(2, 3))
         flooded[grid] = least[grid[1:-1, 1:-1]]
-    assert label_clusters(places, 32).tolist() == flooded[grid].tolist()
+    assert components(len(places), neighbours(places, (1, 31, 32, 33))).tolist() == flooded[grid].tolist()

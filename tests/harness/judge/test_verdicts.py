@@ -7,6 +7,7 @@ import os
 import numpy as np
 import pytest
 
+from simcli.formats.images import read_rgba8
 from simcli.harness.commands.compare import compare_paths
 from simcli.harness.judge.images import compare_images
 from tests.support.yard import Yard, draw, draw_elsewhere
@@ -79,6 +80,7 @@ def test_real_changes_fail_also_under_another_driver(name, on_an_old_processor):
     changed = {kind: drawn(yard.but(**change)) for kind, change in CHANGES.items()}
     changed["camera drifts a third of a pixel"] = drawn(yard.but(heading=yard.heading + 50 / yard.size[1] / 3))
     changed["all shifts a pixel"] = np.pad(drawn(yard), ((0, 0), (1, 0), (0, 0)), "edge")[:, :-1]
+    changed["antialiasing comes or goes"] = drawn(yard.but(samples=4 - yard.samples))
     for reference in (drawn(yard), on_an_old_processor[name]):
         assert [kind for kind, actual in changed.items() if compare_images(reference, actual).passed] == []
 
@@ -98,3 +100,17 @@ def test_frames_from_other_renderers(outside_data):
         folders = (root / case).with_name("expected"), root / case
         for pair in (folders, folders[::-1]):
             assert {file.passed for file in compare_paths(*pair).files} == {verdict == "pass"}, case
+
+
+@pytest.mark.slow
+def test_baselines_of_public_projects(outside_data):
+    root = outside_data / "pairs"
+    wanted = {name: pair["want"] for name, pair in json.loads((root / "expected.json").read_text()).items()}
+    wrong = [
+        name
+        for name, verdict in wanted.items()
+        if compare_images(*(read_rgba8(root / side / name) for side in ("expected", "actual"))).passed
+        != (verdict == "pass")
+    ]
+    assert [name for name in wrong if wanted[name] == "fail"] == []
+    assert len(wrong) <= 2, wrong

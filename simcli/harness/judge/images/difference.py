@@ -1,5 +1,6 @@
 """Compares two images, and says how they differ."""
 
+import dataclasses
 import functools
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from simcli.base.arrays import Bools
 from simcli.base.errors import InputError
 from simcli.formats.pixels import Pixels, as_rgba, to_8_bits, to_16_bits
+from simcli.harness.judge.images.labels import are_labels
 from simcli.harness.judge.images.noise import find_offending
 from simcli.harness.judge.images.pair import Pair, as_words
 from simcli.harness.judge.images.rule import Box, ImageRule
@@ -27,14 +29,19 @@ class ImageDifference:
     def __init__(self, expected: Pixels, actual: Pixels, rule: ImageRule) -> None:
         self.expected, self.actual, self.rule = expected, actual, rule
         self.same_size = expected.shape == actual.shape
-        self.ignored = _ignored(rule, *expected.shape[:2])
+        self.labels = bool(rule.labels)
+        self.ignored = ignored_pixels(rule, *expected.shape[:2])
+        if rule.ignore_invisible:
+            if not (expected[..., 3].any() or actual[..., 3].any()):
+                raise InputError("every pixel is invisible", remedy="Compare these images with their invisible colour.")
+            expected, actual = _premultiplied(expected), _premultiplied(actual)
         self._pair = Pair(expected, actual)
         if self.same_size and self.ignored is not None:
             self._pair = Pair(expected, np.where(self.ignored[..., None], expected, actual))
         self._kinds: list[str] = []
         self.offending: Bools
         """The pixels that fail the rule."""
-        if rule.exact or not self.same_size:
+        if rule.exact or self.labels or not self.same_size:
             self.offending = self.differing
         else:
             self.offending, self._kinds = find_offending(self._pair, int(rule.tolerance_levels))
@@ -46,7 +53,7 @@ class ImageDifference:
         """The pixels that differ at all, outside the ignored ones."""
         if not self.same_size:
             return np.ones(self.expected.shape[:2], bool)
-        return as_words(self.expected) != as_words(self._pair.actual)
+        return as_words(self._pair.expected) != as_words(self._pair.actual)
 
     @functools.cached_property
     def differing_pixels(self) -> int:
@@ -65,15 +72,22 @@ class ImageDifference:
     @functools.cached_property
     def box(self) -> Box | None:
         """Left, top, width and height around the offending pixels."""
-        if not self.offending_pixels:
-            return None
-        rows, columns = (np.flatnonzero(self.offending.any(axis=axis)).tolist() for axis in (1, 0))
-        return columns[0], rows[0], columns[-1] - columns[0] + 1, rows[-1] - rows[0] + 1
+        return box_around(self.offending) if self.offending_pixels else None
+
+    @functools.cached_property
+    def only_invisible(self) -> bool:
+        """Whether the images fail, but would pass with `ignore_invisible`."""
+        if self.passed or not self.same_size or self.rule.ignore_invisible or self.labels:
+            return False
+        alpha = self.expected[..., 3]
+        if not alpha.any() or alpha[self.offending].min() == np.iinfo(alpha.dtype).max:
+            return False
+        return ImageDifference(self.expected, self.actual, dataclasses.replace(self.rule, ignore_invisible=True)).passed
 
     @functools.cached_property
     def passing_tolerance(self) -> int | None:
-        """The `tolerance_levels` that passes where one less fails. None if the images pass, or differ in size."""
-        if self.passed or not self.same_size:
+        """The `tolerance_levels` that passes where one less fails. None if the images pass, or if none would."""
+        if self.passed or self.labels or not self.same_size:
             return None
         fails, passes = -1 if self.rule.exact else int(self.rule.tolerance_levels), self.largest_levels
         # Most changes fail right up to their largest difference, and high tolerances are the quickest to try.
@@ -87,6 +101,12 @@ class ImageDifference:
         return passes
 
     @functools.cached_property
+    def useless_tolerance(self) -> int:
+        """From this `tolerance_levels` on, next to any image would pass for the expected one: a third of its range."""
+        span = max(int(np.ptp(self.expected[..., channel])) for channel in range(4))
+        return -(-(span or self.top_level) // 3)
+
+    @functools.cached_property
     def summary(self) -> str:
         if not self.same_size:
             sizes = ["{1}x{0}".format(*image.shape) for image in (self.actual, self.expected)]
@@ -97,10 +117,15 @@ class ImageDifference:
         if self.passed or self.box is None:
             return f"within tolerance: {count_of(self.differing_pixels, 'pixel')} off, {extent}"
         left, top, width, height = self.box
+        pixels, place = count_of(self.offending_pixels, "pixel"), f"in {width}x{height} at ({left}, {top})"
+        if self.labels:
+            first = np.unravel_index(self.offending.argmax(), self.offending.shape)
+            before, after = (_label(image[first]) for image in (self.expected, self.actual))
+            return f"{pixels} changed label (the first is {after}, expected {before}), {place}"
         kinds = ["alpha only"] if not self._pair.distance[..., :3].any() else self._kinds
+        kinds = ["only invisible colour differs"] if self.only_invisible else kinds
         told = f" ({', '.join(kinds)})" if kinds else ""
-        pixels = count_of(self.offending_pixels, "pixel")
-        return f"{pixels} changed{told}, {extent}, in {width}x{height} at ({left}, {top})"
+        return f"{pixels} changed{told}, {extent}, {place}"
 
     def to_json(self) -> dict[str, Any]:
         sizes = {"expected_size": [*self.expected.shape[1::-1]], "actual_size": [*self.actual.shape[1::-1]]}
@@ -119,16 +144,43 @@ class ImageDifference:
 def compare_images(expected: ArrayLike, actual: ArrayLike, rule: ImageRule = DEFAULT_RULE) -> ImageDifference:
     """Takes grey, grey and alpha, RGB or RGBA, as uint8, uint16, bool, or floats from 0 to 1."""
     first, second = as_rgba(expected, "expected"), as_rgba(actual, "actual")
+    if rule.labels is None:
+        whole = all(np.asarray(image).dtype.kind == "u" for image in (expected, actual))
+        told = whole and not rule.exact and first.dtype == second.dtype and are_labels(first, second)
+        rule = dataclasses.replace(rule, labels=True) if told else rule
     if first.dtype == second.dtype == np.uint8:
         return ImageDifference(first, second, rule)
     wide = to_16_bits(first), to_16_bits(second)
+    merely_widened = not any((image % 257).any() for image in wide)
+    if rule.labels and not (merely_widened and first.dtype != second.dtype):  # label 7 is 7 at any depth
+        return ImageDifference(_widened_labels(first), _widened_labels(second), rule)
     # An 8-bit image is only good to 8 bits, and so is one that was merely widened.
-    if (first.dtype != second.dtype and not rule.exact) or not any((image % 257).any() for image in wide):
+    if (first.dtype != second.dtype and not rule.exact) or merely_widened:
         return ImageDifference(to_8_bits(first), to_8_bits(second), rule)
     return ImageDifference(*wide, rule)
 
 
-def _ignored(rule: ImageRule, height: int, width: int) -> Bools | None:
+def box_around(mask: Bools) -> Box:
+    rows, columns = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (1, 0))
+    return columns[0], rows[0], columns[-1] - columns[0] + 1, rows[-1] - rows[0] + 1
+
+
+def _premultiplied(rgba: Pixels) -> Pixels:
+    top, result = np.iinfo(rgba.dtype).max, rgba.copy()
+    result[..., :3] = (rgba[..., :3] * rgba[..., 3:].astype(np.uint32) + top // 2) // top
+    return result
+
+
+def _widened_labels(rgba: Pixels) -> Pixels:
+    return rgba if rgba.dtype == np.uint16 else rgba * np.array((1, 1, 1, 257), np.uint16)
+
+
+def _label(pixel: Pixels) -> str:
+    red, green, blue, _ = pixel.tolist()
+    return str(red if red == green == blue else (red, green, blue))
+
+
+def ignored_pixels(rule: ImageRule, height: int, width: int) -> Bools | None:
     if rule.ignore_mask is None and not rule.ignore_regions:
         return None
     ignored = np.zeros((height, width), bool) if rule.ignore_mask is None else np.array(rule.ignore_mask, bool)

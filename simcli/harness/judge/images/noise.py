@@ -1,32 +1,34 @@
 """The default image rule: finds the differences that a change of graphics driver does not account for.
 
-Drivers differ in two ways. They round and filter differently, which moves many pixels by a few levels. And they place
-edges a few hundredths of a pixel apart, which moves an edge's pixels by that share of its contrast or, where a sample
-falls on the other side, flips a pixel to a neighbour's colour. Flips are rare and independent of each other. So a
-change is real if it is too large for the first kind and too clustered, too frequent or too orderly for the second.
+It has three steps.
+
+1. Drivers round and filter differently, which moves many pixels by a few levels. What is off by more has *changed*.
+2. Drivers place edges a few hundredths of a pixel apart, which *flips* a pixel where a sample falls on the other side.
+   That happens all over a picture, so changed pixels pass only as far as noise elsewhere vouches for them.
+3. Noise has no direction. Differences that *agree* on a tint, a shift or the look of edges fail, however small.
 """
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from simcli.base.arrays import F64, I64, Bools
-from simcli.harness.judge.images.clusters import label_clusters
-from simcli.harness.judge.images.motion import find_motion
-from simcli.harness.judge.images.pair import Pair, largest_channel
-from simcli.harness.judge.images.shading import find_tint, grey_offset, mipmap_bias
-from simcli.harness.judge.images.slips import find_slips, worth_in_flips
+from simcli.base.arrays import F64, I32, I64, Bools
+from simcli.harness.judge.images.pair import TILE, Pair, components, dot, largest_channel, neighbours
 
 _EDGE_SLACK = 0.05
 """The share of the local contrast that a pixel may be off, on top of the tolerance."""
+_STRONG = 32
+"""The levels from which a changed pixel counts in full."""
+_ONE_SAMPLE = 3 / 8
+"""The share of the contrast that one sample of four is worth: a third at most, where a line lies across two rows."""
+_RUN, _LINE = 8, 24
+"""How many flips in a straight row are one event: where the edge goes on beyond them, and where it does not."""
 _FLIP_SHARE, _FREE_FLIPS = 0.05, 32
 """The share of edge pixels that may flip in a small image, and the number that may flip besides."""
-_NEW_CLUSTER, _FLIP_CLUSTER, _LONG_RUN = 3, 8, 16
-"""The most touching pixels of a new colour, and of any colour, in an otherwise quiet image; a long row of flips."""
-_SPOT, _LEAST_SPREAD = 16, 1 / 4
 _PIXELS_PER_SPECK = 12_000
-_EDGE_SAMPLES = 20_000
+_MOST_DRIFT, _DRIFT_SUSPECTS = 0.08, 32
+"""In pixels; and how many pixels must be beyond the tolerance, since rounding alone seems to shift a blur."""
+_SAMPLES = 20_000
 
 
 @dataclass(frozen=True)
@@ -34,136 +36,334 @@ class Changes:
     """The pixels that differ by more than rounding and filtering explain."""
 
     places: I64
+    change: I32
+    relative: F64
+    """The change as a share of the contrast around the pixel."""
     new: Bools
     """Those with a colour that lies outside the range of the other image's 3 x 3 pixels, one way or the other."""
     stray: Bools
     """The new ones where one of the images is flat, so that no edge can be the cause."""
 
-    def without(self, dropped: Bools) -> "Changes":
-        return Changes(self.places[~dropped], self.new[~dropped], self.stray[~dropped])
+
+@dataclass(frozen=True)
+class Flips:
+    """How well a slightly misplaced edge explains each changed pixel."""
+
+    on_edge: Bools
+    """An edge passes by and goes on, as it does not at the end of a bar or a dash."""
+    tied: Bools
+    """The edge runs right through the samples, so that the least error flips them. These need no other excuse."""
+    in_line: Bools
+    """Part of a whole row, column or diagonal that went to the next pixel, which a real move looks just like."""
+    events: F64
+    """1, or less for pixels that flip together."""
+    lines: list[tuple[int, int]] = field(default_factory=list)
+    """The direction and length of each such line."""
 
 
 def find_offending(pair: Pair, tolerance: int) -> tuple[Bools, list[str]]:
     """The pixels that fail, and the kinds of change among them. A pixel within the tolerance never fails."""
     offending = np.zeros((pair.height, pair.width), bool)
-    rows, columns = np.divmod(np.flatnonzero(pair.further_than(tolerance)), pair.width)
-    if not len(rows):
+    places = pair.places_of(pair.further_than(tolerance))
+    if not len(places):
         return offending, []
-    bias = mipmap_bias(pair)
-    changed, changes = _find_changes(pair, pair.places(rows, columns), tolerance, bias)
-    spread = _is_spread(pair, changes.places, tolerance)
-    slight, jumped = _chance_slips(changes, pair, spread)
-    slipped = slight | jumped
-    too_many = _too_many(pair, int((~slipped).sum()) + worth_in_flips(pair, changes.places[slipped]), tolerance)
-    if slipped.any() and not too_many:
-        # Slight slips stay in the images as evidence of a drift, but one jump would outvote all else.
-        pair = pair.made_equal(rows[changed][jumped], columns[changed][jumped])
-        rows, columns, changed = (np.delete(a, np.flatnonzero(changed)[slipped]) for a in (rows, columns, changed))
-        changes = changes.without(slipped)
-    failing = np.zeros(len(rows), bool)
-    kinds = []
-
-    def note(kind: str, found: Bools) -> None:
-        if (found & ~failing).any():
-            failing[found] = True
-            kinds.append(kind)
-
-    unlikely = changed.copy()
-    if not too_many:
-        unlikely[changed] = _unlike_flips(changes, pair, spread)
-    note("new colours" if 4 * changes.new[unlikely[changed]].sum() > unlikely.sum() else "moved edges", unlikely)
-    if not too_many:
-        note("a faint tint", find_tint(pair, rows, columns, ~changed, tolerance, bias))
-        note("a drift of under a pixel", find_motion(pair, rows, columns, ~failing, tolerance))
-    offending[rows[failing], columns[failing]] = True
+    bias = _mipmap_bias(pair)
+    changed, changes = _find_changes(pair, places, tolerance, bias)
+    failing, slipped, new = np.zeros((3, len(places)), bool)
+    new[changed] = changes.new
+    flips = _find_flips(pair, changes, tolerance) if changed.any() else None
+    if flips is None:
+        failing |= changed
+    else:
+        failing[changed], slipped[changed] = _unvouched(pair, changes, flips, tolerance), flips.events < 1 / _RUN
+    kinds = ["new colours" if 4 * new[failing].sum() > failing.sum() else "moved edges"] if failing.any() else []
+    flipped = changed & ~new & ~slipped
+    softer, lighter = _edges_agree(pair, places[flipped], tolerance)
+    if softer:
+        failing, kinds = failing | flipped, ["antialiasing"]
+    if flips or not changed.any():  # else so much has changed that there is no more to tell
+        for kind, found in (
+            ("thicker or thinner edges", flipped & lighter),
+            ("a faint tint", _tinted(pair, places, ~changed, tolerance, bias)),
+            ("a drift of under a pixel", _drifted(pair, places, ~failing & ~slipped, places[slipped], tolerance)),
+        ):
+            if (found & ~failing).any():
+                failing |= found
+                kinds.append(kind)
+    offending[pair.rows_and_columns(places[failing])] = True
     return offending, kinds
+
+
+# 1. Rounding and filtering
 
 
 def _find_changes(pair: Pair, places: I64, tolerance: int, bias: int) -> tuple[Bools, Changes]:
     changed, new, stray = np.empty((3, len(places)), bool)
+    change, relative = np.empty((len(places), 4), np.int32), np.empty(len(places))
     for start in range(0, len(places), 16_384):  # in pieces that stay in the processor's cache
         piece = slice(start, start + 16_384)
         expected, actual = (image.around(places[piece]) for image in pair.framed)
-        contrast = np.minimum(expected.contrast, actual.contrast)
+        contrasts = expected.contrast, actual.contrast
+        contrast = np.minimum(*contrasts)
         # Filtering errs by half as much again in a texture as on a flat colour.
         allowance = tolerance + np.minimum(tolerance / 2, contrast) + _EDGE_SLACK * contrast
-        offset = grey_offset(actual.value - expected.value, bias * tolerance)
-        changed[piece] = largest_channel(np.abs(actual.value - offset - expected.value)) > allowance
+        change[piece] = actual.value - expected.value
+        offset = _grey_offset(change[piece], bias * tolerance)
+        size = largest_channel(np.abs(change[piece] - offset))
         outside = np.maximum(expected.distance_to(actual.value - offset), actual.distance_to(expected.value + offset))
-        new[piece] = outside > allowance
+        changed[piece], new[piece] = size > allowance, outside > allowance
         stray[piece] = new[piece] & (contrast <= tolerance)
-    return changed, Changes(places[changed], new[changed], stray[changed])
+        relative[piece] = size / np.maximum(*contrasts).clip(1)
+    return changed, Changes(places[changed], change[changed], relative[changed], new[changed], stray[changed])
 
 
-def _is_spread(pair: Pair, places: I64, tolerance: int) -> bool:
-    """Whether the changes reach a fair share of the image's edges. The dotted outline of one moved object does not."""
-    if not len(places):
-        return False
-    rows, columns = pair.sample(_EDGE_SAMPLES)
-    inside = np.ones(len(rows), bool)
-    for sampled, changed in zip((rows + 1, columns + 1), np.divmod(places, pair.pitch), strict=True):
-        inside &= (sampled >= changed.min()) & (sampled <= changed.max())
-    if inside.mean() > 1 / 2:
-        return True
-    on_edge = pair.framed[0].around(pair.places(rows, columns)).contrast > 2 * tolerance
-    return bool(np.count_nonzero(on_edge & inside) >= _LEAST_SPREAD * np.count_nonzero(on_edge))
+def _mipmap_bias(pair: Pair) -> int:
+    """-1 or 1 if the actual image is darker or lighter in the way that another driver's mipmaps are, else 0.
+
+    A driver that rounds down loses a little at each mipmap level, alike in every channel. Unlike a change of
+    lighting, the loss also jumps about between neighbouring pixels of the same colour.
+    """
+    places = pair.sample(_SAMPLES // 2)
+    expected, change = pair.framed[0], pair.change(places)
+    alike = largest_channel(np.abs(expected.at(places + 1) - expected.at(places))) <= 16
+    speckle = np.mean(alike & (largest_channel(np.abs(pair.change(places + 1) - change)) > 1))
+    bias = change[:, :3].clip(-16, 16).mean()
+    return int(np.sign(bias)) if abs(bias) > 0.25 and speckle > 0.01 else 0
 
 
-def _chance_slips(changes: Changes, pair: Pair, spread: bool) -> tuple[Bools, Bools]:
-    """A jump looks just like a real move, so only lone flips elsewhere can show that it is chance."""
-    slips = find_slips(pair, changes.places, changes.new)
-    elsewhere = changes.places[~(slips.slight | slips.beside_jumps)]
-    scatter = _scatter(np.bincount(label_clusters(elsewhere, pair.pitch))) if slips.jumps and spread else 0
-    return slips.slight, slips.jumped & (slips.jumps <= scatter / 2)
+def _grey_offset(change: I32, most: int) -> I32:
+    """The part of each change that red, green and blue share, between 0 and `most`, which may be negative."""
+    offset = np.zeros_like(change)
+    if most:
+        shared = np.minimum if most > 0 else np.maximum
+        grey = shared(shared(change[..., :1], change[..., 1:2]), change[..., 2:3])
+        offset[..., :3] = grey.clip(min(most, 0), max(most, 0))
+    return offset
 
 
-def _scatter(sizes: F64 | I64) -> float:
-    """The more lone flips an image has, the more of them can touch by chance, provided that they are the rule."""
-    lone = float(sizes[sizes <= 2].sum())
-    return math.sqrt(lone) * min(1, 3 * lone / max(float(sizes.sum()), 1))
+# 2. Flips
 
 
-def _too_many(pair: Pair, count: int, tolerance: int) -> bool:
-    area = pair.height * pair.width
-    free = min(_FREE_FLIPS, area // 100)
-    if count <= free:
-        return False
-    contrast = pair.framed[0].around(pair.places(*pair.sample(_EDGE_SAMPLES))).contrast
-    share = _FLIP_SHARE + pair.camera_error
-    return bool(count > free + share * area * np.mean(contrast > 2 * tolerance))
+def _find_flips(pair: Pair, changes: Changes, tolerance: int) -> Flips | None:
+    """None if more has changed than the image's edges could flip."""
+    count, pitch, area = len(changes.places), pair.pitch, pair.height * pair.width
+    most: float = min(_FREE_FLIPS, area // 100)
+    if count > most:
+        edges = area * np.mean(pair.framed[0].around(pair.sample(_SAMPLES)).contrast > 2 * tolerance)
+        most += (_FLIP_SHARE + pair.camera_error) * float(edges)
+    # One line across the image is free, even if it is all that the image shows. More count half: a drift slips many.
+    one_line = 2 * max(pair.height, pair.width)
+    if (count - one_line) / 2 > most:
+        return None
+    on_edge, tied, in_line = np.zeros((3, count), bool)
+    flips = Flips(on_edge, tied, in_line, np.ones(count))
+    size = dot(changes.change, changes.change)
+    for along, across in ((1, pitch), (pitch, 1), (pitch + 1, 1), (pitch - 1, 1)):
+        sides = [dot(pair.change(changes.places + step), changes.change) / size for step in (across, -across)]
+        # An edge flips a strip one pixel wide. It makes no new colour, but a thin line's next row gains what it loses.
+        thin = np.flatnonzero((np.maximum(*sides) < 1 / 2) & (~changes.new | (np.minimum(*sides) < -1 / 4)))
+        if len(thin):
+            thin = thin[np.argsort(changes.places[thin] % along, kind="stable")]
+            _mark_runs(pair, changes, thin, along, across, flips)
+            _mark_lines(pair, changes, thin, along, flips)
+    slipped = np.count_nonzero(flips.events < 1 / _RUN)
+    return None if count - slipped + max(slipped - one_line, 0) / 2 > most else flips
 
 
-def _unlike_flips(changes: Changes, pair: Pair, spread: bool) -> Bools:
-    """The changes that are too many in one cluster, or too many of a kind that flips seldom make."""
-    if not len(changes.places):
-        return changes.new
-    labels = label_clusters(changes.places, pair.pitch)
-    in_run = _in_straight_run(changes.places, pair.pitch)
-
-    def per_cluster(weights: Bools | F64) -> F64:
-        return np.bincount(labels, weights, len(labels)).astype(float)
-
-    size, run_length = per_cluster(np.ones(len(labels))), per_cluster(in_run)
-    new, stray = per_cluster(changes.new) > 0, per_cluster(changes.stray) > 0
-    scatter = _scatter(size) if spread else 0
-    # One sample position decides every pixel along a level or upright edge, so such a run counts for little.
-    run_weight = np.where(changes.stray, 1 / 8, 1 / (8 + 4 * scatter))
-    failing = per_cluster(changes.new * np.where(in_run, run_weight, 1)) > _NEW_CLUSTER + min(scatter / 2, 16)
-    bends = size - run_length
-    failing |= bends + np.minimum(run_length, 2 * bends) > _FLIP_CLUSTER + 3 * scatter
-    # One long run may be chance, but two are the sides of something that moved.
-    if (long_runs := run_length >= _LONG_RUN).sum() > 1 + scatter / 2:
-        failing |= long_runs
-    # Flips fall all over an image. Changes that all lie in one spot are the sides of something small.
-    extents = [np.ptp(each) + 1 for each in np.divmod(changes.places, pair.pitch)]
-    failing |= len(labels) > _FLIP_CLUSTER and min(extents) > 2 and max(extents) <= _SPOT
-    # Specks such as stars. A few open along the seams of a mesh, and slivers blink among many ordinary flips.
-    specks = stray.sum() + (new & ~stray).sum() / 8
-    if specks > _NEW_CLUSTER + pair.height * pair.width / _PIXELS_PER_SPECK + size[~new].sum() / 4:
-        failing |= new
-    return failing[labels]
+def _mark_runs(pair: Pair, changes: Changes, thin: I64, along: int, across: int, flips: Flips) -> None:
+    """Finds unbroken runs, even of one pixel, by which a step in a longer edge has slid along it."""
+    expected = pair.framed[0]
+    starts = np.diff(changes.places[thin], prepend=-along - 1) != along
+    run = np.cumsum(starts) - 1
+    lengths = np.bincount(run)
+    goes_on, sides = [], []
+    for ends, step in ((thin[starts], -along), (thin[np.roll(starts, -1)], along)):
+        change, beyond = changes.change[ends], changes.places[ends] + step
+        size, found = dot(change, change), np.zeros(len(ends), bool)
+        for beside in (beyond + across, beyond - across):
+            edge = expected.at(beside) - expected.at(beyond)
+            shared = np.abs(dot(edge, change))
+            found |= (shared > size / 2) & (shared * shared > 0.8 * size * dot(edge, edge))
+        broken = np.isin(np.add.outer((0, across, -across), beyond), changes.places).any(axis=0)
+        goes_on.append(found & ~broken & pair.holds(beyond))
+        sides.append(dot(expected.at(beyond) - expected.at(beyond - step), change) > size / 2)
+    both, long = goes_on[0] & goes_on[1], (goes_on[0] | goes_on[1]) & (lengths >= _RUN)
+    on_edge, tied = (both | long)[run], ((both & (sides[0] != sides[1])) | long)[run]
+    flips.on_edge[thin[on_edge]] = flips.tied[thin[tied]] = True
+    np.minimum.at(flips.events, thin[on_edge], 1 / lengths[run[on_edge]])
 
 
-def _in_straight_run(places: I64, pitch: int) -> Bools:
-    left, right, above, below = (np.isin(places + step, places) for step in (-1, 1, -pitch, pitch))
-    return (left & right & ~above & ~below) | (above & below & ~left & ~right)
+def _mark_lines(pair: Pair, changes: Changes, thin: I64, along: int, flips: Flips) -> None:
+    """Finds edges that run exactly along the pixels. All their samples flip or none, but where other things cross."""
+    places = changes.places[thin]
+    numbers, line = np.unique(places // pair.pitch if along == 1 else places % along, return_inverse=True)
+    gaps = np.diff(places, prepend=places[0]) // along
+    starts = (np.diff(line, prepend=-1) != 0) | (gaps > _RUN)
+    stretch = np.cumsum(starts) - 1
+    counts = np.bincount(stretch)
+    dense = ((counts >= _RUN) & (2 * counts > np.bincount(stretch, np.where(starts, 1, gaps))))[stretch]
+    slight = dense & (np.bincount(stretch, changes.relative[thin] <= _ONE_SAMPLE) > counts / 2)[stretch]
+    flips.on_edge[thin[slight]] = flips.tied[thin[slight]] = True
+    lengths = np.bincount(line, dense)
+    whole = dense & (lengths[line] >= _LINE)
+    np.minimum.at(flips.events, thin[slight | whole], 1 / lengths[line[slight | whole]])
+    whole &= ~flips.tied[thin]
+    flips.in_line[thin[whole]] = True
+    found = np.unique(line[whole])
+    # The two edges of a thin line go together.
+    flips.lines.extend((along, int(length)) for length in lengths[found[np.diff(numbers[found], prepend=-2) > 1]])
+
+
+def _unvouched(pair: Pair, changes: Changes, flips: Flips, tolerance: int) -> Bools:
+    """The changes that lie closer together than the noise in the rest of the image makes likely."""
+    places, pitch = changes.places, pair.pitch
+    tiles, links = pair.tiles(places), neighbours(places, (1, pitch - 1, pitch, pitch + 1))
+    alike = dot(changes.change[links[0]], changes.change[links[1]]) > 0
+    # Pixels that touch; those that touch and change the same way; and those with at most a pixel between them.
+    blobs, patches = components(len(places), links), components(len(places), links[:, alike])
+    groups = components(len(places), np.hstack((links, neighbours(places, (2, 2 * pitch)))))
+
+    def total(labels: I64, weights: F64 | Bools) -> F64:
+        return np.bincount(labels, weights).astype(float)[labels]
+
+    def near_and_far(where: I64, weights: F64 | None = None) -> tuple[F64, F64]:
+        near = pair.sum_near(where, weights)[tiles]
+        return near, ((len(where) if weights is None else weights.sum()) - near).clip(0)
+
+    def unchanged_beyond(levels: int) -> I64:
+        mask = pair.further_than(levels)
+        mask[pair.rows_and_columns(places)] = False
+        return pair.places_of(mask)
+
+    # The evidence of noise: lone flips, faint differences, and any difference at all.
+    lone = flips.events * (total(blobs, flips.events) < 2.5) * ~changes.stray
+    near_flips, far_flips = near_and_far(places, lone)
+    # The pieces of a changed digit look like lone flips too, so those nearby count only where there are many more.
+    near_flips = (near_flips - total(groups, lone)).clip(0, far_flips / 32)
+    sure_flips = near_and_far(places, lone * np.where(flips.tied, 1, flips.on_edge / 3))[1].round(6) // 1
+    near_faint, far_faint = near_and_far(unchanged_beyond(tolerance // 4))
+    rounding = near_and_far(unchanged_beyond(0))[1] > 0
+    sure_flips = np.where(rounding, far_flips, sure_flips)
+    scatter, cloud = np.sqrt(far_flips), np.minimum(near_faint / 64, 1)
+
+    # Two lines of one length are the sides of something that moved.
+    by_chance = len(set(flips.lines)) == len(flips.lines) <= max(rounding.any(), np.sqrt(lone.sum()) / 2)
+    levels = largest_channel(np.abs(changes.change))
+    weight = np.minimum(levels / _STRONG, 1) * ~(flips.tied | (flips.in_line & by_chance))
+    # One pixel at a time, slivers blink on edges and, under another driver, seams open and corners flip.
+    single = np.bincount(groups)[groups] == 1
+    speck = single & np.where(rounding, ~_are_tips(pair, changes), changes.new & ~changes.stray)
+    strong = weight * np.where(changes.stray, 2, levels > _STRONG / 2) * ~speck
+    abrupt = weight * np.minimum(1.5 * changes.relative, 1) / (1 + flips.on_edge)
+    stray = weight * changes.stray
+
+    # A few strong pixels in an image that is otherwise equal, or only rounded differently.
+    failing = pair.sum_near(places, strong)[tiles] > 0.5 + rounding + 16 * sure_flips + far_faint / 4
+    # Two flips may always touch. More may amid noise, and the more so the more lone ones there are.
+    failing |= total(groups, abrupt) > 2.5 + scatter / 4 + 3 * near_flips + 0.75 * near_faint
+    failing |= total(patches, weight) > 2.5 + 3 * scatter + 5 * cloud
+    failing |= total(patches, weight * changes.new) > 2.5 + (0.4 + 0.6 * cloud) * scatter + cloud
+    # Specks such as stars. A few open along the seams of a mesh.
+    most_specks = 3 + pair.height * pair.width / _PIXELS_PER_SPECK + lone.sum() / 4
+    failing |= changes.stray & ((total(groups, stray) > 2.5) | (stray.sum() > most_specks))
+    return total(blobs, failing & (weight > 0)) > 0
+
+
+def _are_tips(pair: Pair, changes: Changes) -> Bools:
+    """Which pixels have, in one of the images, just one neighbour of their colour, as the end of a dash has."""
+    steps = np.array([1, pair.pitch - 1, pair.pitch, pair.pitch + 1])[:, None]
+    tips, reach = np.zeros(len(changes.places), bool), largest_channel(np.abs(changes.change)) / 8
+    for image in pair.framed:
+        offsets = image.at(changes.places + np.vstack((steps, -steps))) - image.at(changes.places)
+        tips |= (largest_channel(np.abs(offsets)) <= reach).sum(axis=0) == 1
+    return tips & ~changes.new
+
+
+# 3. Agreement
+
+
+def _tinted(pair: Pair, places: I64, faint: Bools, tolerance: int, bias: int) -> Bools:
+    """Which pixels lie in tiles whose mean colour is off by more than the tolerance."""
+    tiles, across = pair.tiles(places), -(-pair.width // TILE)
+    suspects = np.flatnonzero(np.bincount(tiles[faint]) >= TILE * TILE // 4)
+    down, right = np.divmod(np.arange(TILE * TILE)[:, None], TILE)
+    rows = np.minimum(suspects // across * TILE + down, pair.height - 1)
+    change = pair.change(pair.places(rows, np.minimum(suspects % across * TILE + right, pair.width - 1)))
+    # Clipped, so that a few flips cannot carry a tile.
+    mean = (change - _grey_offset(change, bias * tolerance)).clip(-2 * tolerance - 1, 2 * tolerance + 1).mean(axis=0)
+    return np.isin(tiles, suspects[largest_channel(np.abs(mean)) > tolerance])
+
+
+def _edges_agree(pair: Pair, places: I64, tolerance: int) -> tuple[bool, bool]:
+    """Whether nearly all these pixels on edges got softer or all harder; and all lighter or all darker."""
+    expected, actual = (image.around(places[:: 1 + len(places) // _SAMPLES]) for image in pair.framed)
+    low, high = np.minimum(expected.low, actual.low), np.maximum(expected.high, actual.high)
+    before, after = (dot(image.value - low, high - image.value) for image in (expected, actual))
+    softer = 4 * (after - before) / dot(high - low, high - low)
+    # Filtering can be biased, so faint changes have no say in this.
+    change = actual.value - expected.value
+    lighter = np.sign(dot(change, high - low))[largest_channel(np.abs(change)) > 3 * tolerance]
+    return abs(softer.sum()) > 0.85 * np.abs(softer).sum() + 8, abs(lighter.sum()) > 0.8 * len(lighter) + 20
+
+
+def _drifted(pair: Pair, places: I64, suspect: Bools, left_out: I64, tolerance: int) -> Bools:
+    """Which pixels lie in a part that has slid by a fraction of a pixel, as under a drifting camera."""
+    moved = np.zeros(len(places), bool)
+    if suspect.sum() < _DRIFT_SUSPECTS:
+        return moved
+    most = _MOST_DRIFT + 2 * pair.camera_error
+    rows, columns = pair.rows_and_columns(places)
+    counts = pair.sum_near(places[suspect], None, reach=3).reshape(-(-pair.height // TILE), -1)
+    for _ in range(16):  # the windows with the most suspects
+        row, column = divmod(int(counts.argmax()), counts.shape[1])
+        if counts[row, column] < _DRIFT_SUSPECTS:
+            break
+        counts[max(row - 3, 0) : row + 4, max(column - 3, 0) : column + 4] = 0
+        top, left, bottom, right = (row - 3) * TILE, (column - 3) * TILE, (row + 4) * TILE, (column + 4) * TILE
+        down, across = np.ogrid[max(top, 0) : min(bottom, pair.height), max(left, 0) : min(right, pair.width)]
+        window = pair.places(down, across).reshape(-1)
+        # In a small window a few flips would outvote the rest, so each pixel has little say.
+        if _flow(pair, window[~np.isin(window, left_out)], tolerance, largest_vote=0.15, least_weight=150) > most:
+            moved |= (rows >= top) & (rows < bottom) & (columns >= left) & (columns < right)
+    # Without antialiasing, a drift shows only as flips that agree, and it takes many of them to be sure.
+    if suspect.sum() > 600 * most:
+        sample = pair.sample(_SAMPLES)
+        sample = sample[~np.isin(sample, left_out)]
+        least = max(100, 600 * len(sample) / (pair.height * pair.width))
+        for sampled, given in zip(_halves(pair, sample), _halves(pair, places), strict=True):
+            if _flow(pair, sample[sampled], tolerance, largest_vote=2, least_weight=least) > most:
+                moved |= given
+    return moved
+
+
+def _halves(pair: Pair, places: I64) -> list[Bools]:
+    rows, columns = pair.rows_and_columns(places)
+    upper, left = 2 * rows < pair.height, 2 * columns < pair.width
+    return [upper, ~upper, left, ~left, upper | ~upper]
+
+
+def _flow(pair: Pair, places: I64, tolerance: int, largest_vote: float, least_weight: float) -> float:
+    """How far the edges among these pixels moved across themselves, as a root mean square. 0 if there are too few.
+
+    It is the least-squares flow of Lucas and Kanade, with each pixel divided by its contrast so that faint edges count.
+    """
+    expected, actual = (image.around(places) for image in pair.framed)
+    ranges = np.maximum(expected.high - expected.low, actual.high - actual.low)
+    on_edge = largest_channel(ranges) > 3 * tolerance
+    edges, ranges, change = places[on_edge], ranges[on_edge], (actual.value - expected.value)[on_edge]
+    first, second = pair.framed
+    along_x, along_y = (
+        (first.at(edges + step) + second.at(edges + step) - first.at(edges - step) - second.at(edges - step)) / 4
+        for step in (1, pair.pitch)
+    )
+    contrast = dot(ranges, ranges)
+    votes = 2 * np.stack((dot(change, along_x), dot(change, along_y))) / contrast
+    x, y = (votes * largest_vote / np.maximum(np.hypot(*votes), largest_vote)).sum(axis=1)
+    matrix = np.stack((dot(along_x, along_x), dot(along_y, along_y), dot(along_x, along_y)))
+    xx, yy, xy = (matrix / np.maximum(np.sqrt(contrast * (matrix[0] + matrix[1])), 1)).sum(axis=1)
+    weight = xx + yy
+    if weight < least_weight:
+        return 0.0
+    # Damped, since nothing fixes the flow along parallel edges.
+    xx, yy = xx + 0.05 * weight, yy + 0.05 * weight
+    return float(np.sqrt((x * x * yy - 2 * x * y * xy + y * y * xx) / (xx * yy - xy * xy) / weight))

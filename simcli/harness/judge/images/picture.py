@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from simcli.base.arrays import U8, Bools
-from simcli.formats.pixels import to_8_bits
+from simcli.base.arrays import I64, U8, Bools
+from simcli.formats.pixels import Pixels, to_8_bits
 from simcli.harness.judge.images.difference import ImageDifference
 from simcli.harness.judge.images.pair import as_words
 
@@ -13,7 +13,7 @@ _MARGIN = 4
 
 def diff_image(difference: ImageDifference) -> U8:
     """RGBA: the expected image in dim grey, with offending pixels red, forgiven ones amber and ignored ones blue."""
-    expected, actual = to_8_bits(difference.expected), to_8_bits(difference.actual)
+    expected, actual = (to_8_bits(image) for image in viewable(difference))
     height, width = np.maximum(expected.shape[:2], actual.shape[:2])
     shared = np.s_[: min(len(expected), len(actual)), : min(expected.shape[1], actual.shape[1])]
     grey = expected[shared][..., 0] // 10 + expected[shared][..., 1] // 5 + expected[shared][..., 2] // 20
@@ -35,6 +35,21 @@ def diff_image(difference: ImageDifference) -> U8:
             frame[[0, -1], :] = frame[:, [0, -1]] = _word(OUTLINE)
     words[difference.offending] = _word(OFFENDING)
     return picture
+
+
+def viewable(difference: ImageDifference) -> tuple[Pixels, Pixels]:
+    """The expected and the actual image, with a colour of its own for each label."""
+    if not difference.labels:
+        return difference.expected, difference.actual
+    first, second = (image[..., :3] @ np.array((1, 257, 65_793)) for image in (difference.expected, difference.actual))
+    return label_colors(first), label_colors(second)
+
+
+def label_colors(labels: I64) -> U8:
+    """RGBA. 0 is black, and labels that are close in number are far apart in colour."""
+    mixed = (labels.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(40)
+    words = np.where(labels == 0, 0, mixed | np.uint64(0x404040)).astype("<u4") | np.uint32(0xFF000000)
+    return np.ascontiguousarray(words)[..., None].view(np.uint8)
 
 
 def _beyond_rounding(difference: ImageDifference) -> Bools:

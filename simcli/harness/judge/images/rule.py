@@ -23,6 +23,10 @@ class ImageRule:
     ignore_regions: Sequence[Box] = ()
     ignore_mask: Bools | None = None
     """Shaped (height, width), and true where pixels are not compared."""
+    ignore_invisible: bool = False
+    """Colour counts only as far as alpha lets it show."""
+    labels: bool | None = None
+    """Whether the values are ids, which no tolerance covers. By default this is told from the images."""
 
     def __post_init__(self) -> None:
         for name, amount in (("tolerance_levels", self.tolerance_levels), ("allow_pixels", self.allow_pixels)):
