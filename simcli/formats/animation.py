@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, features
 
 from simcli.base.arrays import U8
-from simcli.base.errors import InputError, SetupError
+from simcli.base.errors import InputError, SetupError, warn
 from simcli.base.limits import ANIMATION_PIXELS, IMAGE_PIXELS, WEBP_SIDE, Limit
 from simcli.formats import png
 from simcli.formats.atomic import atomic_write
@@ -20,6 +20,7 @@ from simcli.formats.gif import write_gif
 from simcli.formats.text import FilePath
 
 _THUMBNAIL_SIDE, _SMALLEST_THUMBNAIL, _SHEET_WIDTH, _GAP, _LABEL_HEIGHT = 320, 96, 2560, 6, 16
+_SHORTEST_MILLISECONDS = 11
 _SHEET_COLOR, _LABEL_COLOR = (24, 26, 30, 255), (220, 222, 226, 255)
 
 
@@ -40,6 +41,8 @@ def write_animation(path: FilePath, frames: Iterable[U8], *, fps: float) -> None
     check_animation(path, (1, 1), 1)
     if not 0 < fps < math.inf:
         raise InputError(f"{fps} frames a second cannot be played", file=path, remedy="Use a rate above 0.")
+    if 1000 / fps < _SHORTEST_MILLISECONDS and Path(path).suffix.lower() != ".gif":
+        warn(f"browsers show a frame of 10 ms or less for 100 ms: use at most 90 frames a second, not {fps:g}")
     with atomic_write(path) as file:
         _WRITERS[Path(path).suffix.lower()](file, _checked(frames, path), fps)
 

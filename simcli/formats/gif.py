@@ -20,7 +20,7 @@ _LOOP_FOREVER = b"!\xff\x0bNETSCAPE2.0\x03\x01\x00\x00\x00"
 def write_gif(file: BinaryIO, frames: Iterator[U8], fps: float) -> None:
     """Alpha is dropped."""
     if fps * _SHORTEST_DELAY > 100:
-        warn(f"a GIF plays at most 50 frames a second, not {fps:g}; APNG and WebP keep the speed")
+        warn(f"a GIF plays at most 50 frames a second, not {fps:g}; APNG and WebP play up to 90")
     period = min(max(100 / fps, _SHORTEST_DELAY), 0xFFFE)
     shown = None
     for index, given in enumerate(frames):

@@ -1,10 +1,11 @@
 """Reads images of any common format at their full depth."""
 
 import io
+import itertools
 import re
 import warnings
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,14 @@ IMAGE_SUFFIXES = frozenset(
 _PILLOW_FORMATS = ("JPEG", "BMP", "GIF", "WEBP", "TIFF", "PPM", "DDS", "QOI", "TGA")
 
 
+class TimedFrame(NamedTuple):
+    pixels: Pixels
+    milliseconds: float = 0
+    """How long it shows. 0 in a still image, and in the pages of a TIFF."""
+    plays: int = 1
+    """How often the whole animation plays, or 0 for ever."""
+
+
 def read_rgba8(path: FilePath, *, limit: Limit = IMAGE_PIXELS) -> U8:
     return decode_rgba8(read_bytes(path), path, limit=limit)
 
@@ -36,7 +45,7 @@ def read_rgba16(path: FilePath, *, limit: Limit = IMAGE_PIXELS) -> U16:
 def decode_rgba8(data: bytes, file: FilePath, *, limit: Limit = IMAGE_PIXELS) -> U8:
     if is_png(data):
         return to_rgba(to_8_bits(open_png(data, file, limit).pixels))
-    return to_rgba(to_8_bits(next(_frames_from_pillow(data, file, limit, full_depth=False))))
+    return to_rgba(to_8_bits(next(_frames_from_pillow(data, file, limit, full_depth=False)).pixels))
 
 
 def decode_rgba16(data: bytes, file: FilePath, *, limit: Limit = IMAGE_PIXELS) -> U16:
@@ -47,13 +56,17 @@ def decode_image(data: bytes, file: FilePath, *, limit: Limit = IMAGE_PIXELS) ->
     """The pixels as stored: uint8 or uint16, shaped (height, width, 1 to 4). `limit` bounds their number."""
     if is_png(data):
         return open_png(data, file, limit).pixels
-    return next(_frames_from_pillow(data, file, limit, full_depth=True))
+    return next(_frames_from_pillow(data, file, limit, full_depth=True)).pixels
 
 
 def decode_frames(data: bytes, file: FilePath) -> Iterator[Pixels]:
     """Each frame of an animation, or the one of a still image, as `decode_image` gives it."""
+    return (frame.pixels for frame in decode_timed_frames(data, file))
+
+
+def decode_timed_frames(data: bytes, file: FilePath) -> Iterator[TimedFrame]:
     if is_png(data) and not (png := open_png(data, file)).animated:
-        yield png.pixels
+        yield TimedFrame(png.pixels)
     else:
         yield from _frames_from_pillow(data, file, IMAGE_PIXELS, full_depth=True)
 
@@ -62,20 +75,29 @@ def is_png(data: bytes) -> bool:
     return data.startswith(b"\x89PNG")
 
 
-def _frames_from_pillow(data: bytes, file: FilePath, limit: Limit, *, full_depth: bool) -> Iterator[Pixels]:
+def _frames_from_pillow(data: bytes, file: FilePath, limit: Limit, *, full_depth: bool) -> Iterator[TimedFrame]:
     from PIL import Image, ImageSequence, UnidentifiedImageError
 
     # They concern metadata, which is not read, and sizes, which are checked here.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     try:
         with Image.open(io.BytesIO(data), formats=("PNG",) if is_png(data) else _PILLOW_FORMATS) as image:
-            for count, frame in enumerate(ImageSequence.Iterator(image), 1):
+            # A GIF counts its repeats, and without them plays once.
+            plays = image.info.get("loop", 1) + bool(image.format == "GIF" and image.info.get("loop"))
+            # A camera's JPEG may carry a preview, and an APNG a still for programs that cannot play it.
+            first, end = int(image.info.get("default_image", 0)), 1 if image.format == "MPO" else None
+            for count, frame in enumerate(itertools.islice(ImageSequence.Iterator(image), first, end), 1):
                 check_size(*frame.size, file, limit)
                 ANIMATION_PIXELS.check(count * frame.width * frame.height, file=file)
                 if full_depth and _is_cut_to_8_bits(frame):
                     problem = f"16-bit colour cannot be read from this {image.format} file"
                     raise InputError(problem, file=file, remedy="Save it as a still PNG.")
-                yield _pixels_of(frame, file)
+                pixels = _pixels_of(frame, file)
+                # A TGA that declares no alpha bits has only padding there, though some textures use it all the same.
+                padded = image.format == "TGA" and frame.mode == "RGBA" and not data[17] & 15
+                if padded and (full_depth or not pixels[..., 3].any()):
+                    pixels = pixels[..., :3]
+                yield TimedFrame(pixels, frame.info.get("duration", 0), plays)
     except UnidentifiedImageError:
         problem = "this is not an image of a known format" if data else "the file is empty"
         raise InputError(problem, file=file, remedy="Use PNG, JPEG, BMP, TGA, GIF, WebP, TIFF or PPM.") from None

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from PIL import Image, ImageSequence
@@ -48,6 +50,15 @@ def test_a_gif_too_fast_for_browsers_keeps_every_frame(tmp_path):
     with pytest.warns(SimcliWarning, match="at most 50 frames a second"):
         write_animation(tmp_path / "a.gif", frames(6), fps=120)
     assert played(tmp_path / "a.gif")[1] == (20,) * 6
+
+
+@pytest.mark.parametrize("name", ["a.apng", "a.webp"])
+def test_frames_that_browsers_would_slow_are_warned_of(tmp_path, name):
+    with pytest.warns(SimcliWarning, match="10 ms or less"):
+        write_animation(tmp_path / name, frames(3), fps=100)
+    with warnings.catch_warnings(action="error"):
+        write_animation(tmp_path / name, frames(12), fps=90)
+    assert min(played(tmp_path / name)[1]) > 10
 
 
 def test_refusals_leave_no_file(tmp_path):
