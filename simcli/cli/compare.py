@@ -1,4 +1,4 @@
-"""`simcli compare`: two images, two CSV files, or two folders of them."""
+"""`simcli compare`: two images, arrays or CSV files, or two folders of them."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -43,6 +43,10 @@ def _columns(name: str, help: str) -> Callable[[Callable[..., None]], Callable[.
     return click.option(name, metavar="COLUMN", multiple=True, help=help)
 
 
+def _patterns(name: str, help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(name, metavar="PATTERN", multiple=True, help=help)
+
+
 @click.command("compare")
 @click.argument("expected")
 @click.argument("actual")
@@ -56,19 +60,23 @@ def _columns(name: str, help: str) -> Callable[[Callable[..., None]], Callable[.
 @click.option("--allow-pixels", type=click.IntRange(min=0), metavar="N", help="How many pixels of an image may fail.")
 @click.option("--ignore-region", metavar="X,Y,W,H", multiple=True, callback=_regions, help="Pixels not to compare.")
 @click.option("--ignore-mask", metavar="IMAGE", help="An image that is white where pixels are not compared.")
+@click.option("--ignore-invisible", is_flag=True, help="Compare colour only as far as alpha lets it show.")
+@_patterns("--labels", "Images that hold ids, and must be equal.  [default: told from name and content]")
+@_patterns("--not-labels", "Images that hold no ids, whatever they seem.")
+@_patterns("--include", "Other files in the folders to compare, as tables or else as bytes, as in '*.txt'.")
 @click.option(
     "--abs-tolerance",
     metavar="[COLUMN=]AMOUNT",
     multiple=True,
     callback=_amounts,
-    help="How far a number may be off, in its column's units.  [default: 1e-9]",
+    help="How far a number may be off, in its own units. An array's file may stand for COLUMN.  [default: rounding]",
 )
 @click.option(
     "--rel-tolerance",
     metavar="[COLUMN=]FRACTION",
     multiple=True,
     callback=_amounts,
-    help="How much further, as a fraction of the expected number.  [default: 1e-7; 0 with --abs-tolerance]",
+    help="How much further, as a fraction of the expected number.  [default: rounding; 0 with --abs-tolerance]",
 )
 @_columns("--key", "A column that identifies a row.  [default: tick or time, and name]")
 @_columns("--ignore-column", "A column not to compare.")
@@ -81,11 +89,11 @@ def _columns(name: str, help: str) -> Callable[[Callable[..., None]], Callable[.
     metavar="DIR",
     default=_RESULTS.as_posix(),
     show_default=True,
-    help="Where failures leave expected, actual and diff images.",
+    help="Where failures leave their pictures, and what `accept` needs.",
 )
 @click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Pairs compared at once.  [default: all cores]")
 def command(expected: str, actual: str, results: Path, jobs: int | None, **options: Any) -> None:
-    """Compare two images, two CSV files, or two folders of them.
+    """Compare two images, arrays or CSV files, or two folders of them.
 
     By default, what differs between graphics drivers passes, and a change to the scene fails.
     """
@@ -94,7 +102,10 @@ def command(expected: str, actual: str, results: Path, jobs: int | None, **optio
     from simcli.harness.commands.compare import compare_paths
 
     reporter = Reporter.taking_from(options)
-    comparison = compare_paths(expected, actual, *_rules(options), results=results, jobs=jobs)
+    labels = dict.fromkeys(options["labels"], True) | dict.fromkeys(options["not_labels"], False)
+    comparison = compare_paths(
+        expected, actual, *_rules(options), results=results, jobs=jobs, include=options["include"], labels=labels
+    )
     errors = [file.summary for file in comparison.files if file.cause == "unreadable"]
     if len(comparison.files) > 1 or not errors:
         reporter.say(comparison.to_text())
@@ -120,7 +131,7 @@ def _rules(options: dict[str, Any]) -> tuple[Any, Any]:
     image_rule = ImageRule(
         ignore_regions=options["ignore_region"],
         ignore_mask=None if mask is None else (mask[..., :3].max(axis=2) > 127) & (mask[..., 3] > 127),
-        **{name: given[name] for name in ("exact", *_INEXACT[:2]) if name in given},
+        **{name: given[name] for name in ("exact", "ignore_invisible", *_INEXACT[:2]) if name in given},
     )
     table_options = {name: options[name] for name in ("exact", "key", *_INEXACT[2:])}
     return image_rule, TableRule(ignore_columns=options["ignore_column"], **table_options)

@@ -57,7 +57,7 @@ def test_exact_is_about_pixels_not_encodings(simcli):
         simcli("compare", "e.png", name, "--exact")
         simcli("compare", name, "e.png", "--exact")
     Image.fromarray(picture(1)).save("near.png")
-    write_png("deep.png", picture() * np.uint16(257) - 1)
+    write_png("deep.png", picture() * np.uint16(257) ^ 1)
     for name in ("near.png", "deep.png"):
         simcli("compare", "e.png", name)
         simcli("compare", name, "e.png", "--exact", status=1)
@@ -81,7 +81,7 @@ def test_one_run_reports_every_kind_of_failure(simcli, folders):
 
 @pytest.mark.parametrize("flags", [[], ["--exact"]])
 def test_the_printed_tolerance_passes(simcli, folders, flags):
-    write_png("a/2.png", picture(50))
+    write_png("a/2.png", picture(30))
     write_png("a/sub dir/é.png", picture(20))
     write_atomically("a/10.csv", "tick,x\n0,1.5\n1,2000000.6\n")
     write_atomically("e/more.csv", "tick,X,my y\n0,1.5,7\n")

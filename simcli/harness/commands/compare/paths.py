@@ -4,17 +4,17 @@ import dataclasses
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from simcli.base.cores import core_count
-from simcli.base.errors import InputError, suggest
+from simcli.base.errors import InputError, suggest, warn
 from simcli.base.memory import keep_freed_memory
-from simcli.formats.images import IMAGE_SUFFIXES
+from simcli.formats.arrays import ARRAY_SUFFIXES
 from simcli.formats.table import fold
 from simcli.formats.text import FilePath, nearest_file
-from simcli.harness.commands.compare.files import TABLE_SUFFIXES, FileComparer
+from simcli.harness.commands.compare.files import COMPARED_SUFFIXES, FileComparer, matches, same_bytes
 from simcli.harness.commands.compare.results import record
 from simcli.harness.judge.comparison import Comparison, FileResult
 from simcli.harness.judge.images import ImageRule
@@ -29,8 +29,13 @@ def compare_paths(
     *,
     results: FilePath | None = None,
     jobs: int | None = None,
+    include: Sequence[str] = (),
+    labels: Mapping[str, bool] | None = None,
 ) -> Comparison:
-    """Two images, two CSV files, or two folders with their subfolders. Pictures of failures are left in `results`."""
+    """Two files, or two folders with their subfolders. Failures leave their pictures in `results`.
+
+    `include` has patterns of other names to compare, and `labels` says by pattern which images hold labels.
+    """
     expected, actual, folder = Path(expected), Path(actual), None if results is None else Path(results)
     for path in (expected, actual):
         if not path.exists():
@@ -42,28 +47,44 @@ def compare_paths(
             raise InputError("this folder is being compared", file=folder, remedy="Put the results somewhere else.")
         wanted, given = (dict(_walk(root, "", (), folder)) for root in (expected, actual))
         names = sorted(wanted.keys() | given.keys(), key=natural_order)
-        skipped = {name: None for name in names if Path(name).suffix.lower() not in IMAGE_SUFFIXES | TABLE_SUFFIXES}
+        others = [name for name in names if Path(name).suffix.lower() not in COMPARED_SUFFIXES]
+        skipped = {name: None for name in others if not any(matches(name, pattern) for pattern in include)}
         names = [name for name in names if name not in skipped]
     else:
         wanted, given, names, skipped = {actual.name: expected}, {actual.name: actual}, [actual.name], {}
+    for pattern in (*include, *(labels or ())):
+        if not any(matches(name, pattern) for name in names):
+            warn(f"no file that is compared matches {pattern!r}")
     keep_freed_memory()
-    comparer = FileComparer(image_rule, table_rule, folder)
+    comparer = FileComparer(image_rule, table_rule, folder, labels or {}, expected.is_dir())
     with ThreadPoolExecutor(jobs or core_count()) as pool:
         files = tuple(pool.map(lambda name: comparer.compare(name, wanted.get(name), given.get(name)), names))
         tolerance = _passing_tolerance(files, comparer, pool)
-    comparison = Comparison(expected, actual, files, image_rule.exact, tuple(skipped), folder, tolerance)
+    differing = tuple(name for name in skipped if _differ(wanted.get(name), given.get(name)))
+    comparison = Comparison(expected, actual, files, image_rule.exact, tuple(skipped), folder, tolerance, differing)
     if folder is not None:
-        record(folder, comparison)
+        comparison = dataclasses.replace(comparison, kept=record(folder, comparison))
     _check_column_names(table_rule, comparison)
     return comparison
 
 
+def _differ(expected: Path | None, actual: Path | None) -> bool:
+    try:
+        return not (expected and actual and same_bytes(expected, actual))
+    except InputError:
+        return True
+
+
 def _passing_tolerance(files: Sequence[FileResult], comparer: FileComparer, pool: ThreadPoolExecutor) -> int | None:
     """One tolerance for all pairs. It is tried, since more of it can now and then make a passing pair fail."""
-    pairs = [(file, file.image) for file in files if file.image and file.cause != "size"]
+    pairs = [(file, file.image) for file in files if file.image and file.cause != "size" and not file.preview]
     levels = None
-    while needs := [file.image["passing_tolerance"] for file in files if file.image and file.cause == "pixels"]:
-        levels = max(needs)
+    while failed := [
+        file for file in files if file.cause == "pixels" and "--ignore-invisible" not in file.passing_flags
+    ]:
+        if not all(file.could_pass for file in failed):
+            return None
+        levels = max(int(file.passing_flags[-1]) for file in failed)
         rule = dataclasses.replace(comparer.image_rule, exact=False, tolerance_levels=levels)
         trial = dataclasses.replace(comparer, image_rule=rule, results=None)
         unsure = [file for file, image in pairs if image["largest_levels"] > levels != image["passing_tolerance"]]
@@ -94,6 +115,11 @@ def natural_order(name: str) -> tuple[str, str]:
 def _check_column_names(rule: TableRule, comparison: Comparison) -> None:
     """A folder's tables may have different columns, so a name is only wrong if none of them has it."""
     columns = {fold(name): name for file in comparison.files if file.table for name in file.table.columns}
+    has_arrays = any(Path(file.name).suffix.lower() in ARRAY_SUFFIXES for file in comparison.files)
     for name in rule.named_columns:
-        if columns and fold(name) not in columns and comparison.exit_status != 2:
-            raise InputError(f"no table has a column {name!r}", remedy=suggest(name, columns.values()))
+        names_a_file = any(matches(file.name, name) for file in comparison.files)
+        if (columns or has_arrays) and fold(name) not in columns and not names_a_file and comparison.exit_status != 2:
+            problem = f"no table has a column {name!r}" + ", and no array's file has that name" * has_arrays
+            raise InputError(
+                problem, remedy=suggest(name, columns.values() or [file.name for file in comparison.files])
+            )
