@@ -10,11 +10,15 @@ import numpy as np
 from simcli import maths
 from simcli.base.arrays import F64, quietly, vec3
 from simcli.base.errors import InputError
+from simcli.model.geometry import Model
+from simcli.model.rig import Pose
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import CAMERA
+from simcli.model.state import Entity
 from simcli.sim.simulation import Simulation
 
 _MARGIN = 1.06
+_MOMENTS = 8
 _HEADING, _PITCH = -155.0, -20.0
 
 
@@ -59,6 +63,17 @@ def _point_clouds(scene: Scene) -> Iterator[F64]:
         if (shape := scene.shapes.get(scene.names[entity.object_id])) is None:
             continue
         box = np.array(list(itertools.product(*shape.bounds.T)))
-        for part in shape.model.parts:
+        for part in (part for model in _poses(scene, entity, shape.model) for part in model.parts):
             exact = part.instances is None and part.material.disc_rim is None
             yield maths.transform_points(entity.transform, part.mesh.positions if exact else box)
+
+
+def _poses(scene: Scene, entity: Entity, model: Model) -> Iterator[Model]:
+    """The model at rest, and all through the clips that it starts with or that the script gives it."""
+    yield model
+    clips = {int(event.numbers[0]) for event in scene.events if (event.verb, event.subject) == ("clip", entity.name)}
+    for index, clip in enumerate(model.rig.clips if model.rig else ()):
+        if index in clips or index == entity.pose.clip:
+            from simcli.assets.posing import posed
+
+            yield from (posed(model, Pose(index, clip.duration * step / _MOMENTS)) for step in range(_MOMENTS + 1))

@@ -8,10 +8,11 @@ from simcli.base import limits
 from simcli.base.arrays import quietly
 from simcli.base.errors import suggest, warn
 from simcli.formats.text import read_text
-from simcli.model.scene import BodySet, Event, Plugin, Scene
+from simcli.model.scene import BodySet, Event, Plugin, Scene, Shape
 from simcli.model.spec.document import SCENE_FORMAT, SceneSpec
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
 from simcli.scene.body_sets import load_body_sets
+from simcli.scene.clips import check_clips_and_joints, rig_of
 from simcli.scene.consistency import check_references, check_scene
 from simcli.scene.engine import load_engine
 from simcli.scene.names import NameBook, name_objects
@@ -49,14 +50,15 @@ def read_scene(
         _check_bindings(spec, [*controllers.values(), *forces.values()], controller_kind, root / "input" / "bindings")
 
     body_sets = load_body_sets(spec, book, root / "bodies")
-    events = _load_script(spec, body_sets, root / "input" / "script")
-    engine = load_engine(spec, events, root, allow_code)
     assets = AssetLoader()
     shapes = {
         item.name: assets.shape(item, root / "object" / index)
         for index, item in enumerate(spec.object)
         if item.shape or item.model
     }
+    check_clips_and_joints(spec, shapes, root)
+    events = _load_script(spec, body_sets, shapes, root / "input" / "script")
+    engine = load_engine(spec, events, root, allow_code)
     sky = assets.sky(spec.sky, root / "sky") if spec.sky else None
     passes = tuple(assets.screen_pass(item, root / "pass" / index) for index, item in enumerate(spec.pass_))
     return Scene(name, path, spec, shapes, body_sets, sky, passes, events, controllers, forces, engine)
@@ -115,11 +117,13 @@ def _check_bindings(spec: SceneSpec, used: list[Plugin], kind: PluginKind, place
             raise (place / action).error(f"no controller has the action {action!r}", suggest(action, actions))
 
 
-def _load_script(spec: SceneSpec, body_sets: tuple[BodySet, ...], place: Place) -> tuple[Event, ...]:
+def _load_script(
+    spec: SceneSpec, body_sets: tuple[BodySet, ...], shapes: Mapping[str, Shape], place: Place
+) -> tuple[Event, ...]:
     def mass_of(name: str) -> float | None:
         return next((float(found.mass[found.names.index(name)]) for found in body_sets if name in found.names), None)
 
-    cast = Cast(spec, mass_of)
+    cast = Cast(spec, mass_of, lambda name: rig_of(shapes, name))
     if spec.input.file is not None:
         if not (text := read_text(spec.input.file)).strip():
             warn(f"{spec.input.file}: the script is empty")
