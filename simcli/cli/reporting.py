@@ -1,4 +1,4 @@
-"""The options and the output that `test`, `merge` and `compare` share."""
+"""The options and the output that `test`, `diff`, `merge` and `compare` share."""
 
 import contextlib
 import sys
@@ -58,10 +58,10 @@ class Reporter:
         elif self.json is not None:
             write_atomically(self.json, text)
 
-    def outputs(self, command: str, results: Path) -> "Outputs":
+    def outputs(self, command: str, results: Path, scenes: Path | None = None) -> "Outputs":
         from simcli.harness.report.outputs import Outputs
 
-        return Outputs(command, results, self.say, self.junit, self.html)
+        return Outputs(command, results, self.say, self.junit, self.html, scenes)
 
     def tell(self, verdict: "Verdict", results: Path, width: int) -> "Verdict":
         from simcli.base.terminal import inert
@@ -72,9 +72,9 @@ class Reporter:
             click.echo(inert(f"error: {verdict.summary}"), err=True)
         return verdict
 
-    def finish(self, run: "Run", results: Path) -> NoReturn:
+    def finish(self, run: "Run", results: Path, command: str = "test", scenes: Path | None = None) -> NoReturn:
         from simcli.harness.record.results import run_json
 
         self.write_json(run_json(run))
-        self.outputs("test", results).write(run.scenes, run.status == "pass")
+        self.outputs(command, results, scenes).write(run.scenes, run.status == "pass")
         click.get_current_context().exit(run.exit_status)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simcli import maths
 from simcli.base.arrays import F64, Bools
 from simcli.formats.table import Table, fold
 
@@ -90,13 +91,13 @@ def matrices_of(poses: F64) -> F64:
 
 def is_unit(vectors: F64) -> Bools:
     with np.errstate(over="ignore", invalid="ignore"):
-        return np.abs((vectors * vectors).sum(axis=-1) - 1) < _ROUNDING
+        return np.abs(maths.total((vectors * vectors).T) - 1) < _ROUNDING
 
 
 def is_rotation(matrices: F64) -> Bools:
     with np.errstate(over="ignore", invalid="ignore"):
         x, y, z = matrices.transpose(1, 0, 2)
-        return is_unit(x) & is_unit(y) & is_unit(z) & (np.abs(np.cross(x, y) - z).max(axis=-1) < _ROUNDING)
+        return is_unit(x) & is_unit(y) & is_unit(z) & (np.abs(maths.cross(x, y) - z).max(axis=-1) < _ROUNDING)
 
 
 def _block(table: Table, positions: Iterable[int]) -> F64:
@@ -104,4 +105,4 @@ def _block(table: Table, positions: Iterable[int]) -> F64:
 
 
 def _mostly(rows: Bools) -> bool:
-    return 2 * int(rows.sum()) >= max(len(rows), 1)
+    return 2 * int(np.count_nonzero(rows)) >= max(len(rows), 1)

@@ -2,9 +2,10 @@
 
 import contextlib
 import dataclasses
+import functools
 import itertools
-from collections.abc import Callable, Container, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 from simcli.base.errors import InputError, warn
 from simcli.engines.drawing import Drawing
@@ -16,7 +17,9 @@ from simcli.model.spec.entities import CAMERA
 from simcli.model.spec.looks import RenderSpec
 from simcli.model.state import Snapshot, State
 from simcli.sim.input import Input, first_controls
-from simcli.sim.simulation import Simulation
+from simcli.sim.simulation import Poses, Simulation
+
+T = TypeVar("T")
 
 
 def unchanged(_tick: int, drawing: Drawing) -> Drawing:
@@ -57,21 +60,29 @@ class EngineRun(contextlib.ExitStack):
             raise InputError("there is nothing to draw", file=self._scene.path, remedy=remedy)
 
     def posed(self) -> Iterator[tuple[Step, Callable[[], Snapshot]]]:
-        """Each step, with what gives the scene in its pose. An object is hidden while its entity is gone."""
-        simulation = Simulation(dataclasses.replace(self._scene, engine=None))
-        names, state = set(self._scene.names), None
-        followers: set[str] = set()
-        for step in self.steps:
-            poses = {name: fields for name, fields in step.state.items() if name in names}
-            followers |= poses.keys()
-            state = simulation.follow(state, poses)
-            hidden = {name for name in followers - {CAMERA} if not poses.get(name, {"visible": 0}).get("visible", 1)}
-            yield step, lambda state=state, hidden=hidden: _without(simulation.snapshot(state), hidden)  # type: ignore[misc]
-        if not followers:
+        followed = False
+        for step, snapshot in posed(self._scene, self.steps, lambda step: step.state):
+            followed = followed or not step.state.keys().isdisjoint(self._scene.names)
+            yield step, snapshot
+        if not followed:
             warn(f"{self._scene.name}: no object is named after an entity of the engine, so no picture shows one")
 
 
-def _without(snapshot: Snapshot, names: set[str]) -> Snapshot:
-    state: State = snapshot.state
-    entities = {name: entity for name, entity in state.entities.items() if name not in names}
-    return dataclasses.replace(snapshot, state=dataclasses.replace(state, entities=entities))
+def posed(
+    scene: Scene, ticks: Iterable[T], state_of: Callable[[T], Poses]
+) -> Iterator[tuple[T, Callable[[], Snapshot]]]:
+    """Each tick, with what gives the scene in its pose. An object is hidden while its entity is gone."""
+    simulation = Simulation(dataclasses.replace(scene, engine=None))
+    names, state = set(scene.names), None
+    followers: set[str] = set()
+    for tick in ticks:
+        poses = {name: fields for name, fields in state_of(tick).items() if name in names}
+        followers |= poses.keys() - {CAMERA}
+        state = simulation.follow(state, poses)
+        hidden = {name for name in followers if name not in poses or not poses[name].get("visible", True)}
+        yield tick, functools.partial(_snapshot, simulation, state, hidden)
+
+
+def _snapshot(simulation: Simulation, state: State, hidden: set[str]) -> Snapshot:
+    entities = {name: entity for name, entity in state.entities.items() if name not in hidden}
+    return dataclasses.replace(simulation.snapshot(state), state=dataclasses.replace(state, entities=entities))

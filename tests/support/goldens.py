@@ -1,6 +1,7 @@
 """Small scenes, and ways to look at goldens, for the tests of the harness."""
 
 import json
+import subprocess
 from pathlib import Path
 
 YARD = """
@@ -127,3 +128,20 @@ def sets(*overrides):
 def edit_manifest(name="yard", **changes):
     path = Path("golden", name, "manifest.json")
     path.write_text(json.dumps(json.loads(path.read_text()) | changes, indent=2))
+
+
+def git(*words):
+    """`commit` takes everything in the working folder."""
+    if words == ("commit",):
+        git("add", "--all")
+        words = (
+            "-c",
+            "user.name=Test",
+            "-c",
+            "user.email=test@example.com",
+            "commit",
+            "--no-gpg-sign",
+            "-m",
+            "A change",
+        )
+    subprocess.run(["git", *words], check=True, capture_output=True)

@@ -15,7 +15,7 @@ from simcli.harness.record.inputs import input_changes
 from simcli.harness.record.manifest import PHYSICS_REVISION, PIXEL_REVISION
 from simcli.harness.record.pending import promote, read_pending
 from simcli.harness.record.recording import Recording, UnusableGolden, open_recording
-from simcli.harness.record.results import ACTUAL, PENDING, SCENES, VERDICT, read_verdict
+from simcli.harness.record.results import ACTUAL, DIFF, PENDING, SCENES, VERDICT, read_verdict
 from simcli.harness.record.verdict import Verdict
 from simcli.harness.report.text import describe_change
 from simcli.harness.sources.inputs import inputs_of
@@ -53,6 +53,7 @@ def accept(words: Sequence[str], settings: Settings) -> Iterator[Acceptance]:
 
 def _by_name(copies: Mapping[Path, Path], source: Path) -> dict[str, tuple[Path, Path]]:
     """Each scene's results folder and its copy. Those nearest the top hide any further down."""
+    copies = {place: copy for place, copy in copies.items() if place.name != DIFF}
     found = [(place, file.parent) for place, copy in copies.items() for file in sorted(copy.glob(f"*/*/{VERDICT}"))]
     top = min((len(place.parts) for place, _ in found), default=0)
     found = [(place / SCENES / copy.name, copy) for place, copy in found if len(place.parts) == top]

@@ -1,6 +1,8 @@
 """Tests one scene against its golden and its expectations."""
 
 import contextlib
+import functools
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,8 +15,8 @@ from simcli.harness.judge.frames import mismatches
 from simcli.harness.judge.policy import Policy
 from simcli.harness.record import results, store
 from simcli.harness.record.manifest import MANIFEST
-from simcli.harness.record.recording import UnusableGolden, open_recording
-from simcli.harness.record.stills import Study
+from simcli.harness.record.recording import Recording, UnusableGolden, open_recording
+from simcli.harness.record.stills import Still, Study
 from simcli.harness.record.verdict import Invocation, Verdict
 from simcli.harness.report.advice import with_commands
 from simcli.harness.report.prose import failed, gl_verdict, verdict_of
@@ -78,7 +80,8 @@ def check_in(folder: Path, scene: Scene, golden: Path, settings: Settings) -> Ve
             return verdict_of(Finding(unmet=source.unmet()), passed)
         if settings.update:
             store.tidy(golden.parent)
-        trial = Trial(golden, folder, Policy.of(keys, by_gl), passed, settings.update, settings.allow_blank)
+        redraw = functools.partial(_redraw, scene, replace(settings, progress=None), names[-1])
+        trial = Trial(golden, folder, Policy.of(keys, by_gl), passed, settings.update, settings.allow_blank, redraw)
         while True:
             before, verdict = _version_of(golden / MANIFEST), trial.run(source)
             if verdict.status == "pass" or settings.update or _version_of(golden / MANIFEST) == before:
@@ -87,6 +90,14 @@ def check_in(folder: Path, scene: Scene, golden: Path, settings: Settings) -> Ve
         if verdict.status == "pass" and isinstance(first, SceneSource) and isinstance(source, SceneSource):
             return verdict if first is source else _check_gl(first, source, folder, verdict)
         return verdict
+
+
+def _redraw(
+    scene: Scene, settings: Settings, backend: str, golden: Recording, frames: Collection[int]
+) -> tuple[dict[int, Still], str]:
+    from simcli.harness.sources.redraw import redraw
+
+    return redraw(scene, golden, frames, functools.partial(settings.open_source, backend=backend))
 
 
 def is_gl_golden(scene: Scene, golden: Path, settings: Settings) -> bool:

@@ -1,6 +1,8 @@
 """One run, which is recorded and held against the golden as it goes."""
 
 import contextlib
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +10,18 @@ import numpy as np
 from simcli.base.errors import InputError, warn
 from simcli.harness.judge.album import Album
 from simcli.harness.judge.finding import Finding, explain
-from simcli.harness.judge.frames import Mismatch, pair_up
+from simcli.harness.judge.frames import pair_up
 from simcli.harness.judge.policy import Policy
 from simcli.harness.record import results
 from simcli.harness.record.recording import Recording
-from simcli.harness.record.stills import Still, Study
+from simcli.harness.record.stills import Planes, Still, Study
 from simcli.harness.record.verdict import Picture
 from simcli.harness.record.writer import Description, Writer
 from simcli.harness.sources import Source
 from simcli.harness.wording import some_of
+
+Redraw = Callable[[Recording, Collection[int]], tuple[Mapping[int, Still], str]]
+"""Gives those frames of a golden that it can, and why not the others."""
 
 
 def keys_of(golden: Recording) -> np.ndarray:
@@ -36,6 +41,8 @@ class Take(contextlib.ExitStack):
         self.study = Study(True, about.wanted(), keys_of(golden) if golden else None, policy.image.ignore_regions)
         self.tick = self._writer.tick
         self._actual: Recording | None = None
+        self._pairs: dict[int, tuple[Planes, Planes]] = {}
+        self._absent = ""
 
     @property
     def counts(self) -> tuple[int, int]:
@@ -54,6 +61,15 @@ class Take(contextlib.ExitStack):
             for still in stills:
                 self.frame(still)
 
+    def redraw(self, draw: Redraw) -> None:
+        """Gets the expected side of the frames that were kept of a failure."""
+        if self.golden and (unpaired := self.album.unpaired):
+            stills, self._absent = draw(self.golden, unpaired.keys())
+            for frame, still in stills.items():
+                self.album.keep(pair := replace(unpaired[frame], expected=still))
+                if pair.expected.planes and pair.actual.planes:
+                    self._pairs[frame] = pair.expected.planes, pair.actual.planes
+
     def finish(self, name: str, trouble: str = "") -> tuple[Recording, Finding]:
         """It may be called again, to update after a failure."""
         actual = self._actual = self._actual or self._writer.finish()
@@ -70,11 +86,7 @@ class Take(contextlib.ExitStack):
 
     def keep_evidence(self, actual: Recording) -> tuple[Picture, ...]:
         """Leaves what the report needs of a failure in the results folder."""
-        golden = self.golden
-        if golden:
-            results.keep_expected(self._folder, golden)
-        for frame in {*self._key_frames, *actual.manifest.key_frames}:
-            self.album.keep(
-                Mismatch(frame, golden.still(frame) if golden else Still(None), actual.still(frame), self._policy.image)
-            )
-        return self.album.pictures()
+        if self.golden:
+            results.keep_logs(self._folder / results.EXPECTED, self.golden)
+        self.album.keep_stored(self.golden, actual, self._policy.image)
+        return self.album.pictures(self._absent)

@@ -1,13 +1,13 @@
 """Holds one source against its golden, or makes it the golden."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from simcli.base.errors import InputError
 from simcli.base.version import __version__
-from simcli.harness.commands.take import Take, keys_of
+from simcli.harness.commands.take import Redraw, Take, keys_of
 from simcli.harness.judge.expectations import Unmet
 from simcli.harness.judge.finding import Finding
 from simcli.harness.judge.frames import FrameFinding, mismatches
@@ -16,7 +16,7 @@ from simcli.harness.judge.state import Split, StateJudge
 from simcli.harness.record import results, store
 from simcli.harness.record.inputs import input_changes
 from simcli.harness.record.recording import Recording, UnusableGolden
-from simcli.harness.record.stills import Study
+from simcli.harness.record.stills import Still, Study
 from simcli.harness.record.verdict import Verdict
 from simcli.harness.record.writer import Description, Tick
 from simcli.harness.report.prose import failed, verdict_of
@@ -56,6 +56,10 @@ def find_whole(target: Path) -> tuple[Recording | None, str]:
     return golden, ""
 
 
+def _not_redrawn(_golden: Recording, _frames: Collection[int]) -> tuple[dict[int, Still], str]:
+    return {}, "Only the test as it was could draw this frame. More key frames, or a tolerant golden, store it"
+
+
 @dataclass(frozen=True)
 class Trial:
     target: Path
@@ -66,6 +70,7 @@ class Trial:
     passed: Verdict
     update: bool = False
     allow_blank: bool = False
+    redraw: Redraw = _not_redrawn
 
     def run(self, source: Source) -> Verdict:
         """A scene that passes is only digested; one that fails runs again, to be recorded. An engine runs once."""
@@ -80,6 +85,8 @@ class Trial:
 
     def conclude(self, take: Take, trouble: str, unmet: Sequence[Unmet], differed: bool = False) -> Verdict:
         """`differed` says that an earlier run did not match."""
+        if not self.update:
+            take.redraw(self.redraw)
         actual, finding = take.finish(self.passed.name, trouble)
         passed, finding = self.passed, replace(finding, unmet=unmet)
         if self.update:

@@ -9,9 +9,10 @@ from simcli.formats.png import write_png
 from simcli.harness.judge.depth import depth_pictures, ids_picture
 from simcli.harness.judge.frames import FrameFinding, Mismatch
 from simcli.harness.judge.images import ImageRule, compare_images, diff_image
+from simcli.harness.record.recording import Recording
 from simcli.harness.record.results import image_file
-from simcli.harness.record.stills import Planes
-from simcli.harness.record.verdict import Picture, Plane, Span
+from simcli.harness.record.stills import Planes, Still
+from simcli.harness.record.verdict import Picture, Plane
 from simcli.harness.wording import is_among
 
 MOST_SAMPLES = 8
@@ -25,6 +26,8 @@ class Album:
         self._folder, self._frames, self._key_frames, self._due = folder, frames, key_frames, 0
         self._pictures: dict[int, Picture] = {}
         self.finding = FrameFinding()
+        self.unpaired: dict[int, Mismatch] = {}
+        """The frames kept that have no expected picture."""
 
     def see(self, mismatch: Mismatch) -> None:
         if not self.finding.add(mismatch):
@@ -34,16 +37,25 @@ class Album:
             self.keep(mismatch)
         elif mismatch.frame in self._key_frames:
             self.keep(mismatch)
+        if mismatch.frame in self._pictures and not mismatch.expected.pixels:
+            self.unpaired[mismatch.frame] = mismatch
 
     def see_all(self, mismatches: Iterable[Mismatch]) -> FrameFinding:
         for mismatch in mismatches:
             self.see(mismatch)
         return self.finding
 
-    def keep(self, pair: Mismatch, absent: str = "") -> None:
-        """Whatever pixels the two have. `absent` says why there is no expected picture, if there is none."""
+    def keep_stored(self, expected: Recording | None, actual: Recording | None, rule: ImageRule) -> None:
+        """Adds the key frames of both."""
+        for frame in {frame for side in (expected, actual) if side for frame in side.manifest.key_frames}:
+            before, after = (side.still(frame) if side else Still(None) for side in (expected, actual))
+            self.keep(Mismatch(frame, before, after, rule))
+
+    def keep(self, pair: Mismatch) -> None:
+        """Whatever pixels the two have."""
         sides = {role: s.planes for role, s in (("expected", pair.expected), ("actual", pair.actual)) if s.planes}
-        if not sides or ((kept := self._pictures.get(pair.frame)) and kept.actual and kept.expected):
+        kept = self._pictures.get(pair.frame)
+        if len(sides) <= (bool(kept.actual) + bool(kept.expected) if kept else 0):
             return
         failing = [plane for plane, spans in self.finding.by_plane.items() if is_among(pair.frame, spans)]
         showable = [plane for plane in failing if all(getattr(side, plane) is not None for side in sides.values())]
@@ -56,23 +68,19 @@ class Album:
                 else compare_images(images["expected"], images["actual"], ImageRule(exact=True))
             )
             images |= {"diff": diff_image(difference)} if difference and not difference.passed else {}
-        elif kept:
-            return
         for role, pixels in images.items():
             write_png(self._folder / image_file(pair.frame, role), pixels, follow_links=False)
         expected, actual, diff = (
             image_file(pair.frame, r) if r in images else None for r in ("expected", "actual", "diff")
         )
-        self._pictures[pair.frame] = Picture(
-            pair.frame, False, expected, actual, diff, shows, "" if expected else absent
-        )
+        self._pictures[pair.frame] = Picture(pair.frame, False, expected, actual, diff, shows)
 
-    def pictures(self, differing: Sequence[Span] | None = None, absent: str = "") -> tuple[Picture, ...]:
-        spans = self.finding.failed if differing is None else differing
-        return tuple(
-            replace(each, differs=is_among(frame, spans), absent="" if each.expected else each.absent or absent)
-            for frame, each in sorted(self._pictures.items())
+    def pictures(self, absent: str = "") -> tuple[Picture, ...]:
+        """`absent` says why a frame that differs has no expected picture."""
+        pictures = (
+            replace(each, differs=is_among(n, self.finding.failed)) for n, each in sorted(self._pictures.items())
         )
+        return tuple(replace(each, absent=absent) if each.differs and not each.expected else each for each in pictures)
 
 
 def _pictures_of(sides: Sequence[Planes], plane: Plane) -> list[Pixels]:

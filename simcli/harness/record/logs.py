@@ -101,9 +101,8 @@ def _open(path: Path) -> io.BufferedIOBase:
 
 
 def _difference(last: Values, values: Values) -> Values:
-    changed = {field: value for field, value in values.items() if value != last.get(field)}
-    zeros = {field: 0.0 for field, value in changed.items() if isinstance(value, float) and value == 0}
-    return changed | zeros | {field: None for field in last if field not in values}
+    changed = {k: 0.0 if v == 0 and isinstance(v, float) else v for k, v in values.items() if v != last.get(k)}
+    return changed if last.keys() <= values.keys() else changed | {key: None for key in last if key not in values}
 
 
 def _changed(table: Table, changes: dict[str, Any]) -> Table:

@@ -24,6 +24,8 @@ from simcli.harness.record.verdict import Run, Verdict
 
 DEFAULT_RESULTS = Path("simcli-results")
 SCENES = "test"
+DIFF = "diff"
+"""A results folder within the usual one, so that `simcli diff` replaces no result that waits to be accepted."""
 RUN = "test.json"
 VERDICT = "verdict.json"
 EXPECTED, ACTUAL, IMAGES = "expected", "actual", "images"
@@ -105,11 +107,11 @@ def clear(folder: Path) -> None:
                 part.rmdir()
 
 
-def keep_expected(folder: Path, golden: Recording) -> None:
-    """Copies the golden's trajectory and what it saw of each object."""
-    (folder / EXPECTED).mkdir(exist_ok=True)
-    for name in (golden.manifest.stored_name(log) or log for log in (TRAJECTORY, FRAMES, MANIFEST)):
-        shutil.copyfile(golden.folder / name, folder / EXPECTED / name)
+def keep_logs(folder: Path, recording: Recording) -> None:
+    """Copies its trajectory and what it saw of each object."""
+    folder.mkdir(exist_ok=True)
+    for name in (recording.manifest.stored_name(log) or log for log in (TRAJECTORY, FRAMES, MANIFEST)):
+        shutil.copyfile(recording.folder / name, folder / name)
 
 
 def read_trajectory(folder: Path, side: Literal["expected", "actual"]) -> Iterator[Table]:

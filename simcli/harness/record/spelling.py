@@ -13,25 +13,34 @@ _LONGEST_VALUE = 72
 
 
 def flatten(path: str, value: Any, skip: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
-    """Dotted keys with their values as text, or digests of long ones. Fields at their defaults are left out."""
+    return ((key, recorded(leaf)) for key, leaf in leaves(path, value, skip))
+
+
+def recorded(leaf: Any) -> str:
+    """As text, or the digest of a long one."""
+    text = "{}" if isinstance(leaf, Mapping) else spell(leaf)
+    return text if len(text) <= _LONGEST_VALUE else digest_text(text)
+
+
+def leaves(path: str, value: Any, skip: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """Dotted keys with their values. Fields at their defaults are left out."""
     if dataclasses.is_dataclass(value):
         given = {
             field.name.rstrip("_"): getattr(value, field.name)
             for field in dataclasses.fields(value)
             if field.name not in skip and getattr(value, field.name) not in (field.default, {})
         }
-        yield from flatten(path, given)
+        yield from leaves(path, given)
     elif isinstance(value, Mapping):
         if path and not value:
-            yield path, "{}"
+            yield path, value
         for key in sorted(value):
-            yield from flatten(f"{path}.{key}" if path else key, value[key])
+            yield from leaves(f"{path}.{key}" if path else key, value[key])
     elif isinstance(value, tuple | list) and any(dataclasses.is_dataclass(v) or isinstance(v, Mapping) for v in value):
         for number, item in enumerate(value):
-            yield from flatten(f"{path}.{number}", item)
+            yield from leaves(f"{path}.{number}", item)
     else:
-        text = spell(value)
-        yield path, text if len(text) <= _LONGEST_VALUE else digest_text(text)
+        yield path, value
 
 
 def spell(value: Any) -> str:

@@ -199,7 +199,7 @@ class Log:
         wants_time = "time" in found and ("time" in options.columns or unit) and "tick" not in options.columns
         column = found.get("tick" if "tick" in found and not wants_time else "time")
         by_tick = column == found.get("tick") and unit is None
-        stamps = self._numbers(column) if column else np.arange(len(self._table), dtype=np.float64)
+        stamps = self._numbers(column) if column else np.arange(len(self._table)).astype(np.float64)
         start = defaults.start_time if options.start_time is None else options.start_time
         origin = stamps.min() if start == "first" else start
         times = (stamps[rows] - origin) * (unit or 1.0)
