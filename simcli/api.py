@@ -15,7 +15,7 @@ from simcli.model.drawlist import Frame
 from simcli.model.scene import Scene
 from simcli.model.state import State
 from simcli.pipeline import rendering
-from simcli.pipeline.loading import load_scene
+from simcli.pipeline.loading import find_scene, load_scene
 from simcli.pipeline.trajectory import record
 from simcli.scene.script import read_alone
 from simcli.sim.input import Input, first_controls, inputs_by_tick
@@ -104,12 +104,16 @@ def check_scene(
 ) -> Verdict:
     """What `simcli test` does for one scene. A difference is a verdict, not an exception."""
     from simcli.harness.commands import check
+    from simcli.harness.commands.models import load_for_golden
     from simcli.harness.commands.settings import Settings
 
     settings = Settings(
         golden=Path(golden), results=Path(results), backend=backend, update=update, allow_blank=allow_blank
     )
-    return check.check_scene(_loaded(scene), settings)
+    if not isinstance(scene, Scene):
+        path = find_scene(scene)
+        scene = load_for_golden(path, settings, settings.golden / path.stem)
+    return check.check_scene(scene, settings)
 
 
 def _loaded(scene: SceneLike) -> Scene:

@@ -10,6 +10,7 @@ from simcli.base.errors import InputError, SimcliError, suggest
 from simcli.harness.commands.settings import Settings
 from simcli.harness.commands.suite import find_suite
 from simcli.harness.commands.trial import install
+from simcli.harness.judge.inventory import changes_between
 from simcli.harness.record.archive import unpacked
 from simcli.harness.record.inputs import input_changes
 from simcli.harness.record.manifest import PHYSICS_REVISION, PIXEL_REVISION
@@ -111,7 +112,10 @@ def _scene_file(verdict: Verdict, word: str | None, origin: Path, source: Path) 
 
 
 def _refuse_other_inputs(recorded: Recording, path: Path, settings: Settings) -> None:
-    scene = load_scene(path, overrides=settings.overrides, allow_code=settings.allow_code)
-    if changes := input_changes(recorded.inputs(), inputs_of(scene)):
-        problem = f"the result was made from other inputs ({some_of([*map(describe_change, changes)], 3, '; ')})"
+    scene = load_scene(
+        path, overrides=settings.overrides, allow_code=settings.allow_code, full=recorded.manifest.has_inventory
+    )
+    changes = changes_between(recorded.inventory(), scene.inventory)
+    if changes := changes or [*map(describe_change, input_changes(recorded.inputs(), inputs_of(scene)))]:
+        problem = f"the result was made from other inputs ({some_of(changes, 3, '; ')})"
         raise InputError(problem, place=scene.name, remedy=_RERUN)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from simcli.base.errors import InputError, SimcliError, warn
+from simcli.harness.commands.models import load_for_golden
 from simcli.harness.commands.settings import DEFAULT_GOLDEN, Settings
 from simcli.harness.commands.trial import Trial
 from simcli.harness.judge.album import Album
@@ -24,13 +25,12 @@ from simcli.harness.sources.scene import SceneSource
 from simcli.harness.wording import count_of, shown_path
 from simcli.model.scene import Scene
 from simcli.pipeline.backends import software_problem
-from simcli.pipeline.loading import load_scene
 
 
 def check_file(path: Path, settings: Settings) -> Verdict:
     """Like `check_scene`, but a scene that cannot be loaded or run gives a verdict too, so that a suite goes on."""
     try:
-        return check_scene(load_scene(path, overrides=settings.overrides, allow_code=settings.allow_code), settings)
+        return check_scene(load_for_golden(path, settings, settings.golden / path.stem, advise=True), settings)
     except SimcliError as error:
         verdict = Verdict(
             name=path.stem, status="fail", summary=str(error), exit_status=error.exit_status, scene=shown_path(path)
@@ -45,7 +45,7 @@ def check_scene(scene: Scene, settings: Settings) -> Verdict:
     with results.workplace(settings.results, scene.name) as folder:
         verdict = check_in(folder, scene, settings.golden / scene.name, settings)
         if verdict.status == "fail":
-            verdict = _with_advice(verdict, settings, folder)
+            verdict = _with_advice(verdict, settings, folder, scene.inventory is not None)
         results.write_verdict(folder, verdict)
     return verdict
 
@@ -128,7 +128,7 @@ def _check_gl(gl: SceneSource, software: SceneSource, folder: Path, passed: Verd
     return replace(gl_verdict(frames, passed), pictures=album.pictures())
 
 
-def _with_advice(verdict: Verdict, settings: Settings, folder: Path) -> Verdict:
+def _with_advice(verdict: Verdict, settings: Settings, folder: Path, full: bool) -> Verdict:
     acceptable = blank = False
     if folder != results.scene_folder(settings.results, verdict.name):
         verdict = replace(verdict, pictures=())
@@ -137,6 +137,6 @@ def _with_advice(verdict: Verdict, settings: Settings, folder: Path) -> Verdict:
             blank, acceptable = open_recording(folder / results.ACTUAL).manifest.blank, True
     golden = shown_path(settings.golden)
     given = Invocation(
-        settings.overrides, golden * (golden != DEFAULT_GOLDEN.as_posix()), blank and settings.allow_blank
+        settings.overrides, golden * (golden != DEFAULT_GOLDEN.as_posix()), blank and settings.allow_blank, full
     )
     return with_commands(replace(verdict, invocation=given), settings.results, acceptable)

@@ -11,6 +11,7 @@ from simcli.harness.commands.take import Redraw, Take, keys_of
 from simcli.harness.judge.expectations import Unmet
 from simcli.harness.judge.finding import Finding
 from simcli.harness.judge.frames import FrameFinding, mismatches
+from simcli.harness.judge.inventory import changes_between
 from simcli.harness.judge.policy import Policy
 from simcli.harness.judge.state import Split, StateJudge
 from simcli.harness.record import results, store
@@ -115,6 +116,8 @@ class Trial:
         ):
             return None
         if self.update and not _is_current(golden, source.describe()):
+            return None
+        if golden.manifest.has_inventory and changes_between(golden.inventory(), source.describe().inventory):
             return None
         split, frames = match(source, golden, self.policy)
         if split or frames.failed:

@@ -78,6 +78,8 @@ class Invocation:
     golden: str = ""
     """The folder of goldens, unless it is the usual one."""
     allow_blank: bool = False
+    full: bool = False
+    """Whether it is the full view of a model."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,6 +17,7 @@ def with_commands(verdict: Verdict, results: Path, acceptable: bool) -> Verdict:
     if verdict.scene and verdict.first_frame is not None:
         backend = ("--backend", verdict.backend) if verdict.backend not in ("", "software") else ()
         plane = [f"--{p.shows}" for p in verdict.pictures if p.frame == verdict.first_frame and p.shows != "color"]
+        plane += ["--full"] if verdict.invocation and verdict.invocation.full else []
         frames = ("--frames", f"{verdict.first_frame},")  # without the comma it would be a count of frames
         reproduce = command_line("render", scene, *frames, *plane, *backend, *_sets(verdict))
     elif verdict.scene and verdict.first_tick is not None:
