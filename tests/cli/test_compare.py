@@ -167,3 +167,17 @@ def test_cells_cannot_steer_the_terminal(simcli):
 )
 def test_bad_usage(simcli, folders, arguments, message):
     assert message in simcli("compare", *arguments.split(), status=2).stderr
+
+
+def test_accept_takes_a_comparison_unless_a_test_could_be_meant(simcli, folders):
+    write_png("a/2.png", picture(50))
+    assert "simcli accept --expected e\n" in simcli("compare", "e", "a", status=1).stdout
+    write_atomically("simcli-results/test/walk/verdict.json", "{}")
+    assert "not accepted without --expected e" in simcli("accept", status=None).stderr
+    assert (read_rgba8("e/2.png") == picture()).all()
+    assert "replaced e/2.png" in simcli("accept", "--expected", "e").stdout
+    Path("simcli-results/test/walk/verdict.json").unlink()
+    write_png("a/2.png", picture(90))
+    simcli("compare", "e", "a", status=1)
+    simcli("accept")
+    simcli("compare", "e", "a", "--exact")
