@@ -11,4 +11,4 @@ SCALARS = Limit("numbers in a shader's variables", 65_536, "Use smaller arrays, 
 OPERATIONS = Limit("operations in a shader", 200_000, "Simplify it, or use `--backend gl`.")
 ITERATIONS = Limit("loop iterations for one pixel or vertex", 100_000, "Check the loop's condition.")
 CALLED_OPERATIONS = Limit("operations with every call written out", 5_000_000, "Make fewer calls.")
-INDEXED_SCALARS = Limit("numbers in arrays that are written and indexed as it runs", 16_000, "Use smaller arrays.")
+INDEXED_SCALARS = Limit("numbers in variable arrays with variable subscripts", 16_000, "Use smaller arrays.")

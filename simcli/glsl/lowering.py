@@ -1,6 +1,7 @@
 """Traces a checked shader into the routine that is being compiled. Each lane is a pixel or a vertex."""
 
 import functools
+import operator
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -63,6 +64,8 @@ class Lowering:
 
     def storage(self, variable: tree.Variable, values: Scalars | None = None) -> Registers:
         type = variable.type
+        if values and not variable.writes and not type.is_opaque and all(x.constant is not None for x in values):
+            return Table(values)
         if variable.indexed and type.size > 4 * MOST_SELECTED and not type.is_opaque:
             self._private += type.size * len(set(type.scalars))
             self._source.check(limits.INDEXED_SCALARS, self._private, variable.line)
@@ -173,17 +176,20 @@ class Lowering:
 
     def _switch(self, node: tree.Switch) -> None:
         selector, outer = self._value(node.selector)[0].view(np.uint32), self._frame.exits
-        entered = named = operators.scalar(False, "bool")
-        matches = {label: selector == label for labels, _ in node.sections for label in labels if label is not None}
-        for match in matches.values():
-            named |= match
+        entered = nobody = operators.scalar(False, "bool")
         with Block() as whole:
             self._frame.exits = {**outer, "break": whole}
-            for labels, body in node.sections:
-                for label in labels:
-                    entered |= ~named if label is None else matches[label]
+            for at, (labels, body) in enumerate(node.sections):
+                if None in labels:
+                    # A lane that an earlier label took has left by now, or falls through.
+                    later = (label for section in node.sections[at + 1 :] for label in section[0])
+                    entered |= ~functools.reduce(operator.or_, (selector == label for label in later), nobody)
+                else:
+                    entered = functools.reduce(operator.or_, (selector == label for label in labels), entered)
                 with If(entered):
                     self._statements(body)
+                if body and isinstance(body[-1], tree.Jump) and body[-1].word != "discard":
+                    entered = nobody
         self._frame.exits = outer
 
     def _loop(self, node: tree.Loop) -> None:

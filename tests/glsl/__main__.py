@@ -12,13 +12,14 @@ from collections import Counter
 from tests.glsl.running import ENGINES
 from tests.portability.tools import Broken, Unavailable
 
-SWEEPS = ("transitions", "piglit", "glslang", "programs", "mutants")
+# Each with the spacing of the cases in its sample.
+SWEEPS = {"transitions": 9, "piglit": 83, "glslang": 53, "programs": 51, "mutants": 101}
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.glsl", description=__doc__)
     parser.add_argument("sweeps", nargs="*", metavar="SWEEP", help=f"any of {', '.join(SWEEPS)}; all by default")
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="run only each Nth case")
+    parser.add_argument("--sample", action="store_true", help="run a few cases of each, as CI does")
     parser.add_argument("--only", default="", metavar="PATTERN", help="run only the cases whose names have this")
     parser.add_argument("--engine", choices=ENGINES, help="both by default")
     options = parser.parse_args()
@@ -38,8 +39,8 @@ def sweep(name, options):
     A known miss lowers the share that is printed, but does not fail the run.
     """
     module, tally, left_out = importlib.import_module(f"tests.glsl.{name}"), Counter(), Counter()
-    chosen = [pair for pair in module.cases().items() if re.search(options.only, pair[0])][:: options.every]
-    for title, case in chosen:
+    chosen = [pair for pair in module.cases().items() if re.search(options.only, pair[0])]
+    for title, case in chosen[:: SWEEPS[name] if options.sample else 1]:
         try:
             status, reason = module.judge(case, [options.engine] if options.engine else ENGINES)
         except Unavailable:

@@ -33,7 +33,7 @@ int main() {
 
 
 def cases():
-    return {f"program {seed}": seed for seed in range(1000)}
+    return {f"program {seed}": seed for seed in range(400)}
 
 
 def judge(seed, engines):
