@@ -18,8 +18,10 @@ import numpy as np
 import simcli
 from simcli.cli import cli
 from simcli.compiler.target import host_target
+from simcli.formats.images import read_rgba8
 from simcli.harness.record.digests import state_table
 from simcli.harness.record.inputs import input_changes
+from simcli.harness.record.manifest import picture_file
 from simcli.harness.record.store import find_golden
 from simcli.harness.sources.inputs import inputs_of
 from simcli.sim import gravity
@@ -90,7 +92,7 @@ def check_key_frames(folder, engine):
             frame
             for frame, state in zip(frames, states, strict=True)
             if state_table(entity_fields(scene, state), set_fields(scene, state)) != tables[state.tick]
-            or not np.array_equal(renderer.draw(state).color, golden.picture(frame))
+            or not np.array_equal(renderer.draw(state).color, read_rgba8(folder / picture_file(frame)))
         ]
     print(f"{folder.name}: of the key frames {list(frames)}, {differing or 'none'} differ")
     return {"name": folder.name, "status": "fail" if differing else "pass"}

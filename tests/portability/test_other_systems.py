@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.portability import inside
 from tests.portability.setups import ascii_locale
 from tests.support import ROOT
 
@@ -72,3 +73,8 @@ def test_every_file_of_the_project_can_be_checked_out_anywhere():
 def test_the_further_scenes_of_the_matrix_pass_here(simcli):
     folder = Path(__file__).parent
     simcli("test", folder / "scenes", "--golden", folder / "golden", "--backend", "numpy")
+
+
+def test_the_checks_of_the_emulated_rows_work_here():
+    assert inside.check_key_frames(ROOT / "golden/cubes", "compiled")["status"] == "pass"
+    assert inside.changed_assets({"name": "walk", "scene": "walk"}, ROOT / "golden") == []
