@@ -16,7 +16,7 @@ from tests.support.drawing import draw, flat, perspective, quad, rectangle, shar
 from tests.support.random_draw_lists import random_draw_list, wrecked_draw_list
 from tests.support.shaders import CENTRES, WHITE, assert_rgb, giving, shader
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error")]
 
 RAMP = np.add.outer(np.arange(12) * 9, np.arange(10) * 12)
 TEXTURES = {"map": Texture(Image(np.dstack([RAMP, RAMP[::-1], 255 - RAMP, RAMP + 40]).astype(np.uint8)), mipmap=None)}
