@@ -26,14 +26,18 @@ def command(scenes: tuple[str, ...], gl_tolerance: bool, json_file: str | None, 
     from simcli.harness.commands.audit import audit_file, audits_json, describe_audit
     from simcli.harness.commands.settings import Settings
     from simcli.harness.commands.suite import find_suite
+    from simcli.harness.report.text import describe_skipped
 
     settings, audits = Settings(**options), []
-    for path in find_suite(scenes):
-        audits.append(audit := audit_file(path, settings, gl_tolerance=gl_tolerance))
+    suite = find_suite(scenes, settings.golden)
+    for path, name in suite.names.items():
+        audits.append(audit := audit_file(path, settings, name, gl_tolerance=gl_tolerance))
         if audit.error:
             click.echo(inert(f"error: {audit.error}"), err=True)
         else:
             click.echo("\n".join(describe_audit(audit)), err=json_file == "-")
+    for line in describe_skipped(suite.skipped):
+        click.echo(line, err=json_file == "-")
     if not audits:
         click.echo("no scenes to audit", err=True)
     if json_file == "-":

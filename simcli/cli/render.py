@@ -54,8 +54,11 @@ def command(
     from simcli.base.terminal import printable
     from simcli.pipeline.loading import load_scene
     from simcli.pipeline.pictures import Order, render
+    from simcli.scene.reader import warn_of_unplayed
 
     scene = load_scene(name, overrides=overrides, allow_code=allow_code, full=full)
+    if selection is None:
+        warn_of_unplayed(scene)
     output, frames, kept, drawn_by = render(scene, Order(selection=selection, **rest), options.progress)
     summary = f"{scene.name}: {frames} frame{'s' * (frames != 1)} to {output.as_posix()}"
     summary += f" with {drawn_by}" if kept < frames else ""

@@ -55,7 +55,7 @@ def command(scenes: tuple[str, ...], prune: bool, shard: "Shard | None", schedul
     from simcli.harness.commands.settings import Settings
     from simcli.harness.record.results import RUN, write_run
     from simcli.harness.record.verdict import Part, Run, ShardRun
-    from simcli.harness.report.text import tally
+    from simcli.harness.report.text import describe_skipped, tally
     from simcli.pipeline.renderers import open_renderers
 
     reporter, results = Reporter.taking_from(options), options["results"]
@@ -63,18 +63,24 @@ def command(scenes: tuple[str, ...], prune: bool, shard: "Shard | None", schedul
         raise click.UsageError("--upgrade rewrites goldens, so it needs --update.")
     if prune and not suite.is_whole_suite(scenes):
         raise click.UsageError("--prune needs the whole suite: name no scenes, or only folders.")
-    whole = suite.find_suite(scenes)
-    paths = shard.pick(whole) if shard else whole
+    found = suite.find_suite(scenes, options["golden"], options["update"])
+    whole = found.names
+    paths = shard.pick(list(whole)) if shard else list(whole)
     with contextlib.suppress(OSError):  # if this run is cut short, a merge must not take the last one for it
         (results / RUN).unlink()
     with reporter.guarding_json(), open_renderers(scheduler) as open_renderer:
         settings = Settings(progress=progress, open_renderer=open_renderer, **options)
-        width = max((len(path.stem) for path in paths), default=0)
-        verdicts = tuple(reporter.tell(check_file(path, settings), results, width) for path in paths)
-    stale = _stale(settings.golden, whole, prune, reporter) if whole and suite.is_whole_suite(scenes) else ()
+        width = max((len(whole[path]) for path in paths), default=0)
+        verdicts = tuple(reporter.tell(check_file(path, settings, whole[path]), results, width) for path in paths)
+    for line in describe_skipped(found.skipped):
+        reporter.say(line)
+    stale: tuple[str, ...] = ()
+    if whole and suite.is_whole_suite(scenes):
+        untested = suite.untested_goldens(settings.golden, found, scenes, results)
+        stale = _stale(untested, settings.golden, prune, reporter)
     run = Run(verdicts, stale)
     if shard:
-        run = ShardRun(verdicts, stale, Part(shard.index, shard.count, tuple(path.stem for path in whole)))
+        run = ShardRun(verdicts, stale, Part(shard.index, shard.count, tuple(whole.values())))
     if whole:
         reporter.say(f"shard {shard}: {tally(run)}" if shard else tally(run))
         with contextlib.suppress(OSError):  # the scenes have already warned of a folder that cannot be written
@@ -84,12 +90,14 @@ def command(scenes: tuple[str, ...], prune: bool, shard: "Shard | None", schedul
     reporter.finish(run, results)
 
 
-def _stale(golden: Path, whole: list[Path], prune: bool, reporter: Reporter) -> tuple[str, ...]:
-    """Lists the goldens that have no scene, and returns those that are still there."""
-    from simcli.harness.commands.suite import stale_goldens
+def _stale(untested: dict[str, Path | None], golden: Path, prune: bool, reporter: Reporter) -> tuple[str, ...]:
+    """Lists the goldens that the run did not use, and returns those with no scene that are still there."""
     from simcli.harness.record import store
+    from simcli.harness.wording import shown_path, some_of
 
-    stale = stale_goldens(golden, whole)
+    if kept := [f"{name} ({shown_path(file)})" for name, file in untested.items() if file]:
+        reporter.say(printable(f"not tested, since their files lie elsewhere: {some_of(kept, 8)}"))
+    stale = tuple(name for name, file in untested.items() if not file)
     for name in stale:
         if prune:
             store.prune(golden, name)

@@ -64,6 +64,17 @@ def read_scene(
     return Scene(name, path, spec, shapes, body_sets, sky, passes, events, controllers, forces, engine)
 
 
+def warn_of_unplayed(scene: Scene) -> None:
+    """An event acts on the step that follows its tick, so one at the last tick is already too late."""
+    looks = [tick for each in scene.spec.expect for tick in (each.tick, each.by_tick) if tick]
+    last = max(scene.spec.time.last_tick, *looks, 0)
+    played = {event.line for event in scene.events if event.tick < last}
+    if late := list({event.line: event.text for event in scene.events if event.line not in played}.values()):
+        lines = ", ".join(f"`{text}`" for text in late[:3]) + f" and {len(late) - 3:,} more" * (len(late) > 3)
+        verb = "is" if len(late) == 1 else "are"
+        warn(f"{scene.name}: the run ends at tick {last}, so {lines} {verb} never played. Raise time.frames.")
+
+
 def _check_before_reading(document: Mapping[str, Any], root: Place) -> None:
     """A newer scene is refused as such, before its new keys are reported as unknown."""
     if (version := read_value(document.get("format", SCENE_FORMAT), int, root / "format")) > SCENE_FORMAT:

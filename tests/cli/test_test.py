@@ -117,13 +117,12 @@ def test_a_model_beside_the_scene_that_uses_it_is_no_scene(simcli):
     write_scene(YARD.replace('shape = "sphere"', 'model = "big-coin.obj"'))
     for name in ("big-coin", "coin", "yard"):
         Path(f"scenes/{name}.obj").write_text(TRIANGLE)
-    assert [path.name for path in find_suite([])] == ["coin.obj", "yard.toml"]
+    assert [path.name for path in find_suite([]).names] == ["coin.obj", "yard.obj", "yard.toml"]
 
 
-def test_two_scenes_cannot_share_a_golden_but_one_may_be_named_twice(simcli):
+def test_two_scenes_never_share_a_golden_but_one_may_be_named_twice(simcli):
     first, second = write_scene(), write_scene(name="Yard", folder="other")
-    assert "would share the golden" in simcli("test", first, second, "--update", status=2).stderr
-    assert not Path("golden").exists()
+    assert list(find_suite([str(first), str(second)]).names.values()) == ["scenes.yard.toml", "other.Yard.toml"]
     assert "1 scene" in simcli("test", first, "yard", "--update").stdout
 
 

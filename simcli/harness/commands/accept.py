@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from simcli.base.errors import InputError, SimcliError, suggest
+from simcli.harness.commands.names import long_name
 from simcli.harness.commands.settings import Settings
 from simcli.harness.commands.suite import find_suite
 from simcli.harness.commands.trial import install
@@ -39,8 +40,7 @@ def accept(words: Sequence[str], settings: Settings) -> Iterator[Acceptance]:
     source = settings.results
     with unpacked(source, [ACTUAL]) if source.exists() else contextlib.nullcontext(dict[Path, Path]()) as copies:
         saved = _by_name(copies, source)
-        files = [file for word in words for file in _expand(word, saved)]
-        named = {word if word in saved else Path(word).stem: word for word in files}
+        named = {name: file for word in words for name, file in _expand(word, saved, settings.golden).items()}
         for name in named if words else [name for name, (_, copy) in saved.items() if (copy / ACTUAL).exists()]:
             if name not in saved:
                 yield Acceptance(name, f"there is no result in {source}. {suggest(name, saved)}", 1)
@@ -63,9 +63,19 @@ def _by_name(copies: Mapping[Path, Path], source: Path) -> dict[str, tuple[Path,
     return by_name
 
 
-def _expand(word: str, names: Container[str]) -> list[str]:
-    is_folder = word not in names and os.path.isdir(word)  # noqa: PTH112
-    return [str(path) for path in find_suite([word])] if is_folder else [word]
+def _expand(word: str, saved: Container[str], root: Path) -> dict[str, str]:
+    """The files that a word stands for, by the names of their results. The run may have covered more files."""
+    if word in saved:
+        return {word: word}
+    if not os.path.exists(word):  # noqa: PTH110
+        return {Path(word).stem: word}
+    suite = find_suite([word], root)
+    named = {}
+    for path in (*suite.names, *suite.skipped):
+        name = long_name(path, root)
+        if name in saved or path in suite.names:
+            named[name if name in saved else suite.names[path]] = str(path)
+    return named
 
 
 def _accept_one(origin: Path, folder: Path, word: str | None, settings: Settings) -> Acceptance:
@@ -81,7 +91,7 @@ def _accept_one(origin: Path, folder: Path, word: str | None, settings: Settings
     else:
         recorded = _recorded(actual)
         if not pending:
-            _refuse_other_inputs(recorded, _scene_file(verdict, word, origin, settings.results), settings)
+            _refuse_other_inputs(recorded, _scene_file(verdict, word, origin, settings), settings)
         target = pending.target if pending else settings.golden / name
         changed = install(recorded, target, settings.allow_blank, origin if origin.is_dir() else folder)
     return Acceptance(name, "accepted" if changed else "unchanged")
@@ -99,12 +109,13 @@ def _recorded(actual: Path) -> Recording:
     return recorded
 
 
-def _scene_file(verdict: Verdict, word: str | None, origin: Path, source: Path) -> Path:
+def _scene_file(verdict: Verdict, word: str | None, origin: Path, settings: Settings) -> Path:
     """Loading a scene can run its code, so a verdict may not point to a scene that came along with it."""
     if word and word != verdict.name:
         return find_scene(word)
-    stated = Path(verdict.scene)
-    if verdict.scene.isprintable() and stated.stem == verdict.name and os.path.isfile(stated):  # noqa: PTH113
+    stated, source = Path(verdict.scene), settings.results
+    is_file = verdict.scene.isprintable() and os.path.isfile(stated)  # noqa: PTH113
+    if is_file and verdict.name in (stated.stem, long_name(stated, settings.golden)):
         foreign = origin.parent if Path.cwd().resolve().is_relative_to(source.resolve()) else source
         if not stated.resolve().is_relative_to(foreign.resolve()):
             return stated

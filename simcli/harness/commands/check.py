@@ -25,15 +25,18 @@ from simcli.harness.sources.scene import SceneSource
 from simcli.harness.wording import count_of, shown_path
 from simcli.model.scene import Scene
 from simcli.pipeline.backends import software_problem
+from simcli.scene.reader import warn_of_unplayed
 
 
-def check_file(path: Path, settings: Settings) -> Verdict:
+def check_file(path: Path, settings: Settings, name: str | None = None) -> Verdict:
     """Like `check_scene`, but a scene that cannot be loaded or run gives a verdict too, so that a suite goes on."""
+    name = name or path.stem
     try:
-        return check_scene(load_for_golden(path, settings, settings.golden / path.stem, advise=True), settings)
+        scene = load_for_golden(path, settings, settings.golden / name, advise=True)
+        return check_scene(replace(scene, name=name), settings)
     except SimcliError as error:
         verdict = Verdict(
-            name=path.stem, status="fail", summary=str(error), exit_status=error.exit_status, scene=shown_path(path)
+            name=name, status="fail", summary=str(error), exit_status=error.exit_status, scene=shown_path(path)
         )
     with contextlib.suppress(SimcliError), results.workplace(settings.results, verdict.name) as folder:
         results.write_verdict(folder, verdict)
@@ -59,6 +62,7 @@ def check_in(folder: Path, scene: Scene, golden: Path, settings: Settings) -> Ve
     if scene.engine and backend == "gl" and not by_gl:
         warn(f"{scene.name}: an engine is run only once, so its frames are not also drawn with gl")
         backend = "software"
+    warn_of_unplayed(scene)
     with contextlib.ExitStack() as stack:
         # The last draws what the golden holds, and the first is compared with it.
         names = ("gl", "software") if backend == "gl" and not by_gl else (backend,)

@@ -1,27 +1,46 @@
 """Scene files as tests, with the goldens and results of `simcli test`."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
+from simcli.base.filenames import folded
 from simcli.harness.commands.check import check_file
+from simcli.harness.commands.suite import Neighbours
 from simcli.harness.pytest_plugin.recorder import Recorder
 from simcli.harness.pytest_plugin.session import where_pytest_started
 from simcli.harness.record.verdict import Verdict
+
+_MET = pytest.StashKey[dict[str, dict[Path, Path]]]()
+_NEIGHBOURS = pytest.StashKey[Neighbours]()
 
 
 def check_scene_file(recorder: Recorder, path: Path, backend: str | None, allow_blank: bool) -> Verdict:
     settings = recorder.settings(backend, allow_blank)
     update = dataclasses.replace(settings, update=True)
     with where_pytest_started(recorder.item.config):
-        golden = settings.golden / path.stem
-        return recorder.run(lambda: check_file(path, settings), lambda: check_file(path, update), golden)
+        name = _golden_name(recorder.item.config, path, settings.golden)
+        compare, write = (functools.partial(check_file, path, each, name) for each in (settings, update))
+        return recorder.run(compare, write, settings.golden / name)
+
+
+def note_scene(config: pytest.Config, path: Path) -> list[Path]:
+    """The files with its stem that this session has met, whether or not their tests are selected."""
+    namesakes = config.stash.setdefault(_MET, {}).setdefault(folded(path.stem), {})
+    namesakes[path.resolve()] = path
+    return [file for file in namesakes.values() if file == path or file.exists()]
+
+
+def _golden_name(config: pytest.Config, path: Path, root: Path) -> str:
+    return config.stash.setdefault(_NEIGHBOURS, Neighbours(root)).names(note_scene(config, path))[path]
 
 
 class SceneFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
+        note_scene(self.config, self.path)
         yield SceneTest.from_parent(self, name=self.path.stem)
 
 

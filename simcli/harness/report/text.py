@@ -1,5 +1,6 @@
 """Verdicts as text."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from simcli.base.terminal import printable
@@ -42,6 +43,12 @@ def describe_change(change: InputChange) -> str:
     if PRESENT in (change.expected, change.actual):
         return f"scene {change.key} {'added' if change.actual else 'removed'}"
     return f"scene {change.key}: {change.expected or 'default'} -> {change.actual or 'default'}"
+
+
+def describe_skipped(files: Sequence[Path]) -> list[str]:
+    return [
+        printable(f"skipped {shown_path(file)}: it has no golden. Name it or its folder to test it") for file in files
+    ]
 
 
 def tally(run: Run) -> str:

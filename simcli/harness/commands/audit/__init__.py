@@ -9,17 +9,18 @@ from simcli.base.errors import SimcliError
 from simcli.base.terminal import printable
 from simcli.harness.commands.audit.auditor import Outcome, try_mutations
 from simcli.harness.commands.audit.mutations import NUDGE_DEGREES, TINT_LEVELS
+from simcli.harness.commands.models import load_for_golden
 from simcli.harness.commands.settings import Settings
 from simcli.harness.record.plain import to_json
 from simcli.harness.record.verdict import Status
 from simcli.harness.wording import count_of
-from simcli.pipeline.loading import load_scene
 
 _PHRASES = {
     "hide": "hiding {}",
     "tint": f"tinting {{}} by {TINT_LEVELS} levels",
     "nudge": f"turning the {{}} by {NUDGE_DEGREES} degrees",
     "drop": "dropping `{}`",
+    "break": "{}",
 }
 
 
@@ -32,12 +33,12 @@ class Audit:
     error: str | None = None
 
 
-def audit_file(path: Path, settings: Settings, *, gl_tolerance: bool = False) -> Audit:
+def audit_file(path: Path, settings: Settings, name: str, *, gl_tolerance: bool = False) -> Audit:
     try:
-        scene = load_scene(path, overrides=settings.overrides, allow_code=settings.allow_code)
+        scene = dataclasses.replace(load_for_golden(path, settings, settings.golden / name, advise=True), name=name)
         changes = tuple(try_mutations(scene, settings, gl_tolerance=gl_tolerance))
     except SimcliError as error:
-        return Audit(path.stem, "fail", error.exit_status, error=str(error))
+        return Audit(name, "fail", error.exit_status, error=str(error))
     missed = any(change.caught_by is None for change in changes)
     return Audit(scene.name, "fail" if missed else "pass", int(missed), changes)
 
