@@ -95,10 +95,8 @@ class Checker:
                 return []
             case syntax.Block():
                 return self._scoped(node)
-            case syntax.If(_, arms, otherwise):
-                checked = [(self._expressions.condition(condition), self._scoped(body)) for condition, body in arms]
-                self._scopes.spend(4 * len(arms), node.line)
-                return [tree.If(checked, self._scoped(otherwise) if otherwise else [])]
+            case syntax.If():
+                return self._if(node)
             case syntax.Loop():
                 return self._loop(node)
             case syntax.Switch():
@@ -129,6 +127,26 @@ class Checker:
         scopes.function = scopes.start
         if function.returns != VOID and not function.returns_seen:
             raise self._error(node.line, f"`{node.name}` never returns its {function.returns}", "Add a `return`.")
+
+    def _if(self, node: syntax.If) -> list[tree.Statement]:
+        """What a constant rules out is checked and dropped, so that its uniforms need no value, as on a driver."""
+        scopes, function = self._scopes, self._scopes.function
+        unreached = tree.Function(function.name, function.line, function.returns, [], ())
+        scopes.spend(4 * len(node.arms), node.line)
+        arms, otherwise = [], None
+        for written, body in (*node.arms, (syntax.Literal(node.line, "bool", True), node.otherwise)):
+            condition = self._expressions.condition(written)
+            known = bool(condition.scalars[0].constant) if isinstance(condition, tree.Constant) else None
+            scopes.function = unreached if otherwise is not None or known is False else function
+            statements = self._scoped(body) if body else []
+            if otherwise is None and known:
+                otherwise = statements
+            elif otherwise is None and known is None:
+                arms.append((condition, statements))
+            scopes.function = function if otherwise is None else unreached
+        scopes.function = function
+        function.returns_seen += unreached.returns_seen
+        return [tree.If(arms, otherwise or [])]
 
     def _loop(self, node: syntax.Loop) -> list[tree.Statement]:
         scopes, work = self._scopes, self._scopes.function.work

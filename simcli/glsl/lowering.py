@@ -155,7 +155,7 @@ class Lowering:
         return None
 
     def _if(self, node: tree.If) -> None:
-        if len(node.arms) > 1:
+        if len(node.arms) != 1:
             with Block() as chain:
                 for condition, body in node.arms:
                     with If(self._value(condition)[0]):

@@ -236,7 +236,8 @@ def test_reflection_says_what_can_run():
     shader = compiled("""uniform float spare, dead; uniform bvec2 flags[2] = bvec2[](bvec2(true), bvec2(false));
         uniform Lamp { vec3 tint; } lamp; noperspective in vec2 uv; layout(location = 3) flat in int id;
         float never() { discard; return dFdx(dead); }
-        void main() { gl_FragData[0] = vec4(lamp.tint, flags[id].x); }""")
+        void main() { if (1 > 2) never();
+            else if (true) gl_FragData[0] = vec4(lamp.tint, flags[id].x); else discard; }""")
     assert {name: port.used for name, port in shader.uniforms.items()} == {
         "spare": False, "dead": False, "flags": True, "Lamp.tint": True,
     }  # fmt: skip
