@@ -38,6 +38,11 @@ def inputs_of(scene: Scene) -> Inputs:
 
 
 def spell_event(event: Event) -> str:
+    if event.verb == "clip":
+        index, speed, loop = event.numbers
+        return (
+            f"clip {event.subject} {'none' if index < 0 else spell(index)} {spell(speed)} {'loop' if loop else 'once'}"
+        )
     return " ".join(filter(None, (event.verb, event.subject, *map(spell, event.numbers))))
 
 
