@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.support.models import png
+from tests.support.models import arm, png
 
 MEASURES = {"triangles": 4, "bounds": [[0, 0, 0], [2, 3, 0]], "area": 12, "textures": 1}
 
@@ -47,3 +47,15 @@ def test_files_from_real_exporters(simcli, outside_data):
         # A wall of the Cornell box is slightly bent, so its triangles have 1.3e-6 more area than its outline.
         if "area" in expected:
             assert actual["area"] == pytest.approx(expected["area"], rel=2e-6), name
+
+
+def test_the_inventory_and_a_pose(simcli):
+    Path("a.glb").write_bytes(arm().glb())
+    result = simcli("info", "a.glb")
+    assert {"    elbow  translation [1 0 0]", "  Slide  2 s, 1 curve"} <= set(result.stdout.splitlines())
+    assert "roughness 0.58, double sided, normal map 1×1" in result.stdout and not result.stderr
+    for clip, time, x in (("Slide", 0.5, 1), (1, 9, 4)):
+        measures = json.loads(simcli("info", "a.glb", "--clip", clip, "--time", time, "--json", "-").stdout)
+        assert (measures["bounds"], measures["area"]) == ([[x, 0, 0], [x + 1, 1, 0]], 1)
+    assert "a.glb: --clip: the model has no clip 'Run'" in simcli("info", "a.glb", "--clip", "Run", status=2).stderr
+    assert "--time needs --clip" in simcli("info", "a.glb", "--time", 1, status=2).stderr

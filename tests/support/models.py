@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import struct
 from pathlib import Path
 
@@ -89,6 +90,31 @@ class Gltf:
         attributes = {"POSITION": self.accessor(positions), **(attributes or {})}
         return self.add("meshes", primitives=[{"attributes": attributes, **fields}])
 
+    def skin(self, joints, binds=None):
+        """`binds` are 4 × 4 matrices as they are written on paper."""
+        if binds is None:
+            return self.add("skins", joints=joints)
+        matrices = self.accessor(np.swapaxes(binds, 1, 2).reshape(-1, 16))
+        self.json["accessors"][matrices]["type"] = "MAT4"
+        return self.add("skins", joints=joints, inverseBindMatrices=matrices)
+
+    def clip(self, name, *curves):
+        """Each curve is a node, a path, times, values, and optionally an interpolation."""
+        samplers = [
+            {"input": self.accessor(times), "output": self.accessor(values), "interpolation": (*how, "LINEAR")[0]}
+            for _, _, times, values, *how in curves
+        ]
+        channels = [{"sampler": i, "target": {"node": curve[0], "path": curve[1]}} for i, curve in enumerate(curves)]
+        return self.add("animations", name=name, samplers=samplers, channels=channels)
+
+    def put(self, path, value):
+        """Sets the JSON at a dotted path."""
+        *steps, last = (int(step) if step.isdigit() else step for step in path.split("."))
+        owner = self.json
+        for step in steps:
+            owner = owner[step]
+        owner[last] = value
+
     def text(self):
         uri = "data:application/octet-stream;base64," + base64.b64encode(self.buffer).decode()
         return json.dumps({"buffers": [{"uri": uri, "byteLength": len(self.buffer)}], **self.json}).encode()
@@ -98,6 +124,37 @@ class Gltf:
         text += b" " * (-len(text) % 4)
         chunks = struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(self.buffer), b"BIN\0")
         return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks) + len(self.buffer)) + chunks + self.buffer
+
+
+def about_z(degrees):
+    return [0, 0, math.sin(math.radians(degrees) / 2), math.cos(math.radians(degrees) / 2)]
+
+
+def arm(weights=((1, 0), (0, 1), (0, 1), (1, 0)), normal_map=(128, 200, 230, 255), size=1):
+    """A square whose right edge follows an elbow at (1, 0, 0). Its clips bend that, slide it all, and puff it up."""
+    gltf = Gltf()
+    surface = {"metallicFactor": 0, "roughnessFactor": 0.58}
+    normals = {"index": gltf.texture(png([normal_map]))}
+    gltf.add("materials", name="skin", pbrMetallicRoughness=surface, normalTexture=normals, doubleSided=True)
+    attributes = {
+        "NORMAL": gltf.accessor([(0, 0, 1)] * 4),
+        "TEXCOORD_0": gltf.accessor(np.array(SQUARE)[:, :2]),
+        "JOINTS_0": gltf.accessor([(0, 1, 0, 0)] * 4, "u1"),
+        "WEIGHTS_0": gltf.accessor([(*pair, 0, 0) for pair in weights]),
+    }
+    targets = [{"POSITION": gltf.accessor([(0, 0, 0), (0, 0, 0), (0, 0, 1), (0, 0, 0)])}]
+    indices = gltf.accessor([0, 1, 2, 0, 2, 3], "u1")
+    mesh = gltf.mesh(np.array(SQUARE) * size, attributes, indices=indices, material=0, targets=targets)
+    gltf.json["meshes"][mesh] |= {"name": "arm", "extras": {"targetNames": ["puff"]}}
+    gltf.add("nodes", name="shoulder", children=[1])
+    gltf.add("nodes", name="elbow", translation=[1, 0, 0])
+    binds = np.array([np.eye(4), np.eye(4)])
+    binds[1, 0, 3] = -1
+    gltf.add("nodes", name="body", mesh=mesh, skin=gltf.skin([0, 1], binds))
+    gltf.clip("Bend", (1, "rotation", [0, 1], [about_z(0), about_z(-90)]))
+    gltf.clip("Slide", (0, "translation", [0, 2], [(0, 0, 0), (4, 0, 0)]))
+    gltf.clip("Puff", (2, "weights", [0, 1], [0, 1]))
+    return gltf
 
 
 def ascii_stl(*facets):

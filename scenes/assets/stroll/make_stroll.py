@@ -41,11 +41,13 @@ BONE, STEP, CYCLE = 0.14, 0.22, 0.8
 
 # Colour, metalness and roughness.
 PAINTS = {
-    "cream": ("#f6ecd6", 0, 0.3), "teal": ("#2aa7a5", 0, 0.28), "brass": ("#f0bd62", 1, 0.3), "steel": ("#b9c0c8", 1, 0.38),
-    "screen": ("#141c2b", 0, 0.15), "boot": ("#f2a42b", 0, 0.4), "rubber": ("#3a3340", 0, 0.8), "wool": ("#ffffff", 0, 0.95),
-    "eye": ("#8ff3ff", 0, 0.5), "cheek": ("#ff7d8f", 0, 0.5), "grass": ("#7db64c", 0, 0.95), "blade": ("#5da23f", 0, 0.8),
-    "leaf": ("#4c9a52", 0, 0.8), "autumn": ("#f0973f", 0, 0.8), "blossom": ("#f7a8b8", 0, 0.8), "bark": ("#86593c", 0, 0.9),
-    "stone": ("#d9cdb8", 0, 0.75), "cap": ("#e2452f", 0, 0.35), "petal": ("#fffaf0", 0, 0.7), "pollen": ("#ffc531", 0, 0.6),
+    "cream": ("#f6ecd6", 0, 0.3), "teal": ("#2aa7a5", 0, 0.28), "brass": ("#f0bd62", 1, 0.3),
+    "steel": ("#b9c0c8", 1, 0.38), "screen": ("#141c2b", 0, 0.15), "boot": ("#f2a42b", 0, 0.4),
+    "rubber": ("#3a3340", 0, 0.8), "wool": ("#ffffff", 0, 0.95), "eye": ("#8ff3ff", 0, 0.5),
+    "cheek": ("#ff7d8f", 0, 0.5), "grass": ("#7db64c", 0, 0.95), "blade": ("#5da23f", 0, 0.8),
+    "leaf": ("#4c9a52", 0, 0.8), "autumn": ("#f0973f", 0, 0.8), "blossom": ("#f7a8b8", 0, 0.8),
+    "bark": ("#86593c", 0, 0.9), "stone": ("#d9cdb8", 0, 0.75), "cap": ("#e2452f", 0, 0.35),
+    "petal": ("#fffaf0", 0, 0.7), "pollen": ("#ffc531", 0, 0.6),
 }  # fmt: skip
 
 
@@ -438,11 +440,14 @@ def write_garden(path):
     glb, random = Glb(), maths.Random(5)
     meshes = {name: glb.mesh(name, mesh) for name, mesh in model_plants().items()}
     spots = [
-        ("blossom", -1.9, -0.9, 1.0), ("leaf", -2.9, 1.3, 1.15), ("autumn", -0.9, -3.6, 1.1), ("leaf", -3.6, -3.2, 1.3),
-        ("autumn", -4.6, -0.5, 1.0), ("blossom", 1.5, -4.8, 1.1), ("leaf", -2.2, -6.0, 1.2), ("leaf", 3.4, -3.4, 1.0),
-        ("bush", -1.3, 0.6, 1.0), ("bush", -1.4, -2.2, 1.2), ("bush", 1.3, -2.3, 1.0), ("bush", -2.6, -0.2, 1.1),
-        ("toadstool", -0.72, 1.0, 1.5), ("toadstool", -0.6, 1.26, 0.9), ("toadstool", 0.75, -0.3, 1.2), ("toadstool", 0.92, -0.1, 0.75),
-        ("toadstool", -0.8, -1.1, 1.2), ("hill", -8.5, -3, 1.7), ("hill", -5, -9, 2.0), ("hill", 1.5, -11, 1.6), ("hill", -9.5, 3, 1.4), ("hill", 8, -10, 2.0),
+        ("blossom", -1.9, -0.9, 1.0), ("leaf", -2.9, 1.3, 1.15), ("autumn", -0.9, -3.6, 1.1),
+        ("leaf", -3.6, -3.2, 1.3), ("autumn", -4.6, -0.5, 1.0), ("blossom", 1.5, -4.8, 1.1),
+        ("leaf", -2.2, -6.0, 1.2), ("leaf", 3.4, -3.4, 1.0), ("bush", -1.3, 0.6, 1.0),
+        ("bush", -1.4, -2.2, 1.2), ("bush", 1.3, -2.3, 1.0), ("bush", -2.6, -0.2, 1.1),
+        ("toadstool", -0.72, 1.0, 1.5), ("toadstool", -0.6, 1.26, 0.9), ("toadstool", 0.75, -0.3, 1.2),
+        ("toadstool", 0.92, -0.1, 0.75), ("toadstool", -0.8, -1.1, 1.2), ("hill", -8.5, -3, 1.7),
+        ("hill", -5, -9, 2.0), ("hill", 1.5, -11, 1.6), ("hill", -9.5, 3, 1.4),
+        ("hill", 8, -10, 2.0),
     ]  # fmt: skip
     spots += [("stone", 0.04 * sin(0.37 * step), 0.46 * step, 1.0) for step in range(-12, 8)]
     for index, (x, z, size) in enumerate(random.uniform(3 * 260).reshape(-1, 3) * (7, 7.5, 0.5) + (-4, -4.5, 0.8)):

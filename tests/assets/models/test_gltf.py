@@ -139,11 +139,7 @@ def test_what_is_not_drawn_is_said_once(gltf, read):
 )
 def test_faults_name_the_place(gltf, read, path, value, message):
     gltf.add("nodes", mesh=gltf.mesh(np.eye(3) * 2, indices=gltf.accessor([0, 1, 2], "u1")))
-    *steps, last = (int(step) if step.isdigit() else step for step in path.split("."))
-    owner = gltf.json
-    for step in steps:
-        owner = owner[step]
-    owner[last] = value
+    gltf.put(path, value)
     with pytest.raises(InputError, match=message):
         read()
 
