@@ -71,6 +71,8 @@ class Rig:
     clips: tuple[Clip, ...] = ()
     root: F64 = field(default_factory=lambda: np.eye(3, 4))
     """From the file's space to the model's, as the import options have it."""
+    displaces: bool = False
+    """Whether a skin at rest takes its mesh away from where the mesh's own node would put it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,7 +52,8 @@ def in_meshopt(gltf=None, spoil=lambda data: data):
 
     def accessor(rows, mode, filter="NONE", **layout):
         data, stride = spoil(meshopt.encode_gltf_buffer(rows, mode)), rows.nbytes // len(rows)
-        stored = gltf.json["bufferViews"][view := gltf.view(data)]
+        view = gltf.view(data)
+        stored = gltf.json["bufferViews"][view]
         compression = stored | {"byteStride": stride, "count": len(rows), "mode": mode, "filter": filter}
         stored.update(
             buffer=1, byteOffset=0, byteLength=rows.nbytes, byteStride=stride, extensions={MESHOPT: compression}

@@ -13,7 +13,7 @@ from simcli.base.arrays import F32, F64, I32
 from simcli.model.geometry import Binding, Mesh
 from simcli.model.rig import MorphTarget, Rig
 
-_VERTICES_AT_ONCE = 4096
+_VERTICES_AT_ONCE = 8192
 """Few enough that their matrices stay in the cache."""
 
 
@@ -96,21 +96,42 @@ def _skinned(mesh: Mesh, palette: F64, joints: I32, weights: F64) -> Mesh:
     positions = np.empty((count, 3))
     normals = None if mesh.normals is None else np.empty((count, 3), np.float32)
     tangents = None if mesh.tangents is None else mesh.tangents * np.array([1, 1, 1, -1 if mirrored else 1], np.float32)
-    numbers = palette.transpose(0, 2, 1).reshape(-1, 12)
+    numbers, stretching = np.ascontiguousarray(palette.T.reshape(12, -1)), _stretches(palette)
     for start in range(0, count, _VERTICES_AT_ONCE):
         some = slice(start, start + _VERTICES_AT_ONCE)
-        blended = np.multiply(numbers.take(joints[0, some], axis=0).T, weights[0, some], order="C")
+        blended = _weighted(numbers, joints[0, some], weights[0, some])
         for places, shares in zip(joints[1:, some], weights[1:, some], strict=True):
-            blended += np.multiply(numbers.take(places, axis=0).T, shares, order="C")
+            blended += _weighted(numbers, places, shares)
         x, y, z, shift = blended.reshape(4, 3, -1)
-        positions[some].T[...] = _combined(x, y, z, mesh.positions[some]) + shift + 0.0
+        shift += _combined(x, y, z, mesh.positions[some])
+        _store(positions[some], shift)
         if normals is not None and mesh.normals is not None:
-            directions = _combined(_cross(y, z), _cross(z, x), _cross(x, y), mesh.normals[some])
-            normals[some].T[...] = _unit(-directions if mirrored else directions)
+            axes = (_cross(y, z), _cross(z, x), _cross(x, y)) if stretching else (x, y, z)
+            directions = _combined(*axes, mesh.normals[some])
+            _store(normals[some], _unit(-directions if mirrored and stretching else directions))
         if tangents is not None:
-            tangents[some, :3].T[...] = _unit(_combined(x, y, z, tangents[some]))
+            _store(tangents[some], _unit(_combined(x, y, z, tangents[some])))
     triangles = np.ascontiguousarray(mesh.triangles[:, [0, 2, 1]]) if mirrored else mesh.triangles
     return replace(mesh, positions=positions, triangles=triangles, normals=normals, tangents=tangents)
+
+
+def _stretches(palette: F64) -> bool:
+    """Whether a joint does more than turn, move and resize. Only then do normals need the inverse transpose."""
+    axes = palette[:, :, :3].swapaxes(1, 2)
+    products = maths.dot(axes[:, :, None], axes[:, None])
+    size = products[:, :1, :1]
+    return bool((np.abs(products - size * np.eye(3)) > 1e-3 * size).any())
+
+
+def _weighted(numbers: F64, joints: I32, weights: F64) -> F64:
+    matrices = numbers.take(joints, axis=1, mode="wrap")  # the quickest mode; no joint is out of range
+    matrices *= weights
+    return matrices
+
+
+def _store(vectors: NDArray[Any], rows: F64) -> None:
+    for axis, row in enumerate(rows):
+        np.add(row, 0.0, out=vectors[:, axis], casting="same_kind")
 
 
 def _combined(x: F64, y: F64, z: F64, vectors: NDArray[Any]) -> F64:
@@ -131,7 +152,7 @@ def _cross(a: F64, b: F64) -> F64:
 def _unit(rows: F64) -> F64:
     size = np.sqrt(rows[0] * rows[0] + rows[1] * rows[1] + rows[2] * rows[2])
     if 0 < size.min() <= size.max() < np.inf:
-        return rows * (1 / size) + 0.0
+        return rows * (1 / size)
     return unit_or_up(rows.T).T.astype(np.float64)
 
 

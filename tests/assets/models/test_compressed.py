@@ -61,7 +61,7 @@ def test_the_filters_agree_with_meshoptimizers(tmp_path, name, encode, stride, b
     values = np.random.default_rng(1).normal(size=(500, 4)).astype(np.float32)
     values /= np.linalg.norm(values, axis=1, keepdims=True)
     values = np.abs(values) if name == "COLOR" else values
-    rows = encode(values, bits) if name in ("QUATERNION", "EXPONENTIAL") else encode(values, stride, bits)
+    rows = encode(values, bits) if name == "EXPONENTIAL" else encode(values, stride, bits)
     data = meshopt.encode_gltf_buffer(rows, "ATTRIBUTES")
     fields = {"mode": "ATTRIBUTES", "filter": name, "count": 500, "byteStride": stride}
     ours = np.frombuffer(decode(Item(Source(tmp_path), fields), memoryview(data)), kind)

@@ -6,10 +6,14 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from simcli.assets.models import load_model
+from simcli.assets.models import ModelFile
+from simcli.assets.models.inventory import inventory_of
+from simcli.assets.posing import posed
 from simcli.base.errors import InputError
+from simcli.model.rig import Pose
+from tests.support.compressed import in_draco, in_meshopt
 from tests.support.fuzz import mutations
-from tests.support.models import SQUARE, TRIANGLE, Gltf, ascii_stl, binary_stl, check_invariants, ply, png
+from tests.support.models import SQUARE, TRIANGLE, Gltf, arm, ascii_stl, binary_stl, check_invariants, ply, png
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::simcli.base.errors.SimcliWarning")
 
@@ -76,6 +80,8 @@ SEEDS = {
     "a.ply": ply_seeds(),
     "a.glb": [gltf_seed().glb(), gltf_seed().text()],
     "a.gltf": [gltf_seed().text()],
+    "rig.gltf": [arm().text()],
+    "packed.glb": [in_draco().glb(), in_meshopt().glb()],
 }
 
 
@@ -83,11 +89,16 @@ def fuzz(folder, name, count):
     for support, content in (("a.obj", OBJ), ("a.mtl", MTL), ("t.png", png())):
         (folder / support).write_bytes(content)
     seeds, loaded = SEEDS[name], 0
-    changed = structural_mutations(seeds[0], count) if name == "a.gltf" else mutations(seeds, count)
+    changed = structural_mutations(seeds[0], count) if name.endswith(".gltf") else mutations(seeds, count)
     for content in [*seeds, *changed]:
         (folder / name).write_bytes(content)
         with contextlib.nullcontext() if content in seeds else contextlib.suppress(InputError):
-            check_invariants(load_model(folder / name.replace("mtl", "obj")))
+            file = ModelFile(folder / name.replace("mtl", "obj"), pbr=loaded % 2 == 1)
+            check_invariants(model := file.model())
+            if loaded < 400:
+                json.dumps(inventory_of(file), allow_nan=False)
+            for clip in range(len(model.rig.clips) if model.rig else 0):
+                check_invariants(posed(model, Pose(clip, 0.4)))
             loaded += 1
     assert count / 50 < loaded < count
 
@@ -105,4 +116,4 @@ def test_damaged_files_take_little_memory(tmp_path, name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SEEDS)
 def test_damaged_files_give_a_sound_model_or_a_message(tmp_path, name):
-    fuzz(tmp_path, name, 10_000)
+    fuzz(tmp_path, name, 1000 if name in ("rig.gltf", "packed.glb") else 10_000)

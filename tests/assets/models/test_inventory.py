@@ -47,7 +47,7 @@ PRIMITIVE = "meshes.0.primitives.0"
         (arm(normal_map=(128, 55, 230, 255)), 'normal map has its green flipped in material "skin"'),
         (arm(normal_map=(128, 201, 230, 255)), "normal map changed in its green"),
         (arm(weights=[(0, 0)] * 4), 'vertices without weight 0 -> 4, skin weights changed in mesh "arm"'),
-        (arm(weights=[(0, 1), (1, 0), (0, 1), (1, 0)]), 'faces are rearranged or turned over in mesh "arm"'),
+        (arm(weights=[(0, 1), (1, 0), (0, 1), (1, 0)]), 'skin weights changed in mesh "arm"'),
         (arm(size=2), "2× larger"),
         (edited(f"{PRIMITIVE}.targets", []), 'morph target "arm/puff" is gone'),
         (edited(f"{PRIMITIVE}.indices", lambda g: g.accessor([0, 2, 1, 0, 3, 2], "u1")), "turned over"),

@@ -91,7 +91,7 @@ def test_an_obj_may_name_texture_coordinates_that_it_lacks_and_does_not_need(tmp
     obj = "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl m\nf 1/1 2/2 3/3\n"
     with pytest.warns(SimcliWarning, match="line 6: the faces name texture coordinates"):
         assert load(tmp_path, {"a.obj": obj, "a.mtl": "newmtl m\nKd 1 0 0"}).parts[0].mesh.uvs is None
-    with pytest.raises(InputError, match="line 6: the faces name texture coordinates"):
+    with pytest.raises(InputError, match="line 6: the faces name texture coordinates"), pytest.warns(SimcliWarning):
         load(tmp_path, {"a.obj": obj, "a.mtl": "newmtl m\nmap_Kd t.png", "t.png": png()})
 
 

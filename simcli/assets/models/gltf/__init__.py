@@ -70,6 +70,7 @@ def read_gltf(document: Document) -> Contents:
                 material = document.follow(item, "material", "materials")
                 look = looks[material.place] = looks.get(material.place) or read_look(document, material)
             surfaces.extend(placer.copies(Primitive(Vertices(document, item), group[0].weights, look), group))
+    rig = replace(rig, displaces=placer.displaced)
     if source.pbr:
         return Contents(surfaces, rig, read_lights(document, tree), read_cameras(document, tree))
     if LIGHTS in document.root.array("extensionsUsed"):
@@ -84,6 +85,7 @@ class _Placer:
         self._document, self._rig = document, rig
         self._rest = posture_of(rig, AT_REST)
         self._moving = _moving_nodes(rig)
+        self.displaced = False
 
     def copies(self, primitive: Primitive, group: list[Placement]) -> Iterator[Surface]:
         """One mesh for all copies draws faster, but see-through ones are kept apart so that they can be sorted."""
@@ -135,7 +137,10 @@ class _Placer:
         """Most files rest in their bind pose. There the joints would only add the rounding of their matrices."""
         mesh, (low, high) = deformed(binding, self._rig, self._rest), unskinned.mesh.bounds
         gap = np.abs(mesh.positions - unskinned.mesh.positions).max()
-        return unskinned if gap <= _BIND_POSE_TOLERANCE * (high - low).max() else replace(unskinned, mesh=mesh)
+        if gap <= _BIND_POSE_TOLERANCE * (high - low).max():
+            return unskinned
+        self.displaced = True
+        return replace(unskinned, mesh=mesh)
 
     def _moves(self, binding: Binding) -> bool:
         joints = (self._rig.skins[skin].joints for skin in np.unique(binding.skins[binding.skins >= 0]).tolist())

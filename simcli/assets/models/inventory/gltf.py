@@ -139,7 +139,7 @@ class GltfInventory:
         return self._section("nodes", describe)
 
     def _mesh(self, index: int, mesh: Item) -> Facts:
-        tally, counts, materials, variants = Tally(), Counter(triangles=0), set(), set()
+        tally, counts, materials, variants = Tally(), Counter(triangles=0), set[str](), set[str]()
         targets: dict[int, Tally] = {}
         for primitive in mesh.children("primitives"):
             if not (elements := self._count(primitive)):

@@ -125,8 +125,8 @@ def in_words(key: str) -> str:
     return _CAPITAL.sub(" ", key.removesuffix("Factor")).lower()
 
 
-def as_fact(value: object) -> Fact:
+def as_fact(value: Any) -> Fact:
     numbers = value if isinstance(value, list) else [value]
     if numbers and all(type(number) in (int, float) and abs(number) < 1e300 for number in numbers):
-        return rounded(value)  # type: ignore[arg-type]
+        return rounded(value)
     return value if isinstance(value, bool) else json.dumps(value, sort_keys=True)
