@@ -72,13 +72,16 @@ def studio(model: Path, clips: int) -> dict[str, Any]:
 
 @quietly
 def directed(scene: Scene) -> Scene:
-    """Cuts from shot to shot. Each clip is framed apart, so that one that travels does not shrink the others."""
+    """Cuts from shot to shot. Each clip is framed apart, so that one that travels does not shrink the others.
+
+    Clips come in the order of their names, since their order in the file is no part of its content.
+    """
     from simcli.assets.posing import posed
 
     spec, name = scene.spec, scene.spec.object[0].name
     model = scene.shapes[name].model
     shots, events = list(_shots([model], _VIEWS, spec.camera.fov)), []
-    for index, clip in enumerate(model.rig.clips if model.rig else ()):
+    for index, clip in sorted(enumerate(model.rig.clips if model.rig else ()), key=lambda pair: pair[1].name):
         tick, stride = (len(shots) - 1) * spec.time.ticks_per_frame, clip.duration * _STRIDE
         speed = stride / spec.time.seconds(spec.time.ticks_per_frame)
         events.append(

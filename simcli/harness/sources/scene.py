@@ -99,7 +99,10 @@ class SceneSource:
 
 def tick_of(scene: Scene, state: State) -> Tick:
     sets = set_fields(scene, state) if scene.body_sets else {}
-    return Tick(state.tick, state_table(entity_fields(scene, state), sets), sets)
+    fields = entity_fields(scene, state)
+    for values in fields.values() if scene.inventory else ():
+        values.pop("clip", None)  # an inventory knows clips by name, and a re-export may number them otherwise
+    return Tick(state.tick, state_table(fields, sets), sets)
 
 
 def key_frames_of(scene: Scene) -> tuple[int, ...]:
