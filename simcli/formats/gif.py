@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import GifImagePlugin, Image
 
 from simcli.base.arrays import F64, I64, U8, Bools
 from simcli.base.errors import warn
@@ -43,8 +43,8 @@ def _patch(frame: U8, changed: Bools, delay: int) -> bytes:
     # Keep the previous frame, and let it show through one index.
     control = b"!\xf9\x04" + struct.pack("<BHBB", 4 | (not changed.all()), delay, _UNCHANGED, 0)
     place = b"," + struct.pack("<4HB", columns[0], rows[0], *indices.shape[::-1], 0x87)
-    compressed = Image.fromarray(indices).tobytes("gif", "L", 8, 0)
-    return control + place + palette.tobytes().ljust(3 * 256, b"\0") + b"\x08" + compressed + b"\0"
+    compressed = b"".join(GifImagePlugin.getdata(Image.fromarray(indices)))[len(place) :]
+    return control + place + palette.tobytes().ljust(3 * 256, b"\0") + compressed
 
 
 def _quantize(words: NDArray[np.uint32]) -> tuple[U8, U8]:
