@@ -68,6 +68,16 @@ def test_a_step_may_slide_along_an_edge_in_an_image_that_is_otherwise_equal(slop
     assert compare_images(before, after).passed
 
 
+@pytest.mark.parametrize("shift", [(0, 1), (1, 0)])
+@pytest.mark.parametrize("thickness", [1, 2])
+def test_the_ends_of_a_dashed_line_do_not_vouch_for_each_other(shift, thickness):
+    dashed = flat()
+    dashed[50 : 50 + thickness, 10:150][:, np.arange(140) % 12 < 8] = 255
+    rounded = (dashed - np.random.default_rng(0).integers(0, 2, dashed.shape)).astype(np.uint8)
+    for actual in (dashed, rounded):
+        assert not compare_images(dashed, np.roll(actual, shift, axis=(0, 1))).passed
+
+
 def test_edges_may_not_all_grow_a_little():
     rows, columns = np.ogrid[:120, :160]
     steps = painted(flat(), (rows + 3 * columns) % 40 < 20, 200)
@@ -156,6 +166,11 @@ def test_labels_are_within_no_tolerance(dtype, label):
         assert (difference.passed, difference.passing_tolerance) == (False, None)
         assert (difference.offending == (ids != other)).all()
     assert compare_images(ids, np.where(ids, ids + 1, ids), ImageRule(labels=False)).passed
+
+
+def test_ids_in_the_red_channel_are_labels():
+    ids = painted(flat(0), np.s_[10:30, 10:30, 0], 3)
+    assert "changed label (the first is 0, expected (3, 0, 0))" in compare_images(ids, flat(0)).summary
 
 
 def test_dark_pictures_are_not_taken_for_labels():

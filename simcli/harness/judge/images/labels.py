@@ -11,35 +11,38 @@ _WORDS = frozenset("id ids label labels seg segmentation semantic instance insta
 
 
 def are_labels(expected: Pixels, actual: Pixels, name: str = "") -> bool:
-    """Whether both are flat regions of grey that nobody would look at, or have a name such as `ids_00001.png`."""
+    """Whether both are flat regions that nobody would look at, or have a name such as `ids_00001.png`."""
     images = expected, actual
-    named = not _WORDS.isdisjoint(word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name))
+    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
     one_channel = all(image.shape[2] == 1 for image in images)
-    if named and one_channel:
-        return True
-    if not named:
-        if not all(_is_grey(image[::8, ::8]) and _is_grey(image) for image in images):
-            return False
-        top = np.iinfo(np.result_type(*images)).max
-        values = np.flatnonzero(np.bincount(np.concatenate([image[..., 0].reshape(-1) for image in images])))
-        used = values[values < top]  # the top value often means "no label"
-        dark = len(used) > 0 and 0 < used[-1] <= top // 4
-        if not (dark or (one_channel and len(values) > 2)):
-            return False
-        if top > 255 and dark and used[-1] <= 255:  # all black to the eye, so even specks are labels
-            return True
-    return all(_has_flat_regions(to_rgba(image)) for image in images)
-
-
-def _is_grey(image: Pixels) -> bool:
-    if image.shape[2] in (2, 4) and image[..., -1].min() < np.iinfo(image.dtype).max:
+    if not _WORDS.isdisjoint(words):
+        return one_channel or all(map(_has_flat_regions, images))
+    if "depth" in words or (expected.dtype != actual.dtype and not one_channel):
         return False
-    return image.shape[2] < 3 or bool(((image[..., 0] == image[..., 1]) & (image[..., 0] == image[..., 2])).all())
+    top = int(np.iinfo(np.result_type(*images)).max)
+    if not one_channel and any(_brightest(image[::8, ::8], top) > top // 4 for image in images):  # most end here
+        return False
+    brightest = max(_brightest(image, top) for image in images)
+    if top > 255 and 0 < brightest <= 255:  # all black to the eye, so even specks are labels
+        return True
+    if not (0 < brightest <= top // 4 or (one_channel and len(np.union1d(*images)) > 2)):
+        return False
+    return all(map(_has_flat_regions, images))
 
 
-def _has_flat_regions(rgba: Pixels) -> bool:
+def _brightest(image: Pixels, top: int) -> int:
+    """Leaving out pure white, which often means "no label". Labels are opaque."""
+    rgba = to_rgba(image)
+    return (
+        top
+        if rgba[..., 3].min() < np.iinfo(rgba.dtype).max
+        else int(rgba[as_words(rgba == top) != 0x01010101, :3].max(initial=0))
+    )
+
+
+def _has_flat_regions(image: Pixels) -> bool:
     """No antialiasing, noise or gradient: where two pixels differ, each is part of a 2 x 2 of its own colour."""
-    words = as_words(rgba)
+    words = as_words(rgba := to_rgba(image))
     across, down = words[:, 1:] != words[:, :-1], words[1:] != words[:-1]
     square = np.pad(~(across[1:] | across[:-1] | down[:, 1:]), 1)
     solid = square[1:, 1:] | square[1:, :-1] | square[:-1, 1:] | square[:-1, :-1]

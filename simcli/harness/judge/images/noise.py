@@ -236,18 +236,17 @@ def _unvouched(pair: Pair, changes: Changes, flips: Flips, tolerance: int) -> Bo
         return pair.places_of(mask)
 
     # The evidence of noise: lone flips, faint differences, and any difference at all.
-    lone = flips.events * (total(blobs, flips.events) < 2.5) * ~changes.stray
+    lone = flips.events * (total(blobs, flips.events) < 2.5) * ~(changes.stray | flips.in_line)
     near_flips, far_flips = near_and_far(places, lone)
     # The pieces of a changed digit look like lone flips too, so those nearby count only where there are many more.
     near_flips = (near_flips - total(groups, lone)).clip(0, far_flips / 32)
-    sure_flips = near_and_far(places, lone * np.where(flips.tied, 1, flips.on_edge / 3))[1].round(6) // 1
     near_faint, far_faint = near_and_far(unchanged_beyond(tolerance // 4))
     rounding = near_and_far(unchanged_beyond(0))[1] > 0
-    sure_flips = np.where(rounding, far_flips, sure_flips)
     scatter, cloud = np.sqrt(far_flips), np.minimum(near_faint / 64, 1)
 
     # Two lines of one length are the sides of something that moved.
-    by_chance = len(set(flips.lines)) == len(flips.lines) <= max(rounding.any(), np.sqrt(lone.sum()) / 2)
+    one_edge = rounding.any() and flips.events[flips.in_line].sum() < 1.5
+    by_chance = len(set(flips.lines)) == len(flips.lines) <= max(one_edge, np.sqrt(lone.sum() / 3))
     levels = largest_channel(np.abs(changes.change))
     weight = np.minimum(levels / _STRONG, 1) * ~(flips.tied | (flips.in_line & by_chance))
     # One pixel at a time, slivers blink on edges and, under another driver, seams open and corners flip.
@@ -258,6 +257,8 @@ def _unvouched(pair: Pair, changes: Changes, flips: Flips, tolerance: int) -> Bo
     stray = weight * changes.stray
 
     # A few strong pixels in an image that is otherwise equal, or only rounded differently.
+    sureness = np.where(flips.tied | (rounding & (speck | flips.on_edge)), 1, flips.on_edge / 3)
+    sure_flips = near_and_far(places, lone * sureness)[1].round(6) // 1
     failing = pair.sum_near(places, strong)[tiles] > 0.5 + rounding + 16 * sure_flips + far_faint / 4
     # Two flips may always touch. More may amid noise, and the more so the more lone ones there are.
     failing |= total(groups, abrupt) > 2.5 + scatter / 4 + 3 * near_flips + 0.75 * near_faint
