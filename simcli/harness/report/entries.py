@@ -1,23 +1,23 @@
 """Verdicts and comparisons as entries."""
 
-import dataclasses
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from simcli.formats.images import IMAGE_SUFFIXES
-from simcli.harness.judge.comparison import Comparison, FileResult
+from simcli.harness.judge.comparison import Comparison, FileResult, series_of
 from simcli.harness.record.results import ACTUAL, EXPECTED, SCENES
 from simcli.harness.record.verdict import Span, Verdict
 from simcli.harness.report.advice import accept_options, scene_word
-from simcli.harness.report.entry import Accept, Entry, Shot, Status
+from simcli.harness.report.entry import Accept, Entry, Shot, Status, varied
 from simcli.harness.report.frames import Frames, timeline
 from simcli.harness.report.gallery import spread
 from simcli.harness.report.plots import scene_plot, table_plot
 from simcli.harness.report.text import describe, describe_change
-from simcli.harness.wording import add_frame, count_of, frames_phrase, shown_path, some_of
+from simcli.harness.wording import add_frame, command_line, count_of, frames_phrase, shown_path, some_of
 
 Outcome = Verdict | Comparison
 NO_SCENES = Entry("simcli test", "fail", None, "no scenes to test")
@@ -25,7 +25,7 @@ NO_SCENES = Entry("simcli test", "fail", None, "no scenes to test")
 _NO_FILES = "nothing to compare: the folders hold no images or CSV files"
 _ABSENT = {"missing": "This file is missing", "extra": "No such file is expected"}
 _NUMBER = re.compile(r"[0-9]+(?=\.\w+\Z)")
-_MOST_ROWS, _SHORTEST_SEQUENCE = 100, 3
+_MOST_ROWS, _MOST_STORIES, _SHORTEST_SEQUENCE = 100, 12, 3
 
 
 def entries_of(outcomes: Iterable[Outcome], results: Path) -> Iterator[Entry]:
@@ -34,20 +34,18 @@ def entries_of(outcomes: Iterable[Outcome], results: Path) -> Iterator[Entry]:
         if isinstance(outcome, Verdict):
             yield _scene(outcome, results)
         elif outcome.files:
-            flags, folders = outcome.passing_flags, _places(outcome)
-            yield from (_file(file, outcome, flags, folders) for file in outcome.files)
+            yield from _files(outcome)
         else:
             yield Entry("simcli compare", "fail", None, _NO_FILES, facts=_places(outcome))
 
 
 def folded(entries: Iterable[Entry]) -> Iterator[Entry]:
-    """Images whose names differ only in a closing number become one entry."""
-    groups: dict[str | int, list[Entry]] = {}
-    for index, entry in enumerate(entries):
-        pattern, numbers = _NUMBER.subn("*", entry.name)
-        groups.setdefault(pattern if numbers and entry.folders else index, []).append(entry)
-    for name, group in groups.items():
-        yield from [_sequence(str(name), group)] if len(group) >= _SHORTEST_SEQUENCE else group
+    """Pictures whose names differ only in a closing number become one entry."""
+    groups: dict[int, list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(id(entry.series or entry), []).append(entry)
+    for group in groups.values():
+        yield _sequence(series, group) if (series := group[0].series) else group[0]
 
 
 def _scene(verdict: Verdict, results: Path) -> Entry:
@@ -85,46 +83,73 @@ def _scene(verdict: Verdict, results: Path) -> Entry:
     return entry
 
 
-def _file(file: FileResult, comparison: Comparison, flags: Sequence[str], folders: dict[str, str]) -> Entry:
+def _files(comparison: Comparison) -> Iterator[Entry]:
+    groups: dict[str, list[FileResult]] = {}
+    for file in comparison.files:
+        groups.setdefault(series_of(file.name), []).append(file)
+    series = {}
+    for name, files in groups.items():
+        if len(files) >= _SHORTEST_SEQUENCE and any(file.pictures or _is_image(file) for file in files):
+            own = any("--tolerance-levels" in file.passing_flags for file in files)
+            part = replace(comparison, files=(*files,), passing_tolerance=comparison.passing_tolerance if own else None)
+            series[name] = Entry(name, "pass", None, count_of(len(files), "image"), facts=_places(comparison))
+            _advise(series[name], comparison, part.passing_flags, files)
+    for file in comparison.files:
+        entry = _file(file)
+        entry.series = series.get(series_of(file.name))
+        _advise(entry, comparison, file.passing_flags, [file])
+        yield entry
+
+
+def _advise(entry: Entry, comparison: Comparison, flags: Sequence[str], files: Sequence[FileResult]) -> None:
+    entry.commands = {"Would pass, in place of --exact" if comparison.exact else "Would pass with": shlex.join(flags)}
+    if any(file.acceptable for file in files) and (words := comparison.accept_command()):
+        entry.accept = Accept((*words[1:], *["--"] * entry.name.startswith("-")), (entry.name,))
+        entry.commands = {"Accept": command_line(*entry.accept.start, entry.name), **entry.commands}
+        if any(file.cause == "missing" for file in files):
+            entry.notes = ["Accepting this deletes what is missing from the expected folder too."]
+
+
+def _file(file: FileResult) -> Entry:
     status: Status = "pass" if file.passed else "error" if file.cause == "unreadable" else "fail"
     lines = [f"{role}: {shown_path(path)}" for role, path in file.pictures.items()]
     places = _places(file)
     entry = Entry(file.name, status, file.cause, file.summary, lines, next(iter(places.values()), ""), places)
-    if status == "fail" and file.could_pass:
-        split = 0 if comparison.passing_tolerance is None else 2  # the one flag for images comes first
-        label = "Would pass, in place of --exact" if comparison.exact else "Would pass with"
-        entry.commands = {label: shlex.join(flags[split:] if file.table else flags[:split])}
+    entry.story = file.kind
     if (table := file.table) and (expected := file.expected) and (actual := file.actual) and not file.passed:
         rows = [[each.column, each.row, each.expected, each.actual, f"{each.rows:,}"] for each in table.divergences]
         entry.tables = _table("Columns that differ", ("Column", "First at", "Expected", "Actual", "Rows"), rows)
         entry.plot = lambda: table_plot(expected, actual, table)
-    elif file.pictures or Path(file.name).suffix.lower() in IMAGE_SUFFIXES:
-        entry.folders, entry.shots = folders, lambda: [_file_shot(file)]
+    elif file.pictures or (_is_image(file) and file.cause not in ("timing", "bytes", "values")):
+        entry.shots = lambda: [_file_shot(file)]
     return entry
 
 
-def _sequence(name: str, images: Sequence[Entry]) -> Entry:
+def _sequence(series: Entry, images: Sequence[Entry]) -> Entry:
     failures = {index: each for index, each in enumerate(images) if each.status != "pass"}
     if not failures:
-        return Entry(name, "pass", None, count_of(len(images), "image"))
+        return replace(series, facts={})
     spans: list[Span] = []
-    kinds: dict[object, list[int]] = {}
+    stories: dict[str, list[int]] = {}
     for index, each in failures.items():
         add_frame(spans, index)
-        kinds.setdefault(each.kind, []).append(index)
-    leaders = [indices[0] for indices in kinds.values()]
+        stories.setdefault(each.story, []).append(index)
+    alike = [stories[each.story] for each in varied(images[indices[0]] for indices in stories.values())]
+    leaders = [indices[0] for indices in alike]
+    opening = next(
+        (index for index, each in failures.items() if each.status == "fail" and each.cause not in _ABSENT), 0
+    )
     # The frame before the first failure shows what things looked like while they were right.
-    chosen = [index for index in dict.fromkeys((*leaders, *spread([*failures]), leaders[0] - 1)) if index >= 0]
-    chosen.insert(0, chosen.pop(next((i for i, at in enumerate(leaders) if images[at].cause not in _ABSENT), 0)))
+    chosen = dict.fromkeys((max(opening, leaders[0]), *leaders, *spread([*failures]), max(leaders[0] - 1, 0)))
     rows = [[images[index].name, images[index].summary] for index in dict.fromkeys((*leaders, *failures))]
     first = min(failures.values(), key=lambda each: each.status != "error")
-    return dataclasses.replace(
-        first,
-        name=name,
-        summary=f"{len(failures):,} of {count_of(len(images), 'image')} failed",
-        notes=[_repeats([images[index] for index in indices]) for indices in kinds.values()],
-        facts=first.folders,
-        commands=first.commands if all(each.commands for each in failures.values()) else {},
+    return replace(
+        series,
+        status=first.status,
+        cause=first.cause,
+        summary=f"{len(failures):,} of {series.summary} failed",
+        story=first.story,
+        notes=[*(_repeats([images[index] for index in indices]) for indices in alike[:_MOST_STORIES]), *series.notes],
         tables=_table("Failed images", ("File", "Finding"), rows),
         timeline=timeline(len(images), spans, (Path(images[0].name).name, Path(images[-1].name).name)),
         shots=lambda: [Shot(shot.files, shot.facts | {"frame": at}) for at in chosen for shot in images[at].shots()],
@@ -132,16 +157,21 @@ def _sequence(name: str, images: Sequence[Entry]) -> Entry:
 
 
 def _repeats(alike: Sequence[Entry]) -> str:
-    others = some_of([_NUMBER.findall(each.name)[0] for each in alike[1:]])
+    others = some_of([(_NUMBER.findall(each.name) or [each.name])[0] for each in alike[1:]])
     return f"{alike[0].name}: {alike[0].summary}" + (f". Likewise {others}" if others else "")
 
 
 def _file_shot(file: FileResult) -> Shot:
-    box = file.image.get("box") if file.image else None
+    box = (file.image or file.array or {}).get("box")
     facts = {"frame": 0, "label": Path(file.name).name, "note": file.summary, "differs": not file.passed}
+    facts["preview"] = file.preview and ("numbers" if file.array else "labels")
     facts["boxes"] = [{"label": "", "expected": box, "actual": box}] if box else []
     facts["absent"] = dict.fromkeys((EXPECTED, ACTUAL), _ABSENT.get(file.cause or "", "This file cannot be read"))
     return Shot({role: path for role, path in _sides(file).items() if path.is_file()} | {**file.pictures}, facts)
+
+
+def _is_image(file: FileResult) -> bool:
+    return Path(file.name).suffix.lower() in IMAGE_SUFFIXES
 
 
 def _sides(pair: Comparison | FileResult) -> dict[str, Path]:

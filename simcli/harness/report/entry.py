@@ -37,8 +37,10 @@ class Entry:
     """What else the text output says of it. The fields after `file` are the page's."""
     file: str = ""
     facts: Mapping[str, str] = field(default_factory=dict)
-    folders: Mapping[str, str] = field(default_factory=dict)
-    """Those that a compared image lies in."""
+    series: "Entry | None" = None
+    """For a numbered picture, what holds for all of its series: the name, facts and commands."""
+    story: str = ""
+    """Of a file. Failures of one kind that agree in this need only one line."""
     earlier: bool = False
     """Whether it is left from another run."""
     notes: Sequence[str] = ()
@@ -51,8 +53,8 @@ class Entry:
     plot: Callable[[], dict[str, Any] | None] | None = None
 
     @property
-    def kind(self) -> tuple[Status, str | None]:
-        return self.status, self.cause
+    def kind(self) -> tuple[Status, str | None, str]:
+        return self.status, self.cause, Path(self.name).suffix if self.story else ""
 
     @property
     def finding(self) -> str:

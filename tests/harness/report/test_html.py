@@ -51,11 +51,14 @@ def test_a_failure_leaves_a_report_and_the_next_pass_removes_it(simcli):
 
 
 def test_compare_reports_beside_its_results_and_spares_other_files(simcli):
-    write_pair("a.png", flat([9]), flat([99]))
+    write_pair("a.png", flat([99]), flat([110]))
     write_pair("b.png", flat([9]), flat([9]))
     simcli("compare", "expected", "actual", status=1)
     assert page_data()["tally"] == "1 failed, 1 passed"
-    assert page_data()["entries"][0]["commands"] == [["Would pass with", "--tolerance-levels 90"]]
+    assert page_data()["entries"][0]["commands"] == [
+        ["Accept", "simcli accept --expected expected a.png"],
+        ["Would pass with", "--tolerance-levels 11"],
+    ]
     simcli("compare", "expected", "expected")
     assert not REPORT.exists()
 

@@ -102,7 +102,7 @@ def test_compare_shows_exact_values_and_what_is_absent(simcli, visit):
     deeper[7, 5], clearer[2, 9, 3] = 1001, 0
     write_pair("deep.png", deep, deeper)
     write_pair("alpha.png", clear, clearer)
-    write_pair("size.png", flat([9]), flat([9], (20, 10)))
+    write_pair("size.png", flat([9, 99, 200]), flat([9, 99, 200], (20, 10)))
     write_pair("missing.png", flat([9]), None)
     write_pair("extra.png", None, flat([9]))
     Path("expected/t.csv").write_text("time,x\n0,1e308\n0.5,-1e308\n1,3\n")

@@ -1,6 +1,8 @@
 """What a reviewer is shown of a failure, and how they accept it, in a real browser."""
 
+import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -81,7 +83,8 @@ def test_each_kind_of_failure_is_named_and_every_frame_can_be_seen(simcli, visit
     page = visit()
     assert page.locator("nav a > span").all_text_contents() == ["f*.png", "state.csv"]
     named = ["f000.png", "f110.png", "f115.png"]
-    assert [note.partition(":")[0] for note in page.locator(".notes li").all_text_contents()] == named
+    *notes, warning = page.locator(".notes li").all_text_contents()
+    assert [note.partition(":")[0] for note in notes] == named and "deletes what is missing" in warning
     assert page.locator(".rows td:first-child").all_text_contents()[:4] == [*named, "f001.png"]
     assert page.locator(".track .pin").count() == 120
     for _ in range(47):
@@ -141,6 +144,28 @@ def test_ticked_failures_are_accepted_by_one_command(simcli, visit):
     paste(ticked(page))
     assert {path.name for path in Path("my golden").glob("[!.]*")} == {"a", odd} and not Path("x").exists()
     simcli("test", *other)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the command is for a POSIX shell")
+def test_ticked_files_and_series_are_accepted_after_compare(simcli, visit):
+    for name in ("f1.png", "f2.png", "f3.png", "-it's `touch x`.png", "left.png"):
+        write_pair(name, flat([0]), flat([99]))
+    for number in range(3):
+        depth = np.linspace(1, 9, 48).reshape(6, 8)
+        np.save(f"expected/depth{number}.npy", depth)
+        np.save(f"actual/depth{number}.npy", depth + np.eye(6, 8) * number / 8)
+    simcli("compare", "expected", "actual", "--results", "out", status=1)
+    page = visit("out/report.html")
+    choose(page, "depth*.npy")
+    assert (frame(page), page.locator("figcaption mark").all_text_contents()) == (1, ["numbers"] * 2)
+    flags = shlex.split(page.text_content("[data-command='Would pass with'] code"))
+    assert "depth" not in simcli("compare", "expected", "actual", *flags, "--results", "other", status=1).stdout
+
+    page.check(".tools [type=checkbox]")
+    page.uncheck("[title='Accept left.png']")
+    paste(ticked(page))
+    files = json.loads(simcli("compare", "expected", "actual", "--json", "-", status=1).stdout)["files"]
+    assert [file["name"] for file in files if file["cause"]] == ["left.png"] and not Path("x").exists()
 
 
 def test_an_engines_failures(simcli, visit, monkeypatch):
