@@ -56,6 +56,10 @@ def _scene(verdict: Verdict, results: Path) -> Entry:
     backend = "" if verdict.backend == "software" else verdict.backend  # an engine that draws has that name too
     facts = {"scene": scene, "back end": backend, "driver": verdict.driver, "golden": verdict.golden}
     entry.facts = {label: text for label, text in facts.items() if text}
+    inputs = [[describe_change(change)] for change in verdict.input_changes]
+    if not inputs and verdict.accept and verdict.scene and verdict.cause != "missing":
+        inputs = [["none of the scene's inputs"]]
+    entry.tables = _table("Changed since the golden", (), inputs)
     if verdict.status == "pass":
         return entry
     folder = results / SCENES / verdict.name
@@ -64,15 +68,12 @@ def _scene(verdict: Verdict, results: Path) -> Entry:
     entry.commands = {"Reproduce": verdict.reproduce, "Accept": verdict.accept}
     if verdict.accept:
         entry.accept = Accept(("accept", *accept_options(verdict, results)), (scene_word(verdict),))
-    inputs = [[describe_change(change)] for change in verdict.input_changes]
-    if not inputs and verdict.accept and verdict.scene and verdict.cause != "missing":
-        inputs = [["none of the scene's inputs"]]
     objects = [
         [each.name, each.kind, frames_phrase(each.frames), f"{each.expected_pixels:,}", f"{each.actual_pixels:,}"]
         for each in verdict.object_changes
     ]
     entry.tables = [
-        *_table("Changed since the golden", (), inputs),
+        *entry.tables,
         *_table("Objects", ("Name", "Change", "Where", "Expected pixels", "Actual pixels"), objects),
     ]
     if verdict.pictures:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 Status = Literal["pass", "fail", "error"]
+DIFF_TITLE = "simcli diff"
 
 
 @dataclass
@@ -73,9 +74,15 @@ def varied(entries: Iterable[Entry]) -> list[Entry]:
     return sorted((entry for entry in entries if entry.status != "pass"), key=turn)
 
 
-def headline(entries: Iterable[Entry]) -> str:
+def status_words(title: str) -> dict[str, str]:
+    """What `diff` finds is a change, which may well be meant."""
+    fail, success = ("changed", "unchanged") if title == DIFF_TITLE else ("failed", "passed")
+    return {"fail": fail, "error": "could not run", "pass": success}
+
+
+def headline(title: str, entries: Iterable[Entry]) -> str:
     statuses: list[str] = [entry.status for entry in entries]
-    words = {"fail": "failed", "error": "could not run", "pass": "passed"}
+    words = status_words(title)
     counts = (f"{count:,} {word}" for status, word in words.items() if (count := statuses.count(status)))
     return ", ".join(counts) or "nothing was checked"
 

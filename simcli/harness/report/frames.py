@@ -42,7 +42,9 @@ class Frames:
         if verdict.golden_frames is None:  # the first release did not say
             with contextlib.suppress(SimcliError):
                 self._golden = open_recording(folder / EXPECTED).manifest.frames
-        self._shared = min(self._golden, verdict.frames)
+        deleted = verdict.cause == "missing" and not any(picture.actual for picture in verdict.pictures)
+        self._actual = 0 if deleted else verdict.frames
+        self._shared = min(self._golden, self._actual)
 
     def timeline(self) -> dict[str, Any] | None:
         verdict, shared = self._verdict, self._shared
@@ -51,8 +53,10 @@ class Frames:
             return None
         shown = timeline(shared, verdict.differing_frames, ("0", str(frames - 1)))
         if frames > shared:
-            whose = "only in the golden" if self._golden > shared else "not in the golden" if shared else "not compared"
+            whose = "not compared" if not shared else f"{'only' if self._golden > shared else 'not'} in the golden"
             shown["alone"] = {"from": shared, "tally": f"{count_of(frames - shared, 'frame')} {whose}"}
+        if verdict.first_frame is not None and all(each.frame != verdict.first_frame for each in verdict.pictures):
+            shown["unseen"] = f"frame {verdict.first_frame}"
         tally = shown["tally"] if shared else None
         return shown | {"frames": frames, "tally": tally}
 
@@ -96,12 +100,17 @@ class Frames:
     def _shot(self, picture: Picture, expected: Table, actual: Table) -> Shot:
         verdict, frame = self._verdict, picture.frame
         why = picture.absent[:1].upper() + picture.absent[1:].removesuffix(".")
-        absent = {"expected": why or "The golden stores pictures of some frames only", "actual": "No picture was kept"}
+        absent = {
+            "expected": why or "The golden stores pictures of some frames only",
+            "actual": "No picture of this frame is stored",
+        }
         state, tick = _STATES[picture.shows] if picture.differs else "passes", self._ticks.get(frame)
         if not self._golden:
             state, absent["expected"] = "not compared", "There is no golden to compare with"
         elif frame >= self._golden:
             state, absent["expected"] = "not in the golden", f"The golden ends at frame {self._golden - 1}"
+        elif not self._actual:
+            state, absent["actual"] = "not compared", "There is nothing to compare it with"
         elif frame >= verdict.frames:
             state, absent["actual"] = "only in the golden", f"The scene ends at frame {verdict.frames - 1}"
         facts = {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from simcli.base.errors import warn
 from simcli.base.terminal import inert, printable
-from simcli.harness.report.entry import Entry, headline, shortened, varied
+from simcli.harness.report.entry import Entry, headline, shortened, status_words, varied
 from simcli.harness.wording import some_of
 
 SUMMARY_BYTES = 1 << 20
@@ -59,7 +59,7 @@ def append_summary(path: Path, title: str, entries: Sequence[Entry], report: str
 def summary(title: str, entries: Sequence[Entry], report: str | None, room: int = SUMMARY_BYTES) -> str:
     failures = varied(entries)
     passes = [_code(entry.name) for entry in entries if entry.status == "pass"]
-    blocks = [f"\n### {'❌' if failures else '✅'} {title}: {headline(entries)}"]
+    blocks = [f"\n### {'❌' if failures else '✅'} {title}: {headline(title, entries)}"]
     if failures and report:
         blocks.append(f"The pictures and plots are in {_code(report)}.")
     # Half the room is left to the step's later commands.
@@ -71,7 +71,7 @@ def summary(title: str, entries: Sequence[Entry], report: str | None, room: int 
             blocks.append(f"And {len(failures) - count:,} more.")
             break
         blocks.append(block)
-    if passes and len((listed := f"Passed: {some_of(passes, 50)}").encode()) < left:
+    if passes and len((listed := f"{status_words(title)['pass'].capitalize()}: {some_of(passes, 50)}").encode()) < left:
         blocks.append(listed)
     text = "\n\n".join(blocks) + "\n"
     return text if len(text.encode()) <= room else ""

@@ -16,7 +16,7 @@ from simcli.base.terminal import inert, printable
 from simcli.base.version import __version__
 from simcli.formats.atomic import write_atomically
 from simcli.harness.report.entries import NO_SCENES, folded
-from simcli.harness.report.entry import Accept, Entry, Shot, headline, shortened, varied
+from simcli.harness.report.entry import DIFF_TITLE, Accept, Entry, Shot, headline, shortened, status_words, varied
 from simcli.harness.report.gallery import embed
 from simcli.harness.wording import command_line
 
@@ -26,11 +26,15 @@ _PLOT_BYTES = 4_000_000
 
 
 def write_html(path: Path, title: str, entries: Sequence[Entry], *, follow_links: bool = True) -> None:
-    listed, tally = [*folded(entries)] or [NO_SCENES], headline(entries)
+    listed, tally = [*folded(entries)] or [NO_SCENES], headline(title, entries)
     shown = _in_order(listed)
     shots = [[] if entry.status == "pass" else entry.shots() for entry in shown]
     images = embed(shots)
-    data = {"title": title, "tally": tally, "version": __version__, "entries": _plain_entries(shown, shots)}
+    data: dict[str, Any] = {"title": title, "tally": tally, "version": __version__}
+    data["entries"] = _plain_entries(shown, shots)
+    data["statuses"] = {status: word.capitalize() for status, word in status_words(title).items()}
+    sides = ("Expected (old)", "Actual (new)") if title == DIFF_TITLE else ("Expected", "Actual")
+    data["sides"] = dict(zip(("expected", "actual"), sides, strict=True))
     data["andThen"] = "; " if sys.platform == "win32" else " && "  # Windows' own PowerShell has no &&
     lines = (printable(shortened(f"{each.name}  {each.status}  {each.finding}", 300)) for each in shown)
     page = _page(title, tally, "\n".join(lines), _as_text(data) | {"more": len(listed) - len(shown), "images": images})

@@ -197,14 +197,18 @@ def _loop_inputs(folder: Path) -> Iterator[ScriptLine]:
 
 
 def _events(verdict: Verdict, folder: Path, near: int) -> dict[str, Any]:
-    """A line that holds a key or repeats is one event that lasts, and so is a loop's input until it changes."""
+    """A line that holds a key is one event that lasts, and so is the same input tick after tick."""
     events: list[dict[str, Any]] = []
     latest: dict[str, dict[str, Any]] = {}
     for line in verdict.script if verdict.ticks_per_frame else _loop_inputs(folder):
-        event = latest.get(line.text)
-        if not event or (not verdict.ticks_per_frame and line.tick > event["until"] + 1):
+        action = line.text.removeprefix(f"{line.tick} ")
+        event = latest.get(action)
+        same_line = event and verdict.ticks_per_frame and event["text"] == line.text
+        if not event or not (same_line or line.tick == event["until"] + 1):
             events.append(event := {"x": line.tick, "text": line.text})
-        event["until"], latest[line.text] = line.tick, event
+        elif action != line.text:
+            event["text"] = f"{event['x']}..{line.tick + 1} {action}"
+        event["until"], latest[action] = line.tick, event
     events.sort(key=lambda event: max(event["x"] - near, near - event["until"]))
     end = min((event["x"] for event in events[_MOST_EVENTS:] if event["x"] > near), default=None)
     return {"events": sorted(events[:_MOST_EVENTS], key=lambda event: event["x"]), "eventsEnd": end}

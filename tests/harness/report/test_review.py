@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -32,27 +33,31 @@ def paste(command):
     subprocess.run(command, shell=True, check=True, env=os.environ | {"PATH": path})
 
 
-def test_it_opens_on_the_first_frame_that_differs(simcli, visit):
-    write_scene(YARD + "[golden]\nkey_frames = [0, 6, 11]")
+def test_it_opens_on_the_first_frame_that_differs_even_between_key_frames(simcli, visit):
+    write_scene(YARD.replace("5 mouse 40 0", "7 mouse 40 0\n9 mouse -40 0").replace("2 press W", "10 press W"))
     simcli("test", "--update", *NUMPY)
-    edit("scenes/yard.toml", "mouse 40 0", "mouse 400 0")
+    edit("scenes/yard.toml", "7 mouse", "6 mouse")
     simcli("test", *NUMPY, status=1)
     page = visit()
-    assert (frame(page), captions(page)) == (6, ["Expected", "Actual", "Diff"])
-    assert page.locator(".absent, .detour").count() == 0
+    assert (frame(page), captions(page)) == (7, ["Expected", "Actual", "Diff"])
+    assert page.locator(".absent, .detour").count() == 0 and "1 of 12 differ" in page.text_content(".scrubber")
 
 
-def test_without_its_expected_picture_it_says_why_and_opens_on_the_nearest(simcli, visit):
-    write_scene(YARD + "[golden]\nkey_frames = [0, 9, 11]")
+def test_a_diff_of_goldens(simcli, visit):
+    write_scene(YARD.replace("5 mouse 40 0", "2..5 mouse 9 0")), write_scene(name="gone"), write_scene(name="same")
+    simcli("test", "--update", "--golden", "old", *NUMPY)
+    Path("scenes/gone.toml").unlink()
+    edit("scenes/yard.toml", "2..5 mouse", "2..4 mouse")
     simcli("test", "--update", *NUMPY)
-    edit("scenes/yard.toml", "mouse 40 0", "mouse 400 0")
-    simcli("test", *NUMPY, status=1)
+    simcli("diff", "old", status=1)
     page = visit()
-    assert (frame(page), captions(page), page.locator(".absent").count()) == (9, ["Expected", "Actual", "Diff"], 0)
-    assert "The golden stores pictures of some frames only" in page.text_content(".detour")
-    page.click(".detour button:text-is('frame 6')")
-    page.wait_for_selector(".absent")
-    assert frame(page) == 6
+    assert page.title() == "2 changed, 1 unchanged · simcli diff"
+    choose(page, "yard")
+    assert (frame(page), captions(page)) == (6, ["Expected (old)", "Actual (new)", "Diff"])
+    assert "is frame 5, but neither side stores its picture" in page.text_content(".detour")
+    assert "2..4 mouse 9" in page.text_content(".plot svg")
+    choose(page, "gone")
+    assert page.text_content(".scrubber .legend").startswith("12 frames not compared")
 
 
 def test_frames_that_one_side_lacks_are_not_called_the_same(simcli, visit):
@@ -181,6 +186,7 @@ def test_an_engines_failures(simcli, visit, monkeypatch):
     assert page.text_content(".log").endswith("KeyError: 'speed'")
 
     choose(page, "jump")
+    assert frame(page) == 10 and re.search("is frame 6, but it has no expected .* engine", page.text_content(".detour"))
     assert captions(page) == ["Expected", "Actual", "Diff"] and f"tick {2 * frame(page)} " in page.text_content(
         ".status"
     )
@@ -188,6 +194,8 @@ def test_an_engines_failures(simcli, visit, monkeypatch):
     assert [plotted[key] for key in ("tick", "expected", "actual", "last input")] == ["11", "1", "1.1", "10 tap Space"]
     page.select_option("[aria-label=Field]", label="mode")
     assert values(page, ".plot")["actual"] == "jump" and "run" in page.text_content(".plot svg")
+    page.click(".detour button:text-is('frame 6')")
+    assert page.text_content(".absent") in page.text_content(".detour")
 
     choose(page, "deep")
     press(page, "z")

@@ -41,12 +41,14 @@ function tableCard({ title, head, rows, more }) {
 
 // Says why the entry does not open on the first frame that differs.
 function detour({ timeline, shots }, scrubber) {
-  const first = shots.find((shot) => shot.frame === timeline.spans[0]?.[0]);
-  const lacking = first && ["expected", "actual"].find((role) => !(role in first.images));
-  if (!lacking || first === shots[0]) return null;
+  const both = (shot) => "expected" in shot.images && "actual" in shot.images;
   const go = (shot) => button(shot.label, `Show ${shot.label}`, () => scrubber.select(shot));
-  return el("p", { class: "detour" }, "The first to differ is ", go(first), `, but it has no ${lacking} picture. `,
-    quoting(first.absent[lacking]), ". The nearest with both is ", go(shots[0]), ".");
+  const say = (...why) => el("p", { class: "detour" }, "The first to differ is ", why, both(shots[0]) && [" The nearest with both is ", go(shots[0]), "."]);
+  if (timeline.unseen) return say(timeline.unseen, ", but neither side stores its picture.");
+  const first = shots.find((shot) => shot.frame === timeline.spans[0]?.[0]);
+  if (!first || both(first) || first === shots[0]) return null;
+  const lacking = "expected" in first.images ? "actual" : "expected";
+  return say(go(first), `, but it has no ${lacking} picture. `, quoting(first.absent[lacking]), ".");
 }
 
 function leave() {

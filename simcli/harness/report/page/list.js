@@ -1,6 +1,6 @@
 // The list of entries, with its filter, and the ticks that make one accept command.
 
-const STATUS = { pass: "Passed", fail: "Failed", error: "Could not run" };
+const STATUS = report.statuses;
 const LONG_NAME = 22;
 
 // For long names that begin alike: all that they start with, up to a word's end. It gives way to what tells them apart.

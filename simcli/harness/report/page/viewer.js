@@ -1,7 +1,7 @@
 // Shows one frame's pictures in a choice of views, which share one zoom and pan.
 
 const VIEWS = { side: "Side by side", wipe: "Wipe", flicker: "Flicker", heat: "Heat map", diff: "Diff" };
-const CAPTIONS = { expected: "Expected", actual: "Actual", heat: "Largest difference in a channel", diff: "Diff" };
+const CAPTIONS = { ...report.sides, heat: "Largest difference in a channel", diff: "Diff" };
 const FLICKER_MS = 450;
 const HOLD_MS = 2000;
 const MOST_SCALE = 128;
