@@ -5,6 +5,7 @@ import math
 
 from simcli import maths
 from simcli.base.errors import InputError, SimulationError
+from simcli.maths import quaternions
 from simcli.model.rig import Playback, Pose, Rig, find_clip
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import ObjectSpec
@@ -97,7 +98,7 @@ class Player:
 
 def at_joint(scene: Scene, parent: Entity, joint: str) -> Entity:
     """The parent as a child on that joint sees it. The joint's scale is left out: armatures often have one of 0.01."""
-    from simcli.assets.posing import posture_of, quaternions
+    from simcli.assets.posing import posture_of
 
     rig = scene.shapes[scene.names[parent.object_id]].model.rig
     assert rig is not None

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from simcli import maths
-from simcli.assets.posing.quaternions import nearly_unit, slerp, to_matrices
 from simcli.base.arrays import F64, I64, Bools, quietly
+from simcli.maths.quaternions import nearly_unit, slerp, to_matrices
 from simcli.model.rig import Pose, Rig, Tracks
 
 

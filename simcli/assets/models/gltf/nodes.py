@@ -7,10 +7,10 @@ import numpy as np
 from simcli.assets.models.gltf.accessors import read_floats
 from simcli.assets.models.gltf.document import Document
 from simcli.assets.models.gltf.item import Item
-from simcli.assets.posing.quaternions import decompose, to_matrices
 from simcli.base.arrays import F64
 from simcli.base.limits import NESTING
 from simcli.maths import affine, normalize
+from simcli.maths.quaternions import decompose, to_matrices
 from simcli.model.rig import Rig
 
 _IDENTITY = (1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0)

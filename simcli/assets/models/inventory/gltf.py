@@ -15,10 +15,10 @@ from simcli.assets.models.gltf.nodes import Placement, Tree
 from simcli.assets.models.gltf.vertices import MODES, TRIANGLE_MODES, Vertices, count_triangles
 from simcli.assets.models.inventory.digests import Hashes, Tally, digest_of, hash_rows, hash_text, mixed, rounded
 from simcli.assets.models.inventory.materials import Materials, as_fact, in_words
-from simcli.assets.posing.quaternions import decompose
 from simcli.base.arrays import F64
 from simcli.base.errors import InputError, warn
 from simcli.base.limits import TRIANGLES
+from simcli.maths.quaternions import decompose
 from simcli.model.inventory import ARRANGEMENT, Fact, Facts, quoted
 from simcli.model.rig import Rig
 
