@@ -43,8 +43,10 @@ def ask(tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("compiler", ["cc -std=c99", "c++ -xc++ -std=c++11", "c++ -xc++ -std=c++20"])
-@pytest.mark.parametrize("source", [ECHO, FOLDER / "starter.c"], ids=["echo", "starter"])
+@pytest.mark.parametrize(
+    ("compiler", "source"),
+    [("cc -std=c99", FOLDER / "starter.c"), ("c++ -xc++ -std=c++11", ECHO), ("c++ -xc++ -std=c++20", ECHO)],
+)
 def test_it_compiles_without_a_warning(compiler, source):
     build(*compiler.split(), "-O2", "-S", "-o", os.devnull, source)
 

@@ -82,7 +82,10 @@ class Program:
         except SystemExit as error:
             self._error = error if error.code else None
         except BaseException as error:
-            self._error = error
+            trace = error.__traceback__
+            while trace and trace.tb_frame.f_globals.get("__name__") in (__name__, "runpy"):
+                trace = trace.tb_next
+            self._error = error.with_traceback(trace)
         self.running = False
         self._paused.release()
 
