@@ -221,9 +221,9 @@ def test_what_is_wrong_is_named(text, options, error, message):
 
 
 @pytest.mark.slow
-def test_pygames_own_example_repeats_exactly(play):
+def test_pygames_own_example_repeats_exactly():
     options = {"program": "pygame.examples.aliens", "watch": ["player", "aliens", "shots"], "dt": 1 / 40}
-    run, again = (play("", "1..11 hold Left\n20 tap Space", 30, **options) for _ in "12")
+    run, again = (run_program("", "1..11 hold Left\n20 tap Space", 30, **options) for _ in "12")
     assert run.states == again.states and (run.pictures[30]["color"] == again.pictures[30]["color"]).all()
     assert run.states[30]["player"]["rect"]["x"] == run.states[1]["player"]["rect"]["x"] - 100
     assert run.states[30]["shots"]["count"] == 1 and not run.warnings

@@ -51,24 +51,25 @@ def start(simcli, engine):
     assert run_pytest().counts == (2, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("engine", "movement", "tick", "finding", "color", "recolored"),
     [
-        pytest.param(
+        (
             "python", ("starter.toml", "jump_speed = 7.5", "jump_speed = 7.6"), 43, r"hero\.y .* `42 tap Space`",
-            ("starter.toml", "#f2632b", "#f2932b"), "body", marks=pytest.mark.slow,
+            ("starter.toml", "#f2632b", "#f2932b"), "body",
         ),
         (
             "pygame", ("starter.py", "JUMP_SPEED = 480", "JUMP_SPEED = 481"), 31, r"hero\.(y|fall) .* `30 tap Space`",
             ("starter.py", "#f2632b", "#f2932b"), "hero",
         ),
-        pytest.param(
+        (
             "c", ("starter.c", "JUMP_SPEED = 6", "JUMP_SPEED = 6.1"), 86, r"marble\.y .* `85 tap Space`",
-            ("starter.c", "0.90, 0.12", "0.90, 0.42"), "marble", marks=pytest.mark.slow,
+            ("starter.c", "0.90, 0.12", "0.90, 0.42"), "marble",
         ),
         pytest.param(
             "mujoco", ("starter.xml", 'kp="6"', 'kp="6.1"'), 11, r"column\.\S+ .* `10 value turn -0.9`",
-            ("starter.xml", "1 0.82 0.25", "1 0.52 0.25"), "ball", marks=[pytest.mark.slow, pytest.mark.gl],
+            ("starter.xml", "1 0.82 0.25", "1 0.52 0.25"), "ball", marks=pytest.mark.gl,
         ),
     ],
     ids=["python", "pygame", "c", "mujoco"],
@@ -78,10 +79,10 @@ def test_planted_bugs_are_told_apart(simcli, engine, movement, tick, finding, co
     moved = plant(simcli, *movement)
     assert (moved["cause"], moved["first_tick"]) == ("simulation", tick) and re.search(finding, moved["summary"])
     painted = plant(simcli, *color)
-    assert (painted["cause"], painted["first_frame"], painted["objects"][0]) == ("rendering", 0, recolored)
+    assert (painted["cause"], painted["first_frame"]) == ("rendering", 0)
+    assert f"{recolored} is recoloured" in painted["summary"] and recolored in painted["objects"]
 
 
-@pytest.mark.slow
 def test_planted_bugs_in_a_gymnasium_environment_are_told_apart(simcli):
     write("scenes/mine.py", CART_POLE)
     write(
@@ -90,7 +91,11 @@ def test_planted_bugs_in_a_gymnasium_environment_are_told_apart(simcli):
         time = { tick_rate = 50, frames = 8 }
         input.script = "3..6 hold Right"
         engine.type = "gymnasium"
-        engine.options = { id = "mine:Mine-v0", keys = { Right = 1 }, observation = ["cart.x", "cart.v", "pole.a", "pole.w"] }
+
+        [engine.options]
+        id = "mine:Mine-v0"
+        keys = { Right = 1 }
+        observation = ["cart.x", "cart.v", "pole.a", "pole.w"]
         """,
     )
     simcli("test", "--update")
