@@ -13,7 +13,7 @@ SAFE_MATH += " prod sqrt tau trunc"
 SAFE_NUMPY = """
     True_ False_ bool_ bytes_ float32 float64 generic int8 int16 int32 int64 integer floating intp uint8 uint16 uint32
     uint64 uintp void dtype finfo iinfo inf nan pi ndarray ndim shape size result_type ufunc errstate s_ newaxis
-    typing
+    typing lib.format
     arange array asarray ascontiguousarray diag empty empty_like eye frombuffer fromiter fromstring full full_like
     meshgrid ones ones_like require load save triu_indices zeros zeros_like
     append array_split broadcast_arrays broadcast_to column_stack concatenate copyto delete flip hstack insert moveaxis
