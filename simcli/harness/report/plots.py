@@ -202,13 +202,15 @@ def _events(verdict: Verdict, folder: Path, near: int) -> dict[str, Any]:
     latest: dict[str, dict[str, Any]] = {}
     for line in verdict.script if verdict.ticks_per_frame else _loop_inputs(folder):
         action = line.text.removeprefix(f"{line.tick} ")
-        event = latest.get(action)
-        same_line = event and verdict.ticks_per_frame and event["text"] == line.text
-        if not event or not (same_line or line.tick == event["until"] + 1):
+        if verdict.ticks_per_frame and line.text in latest:
+            event = latest[line.text]
+        elif action in latest and latest[action]["until"] == line.tick - 1:
+            event = latest[action]
+            event["text"] = f"{event['x']}..{line.tick + 1} {action}" if action != line.text else action
+        else:
             events.append(event := {"x": line.tick, "text": line.text})
-        elif action != line.text:
-            event["text"] = f"{event['x']}..{line.tick + 1} {action}"
-        event["until"], latest[action] = line.tick, event
+        event["until"] = line.tick
+        latest[action] = latest[line.text] = event
     events.sort(key=lambda event: max(event["x"] - near, near - event["until"]))
     end = min((event["x"] for event in events[_MOST_EVENTS:] if event["x"] > near), default=None)
     return {"events": sorted(events[:_MOST_EVENTS], key=lambda event: event["x"]), "eventsEnd": end}

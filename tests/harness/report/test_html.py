@@ -166,6 +166,7 @@ def test_a_plot_of_much_noise_is_bounded_and_keeps_each_extreme(simcli):
         assert (shown.min(axis=1) == whole.min(axis=1)).all() and (shown.max(axis=1) == whole.max(axis=1)).all()
 
 
+@pytest.mark.slow
 def test_a_loop_in_pytest_has_its_frames_at_their_own_ticks(simcli):
     Path("test_it.py").write_text(LOOP)
     run = functools.partial(subprocess.run, capture_output=True)

@@ -192,6 +192,7 @@ def test_an_engines_failures(simcli, visit, monkeypatch):
     )
     plotted = values(page, ".plot")
     assert [plotted[key] for key in ("tick", "expected", "actual", "last input")] == ["11", "1", "1.1", "10 tap Space"]
+    assert page.locator("path.event").count() == 3, "a tap is one event, though it lasts two ticks"
     page.select_option("[aria-label=Field]", label="mode")
     assert values(page, ".plot")["actual"] == "jump" and "run" in page.text_content(".plot svg")
     page.click(".detour button:text-is('frame 6')")

@@ -43,7 +43,7 @@ function tableCard({ title, head, rows, more }) {
 function detour({ timeline, shots }, scrubber) {
   const both = (shot) => "expected" in shot.images && "actual" in shot.images;
   const go = (shot) => button(shot.label, `Show ${shot.label}`, () => scrubber.select(shot));
-  const say = (...why) => el("p", { class: "detour" }, "The first to differ is ", why, both(shots[0]) && [" The nearest with both is ", go(shots[0]), "."]);
+  const say = (...why) => el("p", { class: "detour" }, "The first to differ is ", why, both(shots[0]) && [" The nearest with both: ", go(shots[0])]);
   if (timeline.unseen) return say(timeline.unseen, ", but neither side stores its picture.");
   const first = shots.find((shot) => shot.frame === timeline.spans[0]?.[0]);
   if (!first || both(first) || first === shots[0]) return null;
