@@ -168,8 +168,11 @@ class MuJoCo(Adapter):
 
     def _show(self) -> None:
         """mj_step leaves poses and sensors a step behind. A copy is brought up to date, so the run is not disturbed."""
-        self._mj.mj_copyData(self._shown, self._model, self._data)
-        self._mj.mj_forward(self._model, self._shown)
+        mj, model, whole = self._mj, self._model, self._mj.mjtState.mjSTATE_INTEGRATION
+        state = np.empty(mj.mj_stateSize(model, whole))
+        mj.mj_getState(model, self._data, state, whole)
+        mj.mj_setState(model, self._shown, state, whole)
+        mj.mj_forward(model, self._shown)
 
     def _aim(self) -> Any:
         if isinstance(self.camera, str | int):

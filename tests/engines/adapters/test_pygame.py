@@ -30,7 +30,7 @@ def run_program(text, script="", ticks=0, **options):
 
 @pytest.fixture(params=["pygame", pytest.param("pygame-ce", marks=pytest.mark.slow)])
 def play(request):
-    libraries = [request.getfixturevalue("community_edition")] * (request.param == "pygame-ce")
+    libraries = [request.getfixturevalue("community_edition")] if request.param == "pygame-ce" else []
     return functools.partial(run_program, libraries=libraries)
 
 
