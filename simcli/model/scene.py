@@ -126,6 +126,8 @@ class Scene:
     engine: Engine | None = None
     inventory: Inventory | None = None
     """What a model file holds, in the scene that its golden checks."""
+    fitted: tuple[str, ...] = ()
+    """The camera's keys that framing chose."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:

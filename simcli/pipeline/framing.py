@@ -45,7 +45,8 @@ def framed(scene: Scene, given: Container[str]) -> Scene:
         fitted["look_at"] = vec3(centre)
     fitted["near"] = min(distance, camera.far if "far" in given else distance) / 100
     fitted["far"] = max(distance, camera.near if "near" in given else distance) * 100
-    return _with_camera(scene, **{key: value for key, value in fitted.items() if key not in given})
+    fitted = {key: value for key, value in fitted.items() if key not in given}
+    return dataclasses.replace(_with_camera(scene, **fitted), fitted=tuple(fitted))
 
 
 def _with_camera(scene: Scene, **changes: Any) -> Scene:

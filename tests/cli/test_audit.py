@@ -1,5 +1,7 @@
 import json
 
+from PIL import Image
+
 from tests.support.goldens import YARD, contents, edit, scene_with_golden, write_scene
 
 UNSEEN = '[[object]]\nname = "ghost"\nshape = "cube"\nposition = [0, 0, -50]\n'
@@ -53,3 +55,29 @@ def test_a_failing_scene_or_a_missing_golden_proves_nothing(simcli):
     simcli("test", "--update")
     edit(path, "#f0c020", "#f0c030")
     assert "it fails as it is" in simcli("audit", status=1).stderr
+
+
+def test_objects_tried_together_fare_as_each_would_alone(simcli):
+    """`twin` hides the loss of `mask`, `pane` shows `jar` without its id, and `soot` takes no tint."""
+    cubes = {
+        "mask": "position = [0, 0, 0]\nunlit = true\nscale = [1, 1, 0.01]",
+        "twin": "position = [0, 0, 1]\nunlit = true\nscale = [1, 1, 0.01]",
+        "pane": 'position = [2, 0, 0]\ncolor = "#88ccff40"',
+        "jar": "position = [2, 0, 2]\nscale = 0.5",
+        "soot": 'position = [-2, 0, 0]\ntexture = "black.png"',
+        "left": "position = [-2, 1.5, 0]",
+        "ghost": "position = [0, 0, -50]",
+    }
+    text = 'time.frames = 1\nrender.size = [48, 32]\ncamera = { position = [0, 0, -5], projection = "orthographic", '
+    text += "half_height = 2.5 }\n"
+    write_scene(
+        text + "".join(f'[[object]]\nname = "{name}"\nshape = "cube"\n{keys}\n' for name, keys in cubes.items())
+    )
+    Image.new("RGB", (2, 2)).save("scenes/black.png")
+    simcli("test", "--update")
+    missed = {key for key, change in changes(simcli, status=1).items() if not change["caught_by"]}
+    alone = {
+        name for name in cubes if not simcli("test", "--set", f"object.{name}.visible=false", status=None).exit_code
+    }
+    assert {name for kind, name in missed if kind == "hide"} == alone == {"mask", "twin", "ghost"}
+    assert {name for kind, name in missed if kind == "tint"} == {"twin", "soot", "ghost"}

@@ -1,8 +1,12 @@
 """Small scenes, and ways to look at goldens, for the tests of the harness."""
 
 import json
+import shutil
 import subprocess
 from pathlib import Path
+
+from simcli.harness.record.logs import measure_text
+from simcli.harness.record.recording import open_recording
 
 YARD = """
 [time]
@@ -145,3 +149,11 @@ def git(*words):
             "A change",
         )
     subprocess.run(["git", *words], check=True, capture_output=True)
+
+
+def hide_the_inputs(simcli, *overrides):
+    """Gives the golden the changed scene's inputs, as if the renderer itself had changed."""
+    verdict_of(simcli, *sets(*overrides))
+    shutil.copy("simcli-results/test/yard/actual/inputs.json", "golden/yard")
+    files = open_recording(Path("golden/yard")).manifest.files
+    edit_manifest(files=files | {"inputs.json": measure_text(Path("golden/yard/inputs.json"))[0]})

@@ -81,8 +81,7 @@ class Take(contextlib.ExitStack):
             warn(f"{name}: there is a tolerance for {some_of([*map(repr, unused)])}, but no such field or entity")
         if not self.golden:
             return actual, Finding(actual=actual.manifest, trouble=trouble)
-        about = self.about
-        return actual, explain(self.golden, actual, self.album.finding, self._policy, about.script, about.members)
+        return actual, explain(self.golden, actual, self.album.finding, self._policy, self.about, self._pairs)
 
     def keep_evidence(self, actual: Recording) -> tuple[Picture, ...]:
         """Leaves what the report needs of a failure in the results folder."""

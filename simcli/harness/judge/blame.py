@@ -1,7 +1,7 @@
 """Tells the objects that changed a frame from those that were only covered or uncovered by them."""
 
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from simcli.harness.record.digests import Table, Values
 from simcli.harness.record.sightings import BACKGROUND
 from simcli.harness.record.verdict import ChangeKind
 
-_IN_PLACE = ("recoloured", "depth", "relabelled")
+IN_PLACE = ("recoloured", "depth", "relabelled")
 _EVERYWHERE = (0, 0, 1 << 31, 1 << 31)
 
 
@@ -37,17 +37,17 @@ def changed_objects(expected: Table, actual: Table) -> list[Changed]:
     ]
 
 
-def blame(changed: list[Changed], suspects: Suspects, repainted: Collection[str]) -> list[Changed]:
+def blame(changed: list[Changed], suspects: Suspects, repainted: Mapping[str, float]) -> list[Changed]:
     """Takes the objects from the strongest evidence to the weakest, and skips those that an earlier one explains.
 
-    `repainted` objects were seen, in a key frame, to have other colours well inside their outline.
+    `repainted` objects were seen to have other colours well inside their outline, in that share of their pixels.
     """
     if suspects.whole_picture:
         return changed
     ranked = sorted(changed, key=lambda change: _weakness(change, suspects, repainted))
     boxes = np.array([_EVERYWHERE if c.name in suspects.far_reaching else c.box for c in ranked]).reshape(-1, 4)
     unexplained = np.array([abs(change.actual_pixels - change.expected_pixels) for change in ranked], np.int64)
-    same_outline = np.array([change.kind in _IN_PLACE for change in ranked], np.bool_)
+    same_outline = np.array([change.kind in IN_PLACE for change in ranked], np.bool_)
     excused = same_outline & bool(suspects.overlaid or (suspects.backdrop and suspects.soft_edges))
     blamed = []
     for index, change in enumerate(ranked):
@@ -58,7 +58,7 @@ def blame(changed: list[Changed], suspects: Suspects, repainted: Collection[str]
             change = dataclasses.replace(change, kind="recoloured")  # its outline is another object's doing
         blamed.append(change)
         near = _touching(boxes, boxes[index])
-        if suspected or change.kind not in _IN_PLACE:
+        if suspected or change.kind not in IN_PLACE:
             unexplained[near] -= change.expected_pixels + change.actual_pixels
             excused |= near & (unexplained <= 0)
         elif suspects.soft_edges:
@@ -80,14 +80,14 @@ def _changed(name: str, before: Values | None, after: Values | None) -> Changed:
     return Changed(name, kind, old_count, new_count, (min(lefts), min(tops), max(rights), max(bottoms)), same_box)
 
 
-def _weakness(change: Changed, suspects: Suspects, repainted: Collection[str]) -> tuple[float, ...]:
+def _weakness(change: Changed, suspects: Suspects, repainted: Mapping[str, float]) -> tuple[float, ...]:
     most = max(change.expected_pixels, change.actual_pixels, 1)
     if change.name in suspects.objects:
-        return 0, change.name in suspects.painted
+        return 0, change.name in suspects.painted, suspects.depths[change.name]
     if change.kind in ("gone", "new"):
         return 1, -most
     if change.name in repainted:
-        return (2,)
+        return 2, -repainted[change.name]
     if change.kind == "moved":
         return 3, -abs(change.actual_pixels - change.expected_pixels) / most, change.same_box, most
     return 4, most

@@ -1,11 +1,13 @@
 """What differs between a run and its golden, and why. A finding holds facts; `report/prose.py` has the words."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from simcli.harness.judge.edits import Edits
 from simcli.harness.judge.expectations import Unmet
 from simcli.harness.judge.frames import FrameFinding
+from simcli.harness.judge.inventory import changes_between
 from simcli.harness.judge.policy import Policy
 from simcli.harness.judge.state import (
     SetChange,
@@ -14,12 +16,13 @@ from simcli.harness.judge.state import (
     input_before,
     set_changes,
 )
-from simcli.harness.judge.suspects import Suspects, find_suspects
-from simcli.harness.judge.tracing import trace
-from simcli.harness.record.inputs import Inputs, changed_keys, input_changes
+from simcli.harness.judge.suspects import find_suspects
+from simcli.harness.judge.tracing import Pairs, Traced, Tracer
+from simcli.harness.record.inputs import Inputs
 from simcli.harness.record.manifest import TRAJECTORY, Manifest
 from simcli.harness.record.recording import Recording
-from simcli.harness.record.verdict import Divergence, InputChange, ObjectChange, ScriptLine
+from simcli.harness.record.verdict import Divergence, InputChange, ScriptLine
+from simcli.harness.record.writer import Description
 from simcli.model.spec.entities import CAMERA
 
 _SIMULATED = ("mass", "velocity", "controller", "animate", "spawn")
@@ -31,24 +34,35 @@ class Finding:
     actual: Manifest | None = None
     trouble: str = ""
     """Why the golden cannot be used."""
+    content: tuple[str, ...] = ()
+    """How a model file's inventory differs, in words."""
     state: StateFinding = field(default_factory=StateFinding)
     divergence: Divergence | None = None
     """What leads at its most telling split."""
+    entities: tuple[str, ...] = ()
+    """Those that differ first, parents before their children."""
+    carrier: str | None = None
+    """The lead's ancestor whose edit moved it."""
     dropped: tuple[str, ...] = ()
     """The golden's script lines whose absence led to it."""
     set_changes: tuple[SetChange, ...] = ()
     frames: FrameFinding = field(default_factory=FrameFinding)
     same_state: int = 0
     """How many frames come before the split."""
-    object_changes: tuple[ObjectChange, ...] = ()
+    traced: Traced = field(default_factory=Traced)
     """In those frames."""
-    suspects: Suspects | None = None
+    reframed: bool = False
+    """Whether an automatic camera has moved. `state` leaves it out."""
+    reshaped: tuple[str, ...] = ()
+    """The objects whose edits can have moved it."""
     input_changes: tuple[InputChange, ...] = ()
     script: tuple[ScriptLine, ...] = ()
     """For a loop, the inputs around the divergence."""
     unmet: Sequence[Unmet] = ()
     own_pixels: bool = False
     """Whether an engine drew the pictures, not simcli."""
+    has_program: bool = False
+    """Whether the engine is a command, which the inputs do not cover."""
 
     @property
     def other_length(self) -> bool:
@@ -56,7 +70,8 @@ class Finding:
 
     @property
     def matches(self) -> bool:
-        return not (self.trouble or self.state.first or self.frames.failed or self.other_length)
+        differs = self.content or self.state.first or self.reframed or self.frames.failed
+        return not (self.trouble or differs or self.other_length)
 
 
 def explain(
@@ -64,19 +79,22 @@ def explain(
     actual: Recording,
     frames: FrameFinding,
     policy: Policy,
-    script: Sequence[ScriptLine] = (),
-    members: Mapping[str, Sequence[str]] | None = None,
+    about: Description | None = None,
+    redrawn: Pairs | None = None,
 ) -> Finding:
-    """Reads the two folders, and runs nothing. `script` and `members` only add names that recordings do not hold."""
-    old, new = expected.manifest, actual.manifest
-    old_inputs, new_inputs = expected.inputs(), actual.inputs()
-    suspects = find_suspects(old_inputs, new_inputs)
+    """The two folders decide. `about` the actual run and the `redrawn` frames only sharpen the blame."""
+    old, new, witness = expected.manifest, actual.manifest, about.witness if about else None
+    edits = Edits(expected.inputs(), actual.inputs(), witness.fitted if witness else None)
+    own_pixels = new.of_engine and not edits.actual.objects
+    suspects = find_suspects(edits, own_pixels, bool(old.driver and new.driver and old.driver != new.driver))
+    tracer = Tracer(expected, actual, frames, edits, redrawn or {}, witness)
+    riders = {name for name in (CAMERA, *new.listed) if edits.reframed and CAMERA in (name, *edits.ancestors(name))}
     # Scenery that came or went is a change of pixels. If no pixel tells of it, the state has to.
-    for left_out in (_scenery(old, old_inputs, new) | _scenery(new, new_inputs, old), set()):
-        state = compare_states(expected, actual, policy, left_out)
+    for left_out in (_scenery(old, edits.expected, new) | _scenery(new, edits.actual, old), set()):
+        state = compare_states(expected, actual, policy, left_out | (set() if new.of_engine else riders))
         same_state = actual.frames_before(state.first.tick) if state.first else new.frames
-        changes = trace(expected, actual, frames, suspects, same_state)
-        if not left_out or any(change.name in left_out for change in changes):
+        traced = tracer.trace(suspects, same_state, 0 if policy.image.exact else policy.image.tolerance_levels)
+        if not left_out or any(change.name in left_out for change in traced.changes):
             break
     makers = (
         InputChange("simcli", "version", old.simcli, new.simcli),
@@ -85,25 +103,41 @@ def explain(
     finding = Finding(
         expected=old,
         actual=new,
+        content=tuple(changes_between(expected.inventory(), actual.inventory())),
         state=state,
         frames=frames,
         same_state=same_state,
-        object_changes=changes,
-        suspects=suspects,
-        own_pixels=new.of_engine and not new_inputs.objects,
-        input_changes=(*input_changes(old_inputs, new_inputs), *(m for m in makers if m.expected != m.actual)),
+        traced=traced,
+        reframed=bool(
+            riders and ((new.of_engine and frames.failed) or compare_states(expected, actual, policy, ()).first)
+        ),
+        reshaped=tuple(edits.reshaped),
+        own_pixels=own_pixels,
+        has_program="engine.command" in edits.actual.settings,
+        input_changes=(*edits.changes, *(m for m in makers if m.expected != m.actual)),
     )
     if not (split := state.telling):
         return finding
     if new.ticks_per_frame:
-        lines, dropped = input_before(split.tick, old_inputs, new_inputs, script, look_back=new.of_engine)
+        lines, dropped = input_before(
+            split.tick,
+            edits,
+            about.script if about else (),
+            lambda event: not witness or witness.may_reach(event, split.fields),
+            look_back=new.of_engine,
+        )
     else:
         finding, lines, dropped = _with_loop_inputs(finding, expected, actual, split.tick)
-    lead = split.lead(lambda name: (not _was_edited(name, old_inputs, new_inputs), name == CAMERA))
-    sets = {name: (members or {}).get(name, ()) for name in split.fields if "index" in split.actual.get(name, ())}
+    depths = {name: sum(each in split.real for each in edits.ancestors(name)) for name in split.real}
+    lead = split.lead(lambda name: (depths[name], not edits.moves(name), name == CAMERA))
+    named = split.real if new.of_engine or not state.first else state.first.fields
+    members = about.members if about else {}
+    sets = {name: members.get(name, ()) for name in split.fields if "index" in split.actual.get(name, ())}
     return replace(
         finding,
         divergence=replace(lead, after=lines),
+        entities=tuple(sorted(named, key=lambda name: sum(each in named for each in edits.ancestors(name)))),
+        carrier=None if edits.moves(lead.entity) else edits.carrier(lead.entity),
         dropped=dropped,
         set_changes=tuple(set_changes(expected, actual, sets)),
     )
@@ -129,9 +163,3 @@ def _scenery(manifest: Manifest, inputs: Inputs, other: Manifest) -> set[str]:
     """The objects that only the first run has, and that take no part in its simulation."""
     posed = (name for name in inputs.objects if "heading" in manifest.listed.get(name, ()) and name not in other.listed)
     return {name for name in posed if not any(key.startswith(_SIMULATED) for key in inputs.objects[name])}
-
-
-def _was_edited(name: str, expected: Inputs, actual: Inputs) -> bool:
-    if name == CAMERA:
-        return any(CAMERA in key for key in changed_keys(expected.settings, actual.settings))
-    return expected.objects.get(name) != actual.objects.get(name)

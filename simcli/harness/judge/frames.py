@@ -118,6 +118,7 @@ class FrameFinding:
         if failing and self.passing_tolerance is not None:
             difference = mismatch.difference if failing == ["color"] and not mismatch.by_digest else None
             needed = difference.passing_tolerance if difference else None
+            needed = needed if difference and needed is not None and needed < difference.useless_tolerance else None
             self.passing_tolerance = None if needed is None else max(needed, self.passing_tolerance)
         return bool(failing)
 

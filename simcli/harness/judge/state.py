@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import operator
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from simcli.harness.judge.edits import Edits
 from simcli.harness.judge.policy import Policy
 from simcli.harness.record.digests import StateDigester, Table, Values
 from simcli.harness.record.inputs import Inputs, changed_keys
@@ -79,8 +81,10 @@ def split_at(
     fields: dict[str, list[str]] = {}
     for name in expected | actual:
         before, after = expected.get(name), actual.get(name)
+        if name in left_out:
+            continue
         if before is None or after is None:
-            fields |= {} if name in left_out else {name: []}
+            fields[name] = []
         elif before != after:
             compared = (key for key in before | after if listed is None or key in before or key in listed.get(name, ()))
             if differing := [key for key in compared if not policy.allows(name, key, before.get(key), after.get(key))]:
@@ -141,21 +145,33 @@ def compare_states(expected: Recording, actual: Recording, policy: Policy, left_
 
 
 def input_before(
-    tick: int, expected: Inputs, actual: Inputs, script: Sequence[ScriptLine], look_back: bool = False
+    tick: int, edits: Edits, script: Sequence[ScriptLine], matters: Callable[[str], bool], look_back: bool = False
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The lines to blame, and the golden's that are gone: the last edit before the tick, or the input just before.
 
-    With `look_back`, the last input counts however long ago it was.
+    Only events that `matters` accepts count. With `look_back`, the last input does however long ago it was.
     """
-    edited = [int(when) for when in changed_keys(expected.script, actual.script) if re.fullmatch("[0-9]{1,20}", when)]
+
+    def events(side: Inputs, when: int) -> list[str]:
+        return list(filter(None, side.script.get(str(when), "").split("; ")))
+
+    def sides(when: int) -> list[list[str]]:
+        return [list(filter(matters, events(side, when))) for side in (edits.expected, edits.actual)]
+
+    keys = changed_keys(edits.expected.script, edits.actual.script)
+    edited = [int(key) for key in keys if re.fullmatch("[0-9]{1,20}", key) and int(key) < tick]
     latest = max((line.tick for line in script if look_back and line.tick < tick), default=tick - 1)
-    when = max((when for when in edited if when < tick), default=latest)
-    before, now = (list(filter(None, side.script.get(str(when), "").split("; "))) for side in (expected, actual))
-    lines = [line.text for line in script if line.tick == when] or [f"{when} {event}" for event in now]
-    added = [line for line, event in zip(lines, now, strict=False) if event not in before]
+    when = max((when for when in edited if operator.ne(*sides(when))), default=latest)
+    if any(sides(tick - 1)) and (edits.settings or edits.objects):  # another edit explains a split right after input
+        when = tick - 1
+    before, now = sides(when)
+    given = events(edits.actual, when)
+    texts = [line.text for line in script if line.tick == when] or [f"{when} {event}" for event in given]
+    lines = [(text, event) for text, event in zip(texts, given, strict=False) if matters(event)]
+    added = [text for text, event in lines if event not in before]
     if not added and (dropped := [f"{when} {event}" for event in before if event not in now]):
         return (), tuple(dropped)
-    return tuple(dict.fromkeys(added or lines)), ()
+    return tuple(dict.fromkeys(added or (text for text, _ in lines))), ()
 
 
 @dataclass(frozen=True)

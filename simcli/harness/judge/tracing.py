@@ -1,19 +1,37 @@
 """Traces the frames that differ to the objects that are the reason."""
 
 from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from simcli.base.arrays import I64
-from simcli.harness.judge.blame import Changed, blame, changed_objects
+from simcli.harness.judge.blame import IN_PLACE, Changed, blame, changed_objects
+from simcli.harness.judge.edits import Edits
+from simcli.harness.judge.evidence import Evidence, gather
 from simcli.harness.judge.frames import FrameFinding
 from simcli.harness.judge.suspects import Suspects
 from simcli.harness.record.digests import Table
 from simcli.harness.record.recording import Recording
 from simcli.harness.record.stills import Planes
 from simcli.harness.record.verdict import ChangeKind, ObjectChange, Span
+from simcli.harness.record.witness import Witness
 from simcli.harness.wording import add_frame, is_among
+
+Pairs = Mapping[int, tuple[Planes, Planes]]
+"""The expected and the actual planes of some frames."""
+
+_MOST_QUESTIONS = 32
+"""Each costs the witness two frames."""
+
+
+@dataclass(frozen=True)
+class Traced:
+    changes: tuple[ObjectChange, ...] = ()
+    suspects: Suspects | None = None
+    """Without the edits that were found harmless."""
+    recoloured: Mapping[str, int] = field(default_factory=dict)
+    """Where it is known, how many of an object's pixels changed in the first of its frames."""
+    covers: Mapping[str, str] = field(default_factory=dict)
+    """For an object with no pixel of its own, one that it shows in."""
 
 
 @dataclass
@@ -29,26 +47,125 @@ class _History:
         return ObjectChange(self.first.name, kind, tuple(self.frames), *counts)
 
 
-def trace(
-    expected: Recording, actual: Recording, frames: FrameFinding, suspects: Suspects, same_state: int
-) -> tuple[ObjectChange, ...]:
-    """Over the first `same_state` frames; the rest follow from the simulation."""
-    if not frames.failed:
-        return ()
-    tolerant = frames.touched is not None or bool(frames.tolerated)
-    repainted = set() if tolerant else _repainted(expected, actual, suspects, same_state)
-    histories: dict[str, _History] = {}
-    for number, (_, before), (_, after) in zip(range(same_state), expected.frames(), actual.frames(), strict=False):
-        if not is_among(number, frames.failed):
-            continue
-        changed = changed_objects(before, after)
-        if tolerant:  # only these differ by more than drivers do
-            changed = [each for change in changed if (each := _beyond_noise(change, number, frames))]
-        for change in blame(changed, suspects, repainted) or _trails_and_flares(suspects, after):
-            history = histories.setdefault(change.name, _History(change))
-            add_frame(history.frames, number)
-            history.kinds[change.kind] += 1
-    return tuple(history.summary() for history in histories.values())
+@dataclass(frozen=True)
+class Tracer:
+    expected: Recording
+    actual: Recording
+    frames: FrameFinding
+    edits: Edits
+    redrawn: Pairs
+    witness: Witness | None
+
+    def trace(self, suspects: Suspects, same_state: int, levels: int) -> Traced:
+        """Over the first `same_state` frames; the rest follow from the simulation."""
+        if not self.frames.failed:
+            return Traced(suspects=suspects)
+        evidence = Evidence() if suspects.reframed else gather(self._pairs(same_state), suspects, levels)
+        cleared = evidence.clear(suspects)
+        traced = self._follow(cleared, evidence, same_state)
+        unexplained = not cleared.whole_picture and any(each.name not in cleared.objects for each in traced.changes)
+        if cleared.settings != suspects.settings and (unexplained or not (traced.changes or cleared.settings)):
+            return self._follow(replace(cleared, settings=suspects.settings), evidence, same_state)
+        return traced
+
+    def _pairs(self, same_state: int) -> Iterator[tuple[int, Planes, Planes]]:
+        for frame in sorted({*self.expected.manifest.key_frames, *self.redrawn}):
+            if frame < same_state and is_among(frame, self.frames.failed):
+                old, new = self.redrawn.get(frame) or (
+                    side.still(frame).planes for side in (self.expected, self.actual)
+                )
+                if old and new:
+                    yield frame, old, new
+
+    def _follow(self, suspects: Suspects, evidence: Evidence, same_state: int) -> Traced:
+        frames, glass = self.frames, _Glass(self.edits, suspects, self.witness)
+        tolerant = frames.touched is not None or bool(frames.tolerated)
+        histories: dict[str, _History] = {}
+        sightings = zip(range(same_state), self.expected.frames(), self.actual.frames(), strict=False)
+        for number, (_, before), (_, after) in sightings:
+            if not is_among(number, frames.failed):
+                continue
+            changed = changed_objects(before, after)
+            if suspects.reframed and suspects.objects:
+                blamed = _reframers(self.edits, suspects, before, after)
+            else:
+                if tolerant:  # only these differ by more than drivers do
+                    changed = [each for change in changed if (each := _beyond_noise(change, number, frames))]
+                blamed = blame(changed, suspects, evidence.repainted) or _trails_and_flares(suspects, after)
+                blamed = glass.see_through(blamed, before.keys() | after.keys(), number)
+            for change in (each for each in blamed if each.name in suspects.objects or not suspects.other_driver):
+                history = histories.setdefault(change.name, _History(change))
+                add_frame(history.frames, number)
+                history.kinds[change.kind] += 1
+        changes = tuple(history.summary() for history in histories.values())
+        counts = {
+            each.name: count for each in changes if (count := evidence.counts.get((each.frames[0][0], each.name)))
+        }
+        return Traced(changes, suspects, counts, glass.covers)
+
+
+class _Glass:
+    """A pixel has the id of the last surface drawn, so a change behind a window looks like the window's own."""
+
+    def __init__(self, edits: Edits, suspects: Suspects, witness: Witness | None) -> None:
+        self._edits, self._suspects, self._witness = edits, suspects, witness
+        self._behind: dict[str, list[str]] = {}
+        self._met: Counter[str] = Counter()
+        self._answers: dict[tuple[str, int], Collection[str] | None] = {}
+        self.covers: dict[str, str] = {}
+
+    def see_through(self, blamed: list[Changed], seen: Collection[str], frame: int) -> list[Changed]:
+        suspects = self._suspects
+        unseen = sorted(suspects.objects - suspects.adornments.keys() - set(seen))
+        if suspects.whole_picture or not unseen:
+            return blamed
+        found: dict[str, Changed] = {}
+        for change in blamed:
+            cover = change.name
+            behind = self._ask(cover, unseen, frame) if change.kind in IN_PLACE else []
+            for name in behind:
+                self.covers.setdefault(name, cover)
+                found.setdefault(
+                    name, Changed(name, _kind_of_edit(self._edits, suspects, name), 0, 0, change.box, True)
+                )
+            if not behind or cover in suspects.objects:
+                found[cover] = change
+        return list(found.values())
+
+    def _ask(self, cover: str, unseen: list[str], frame: int) -> list[str]:
+        """Ever more rarely: in the first frame in which the cover has changed, the second, the fourth and so on."""
+        known = self._behind.setdefault(cover, [])
+        self._met[cover] += 1
+        for name in (name for name in unseen if name not in known and self._met[cover].bit_count() == 1):
+            if (name, frame) not in self._answers and self._witness and len(self._answers) < _MOST_QUESTIONS:
+                self._answers[name, frame] = self._witness.covers(name, frame)
+            known += [name] * (cover in (self._answers.get((name, frame)) or ()))
+        if (behind := [name for name in known if name in unseen]) or cover in self._suspects.objects:
+            return behind
+        # What was deleted or has shrunk cannot be drawn as it was.
+        unknown = [name for name in unseen if self._answers.get((name, frame)) is None or name in self._edits.reshaped]
+        is_clear = _may_be_clear(self._edits.actual.objects.get(cover, {}))
+        return unknown if is_clear and not self._suspects.backdrop else []
+
+
+def _may_be_clear(keys: Mapping[str, str]) -> bool:
+    has_alpha = len(keys.get("color", "")) > len("#rrggbb")
+    return has_alpha or keys.get("shape") == "disc" or not keys.keys().isdisjoint(("opacity", "alpha", "model", "glow"))
+
+
+def _kind_of_edit(edits: Edits, suspects: Suspects, name: str) -> ChangeKind:
+    was, now = (name in side.objects and "visible" not in side.objects[name] for side in (edits.expected, edits.actual))
+    return ("gone" if was else "new") if was != now else "recoloured" if name in suspects.resurfaced else "moved"
+
+
+def _reframers(edits: Edits, suspects: Suspects, before: Table, after: Table) -> list[Changed]:
+    """Every pixel has moved with the camera, so only the inputs tell."""
+    names = (name for name in suspects.objects if name in edits.reshaped or name in before or name in after)
+    changes = []
+    for name in sorted(names, key=lambda name: (name not in edits.reshaped, suspects.depths[name], name)):
+        old, new = (side.get(name, {}).get("pixels", 0) for side in (before, after))
+        changes.append(Changed(name, _kind_of_edit(edits, suspects, name), old, new, (0, 0, 0, 0), False))
+    return changes
 
 
 def _beyond_noise(change: Changed, frame: int, frames: FrameFinding) -> Changed | None:
@@ -64,32 +181,3 @@ def _trails_and_flares(suspects: Suspects, seen: Table) -> list[Changed]:
     """These are drawn without an id, so nothing but the inputs points to their objects."""
     counts = {name: seen.get(name, {}).get("pixels", 0) for name in sorted(suspects.far_reaching)}
     return [Changed(name, "recoloured", count, count, (0, 0, 0, 0), True) for name, count in counts.items()]
-
-
-def _numbered_alike(*sides: Planes) -> tuple[list[str], list[I64]]:
-    names = list(dict.fromkeys(name for side in sides for name in side.names))
-    numbers = {name: number for number, name in enumerate(names)}
-    return names, [np.array([numbers[name] for name in side.names])[side.ids] for side in sides]
-
-
-def _repainted(expected: Recording, actual: Recording, suspects: Suspects, same_state: int) -> set[str]:
-    """The objects with other colours away from any edge, and away from all that the inputs explain."""
-    if suspects.whole_picture or suspects.overlaid or expected.manifest.size != actual.manifest.size:
-        return set()
-    found: set[str] = set()
-    for frame in expected.manifest.key_frames:
-        old, new = (side.still(frame).planes if frame < same_state else None for side in (expected, actual))
-        if not (old and new and old.ids is not None and new.ids is not None):
-            continue
-        names, (before, after) = _numbered_alike(old, new)
-        height, width = before.shape
-        kept = np.pad(np.where(before == after, before, 0), 1, mode="edge")
-        inside = (old.color != new.color).any(axis=2)
-        for row, column in np.ndindex(3, 3):
-            inside &= kept[row : row + height, column : column + width] == before
-        for number in (number for number, name in enumerate(names) if name in suspects.objects and inside.any()):
-            rows, columns = np.nonzero((before == number) | (after == number))
-            if len(rows):
-                inside[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1] = False
-        found.update(names[number] for number in np.unique(before[inside]))
-    return found

@@ -22,6 +22,7 @@ from simcli.harness.record.plain import to_json
 from simcli.harness.record.recording import Recording
 from simcli.harness.record.stills import Planes, Still
 from simcli.harness.record.verdict import ScriptLine
+from simcli.harness.record.witness import Witness
 from simcli.model.inventory import Inventory
 
 _ROUGH_DEPTH = np.uint32(0xFFFFF000)
@@ -56,6 +57,7 @@ class Description:
     members: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The names in each set of bodies."""
     inventory: Inventory | None = None
+    witness: Witness | None = None
 
     def wanted(self) -> Container[int]:
         """The frames whose pixels the writer needs."""

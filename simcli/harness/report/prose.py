@@ -1,17 +1,13 @@
 """Puts a finding into words, as a verdict."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from simcli.harness.judge.finding import Finding
 from simcli.harness.judge.frames import FrameFinding
-from simcli.harness.judge.state import SetChange, Split
-from simcli.harness.judge.suspects import Suspects
-from simcli.harness.record.verdict import Cause, Divergence, ObjectChange, Verdict
-from simcli.harness.wording import count_of, frames_in, frames_phrase, number_pair, some_of, value_pair
-
-_PLANE_NAMES = {"color": "the picture", "depth": "the depth", "ids": "the id picture"}
-_VERBS = {"moved": "moved or changed shape", "depth": "has another depth", "relabelled": "has another id"}
+from simcli.harness.record.verdict import Cause, Verdict
+from simcli.harness.report.pixel_words import engine_details, is_noise, pixel_words
+from simcli.harness.report.state_words import state_words
+from simcli.harness.wording import count_of, frames_phrase, some_of
 
 
 def verdict_of(finding: Finding, passed: Verdict) -> Verdict:
@@ -58,7 +54,8 @@ def _with_extent(passed: Verdict, finding: Finding) -> Verdict:
     if (golden := finding.expected or run).store_every > 1 and golden.frames:
         stored = len({*golden.key_frames, *range(0, golden.frames, golden.store_every)})
         frames += f" ({stored:,} compared as pictures)"
-    parts = [frames, count_of(run.ticks, "tick") if run.has_state else "no state", passed.summary]
+    parts = [frames, count_of(run.ticks, "tick") if run.has_state else "no state"]
+    parts += ["inventory" * run.has_inventory, passed.summary]
     return replace(
         passed,
         summary=", ".join(filter(None, parts)),
@@ -86,139 +83,42 @@ def _of_a_pass(finding: Finding, passed: Verdict) -> Verdict:
 
 def _of_a_difference(finding: Finding, passed: Verdict) -> Verdict:
     assert finding.actual
-    run, frames, same_state, state = finding.actual, finding.frames, finding.same_state, finding.state
+    run, frames = finding.actual, finding.frames
     blank = ["every frame is one flat colour"] if run.blank else []
     if finding.trouble:
         return failed(passed, "missing", finding.trouble, "--update writes it", *blank)
-    verdict = replace(passed, object_changes=finding.object_changes, input_changes=finding.input_changes)
-    length, pixels = _length(finding), _pixels(finding)
-    if (first := state.first) and (split := state.telling) and (lead := finding.divergence):
-        later = [(max(start, same_state), last) for start, last in frames.failed if last >= same_state]
-        ending = f"; {frames_phrase(later)} follow{'s' * (frames_in(later) == 1)}" if later else "; no frame shows it"
-        others = [name for name in split.real if name != lead.entity]
-        details = [f"also differing at tick {split.tick}: {some_of(others, 8)}"] if others else []
-        details += [f"from tick {first.tick}, {some_of([*first.fields])} differed by rounding only"] * (
-            first is not split
+    if finding.content:  # the camera and the pixels only follow from it
+        seen = f"it shows in {frames_phrase(frames.failed)}" if frames.failed else "no frame shows it"
+        summary, details = "; ".join(finding.content[:4]), [*finding.content[4:], seen]
+        assets = tuple(change for change in finding.input_changes if not change.key.startswith("camera."))
+        return failed(
+            replace(passed, objects=run.objects, input_changes=assets), "rendering", summary, *details, frames=frames
         )
-        if state.rounding and run.of_engine:
-            details.append(
-                f"all of it looks like rounding: abs_tolerance = {2 * state.rounding:.0e} would pass the state"
-            )
-        details += map(_set_change, finding.set_changes)
+    changes = () if is_noise(finding) else finding.traced.changes
+    verdict = replace(passed, object_changes=changes, input_changes=finding.input_changes)
+    length, pixels = _length(finding), pixel_words(finding)
+    notes = [*length, *blank]
+    if finding.has_program and not finding.input_changes:
+        notes.append("the scene's inputs do not include a compiled program, so that may have changed")
+    if (first := finding.state.first) and finding.divergence:
+        summary, details = state_words(finding)
         details += [f"before that, with the same state, {pixels}"] if pixels else []
-        summary = (
-            _divergence(split, lead, run.of_engine) + _input(lead.after, finding.dropped) + ending * bool(run.frames)
-        )
-        details += (*length, *_revision("physics", finding), *blank)
-        verdict = replace(
-            verdict,
-            first_tick=first.tick,
-            objects=tuple(split.real if run.of_engine else first.fields),
-            divergence=lead,
-        )
-        return failed(verdict, "simulation", summary, *details, frames=frames)
+        objects = (*filter(None, [finding.carrier]), *finding.entities)
+        verdict = replace(verdict, first_tick=first.tick, objects=objects, divergence=finding.divergence)
+        return failed(verdict, "simulation", summary, *details, *_revision("physics", finding), *notes, frames=frames)
+    verdict = replace(verdict, objects=tuple(change.name for change in changes))
+    notes = [*engine_details(finding), *_revision("pixel", finding), *notes]
+    if finding.reframed:
+        verdict = replace(verdict, objects=verdict.objects or finding.reshaped)
+        pixels = pixels or f"{some_of(finding.reshaped) or 'the lens'} changed, though no frame shows it"
+        return failed(verdict, "rendering", pixels, "the automatic framing changed with it", *notes, frames=frames)
     if frames.failed and frames.failed == frames.unstored:
         summary = f"the golden is exact, so it has no picture of {frames_phrase(frames.failed)} to compare"
-        return failed(verdict, "missing", summary, "--update stores them", frames=frames)
+        return failed(replace(verdict, objects=()), "missing", summary, "--update stores them", frames=frames)
     if not frames.failed:
         return failed(verdict, "missing", f"{length[0]}; what they share is the same", *blank)
-    same = "state within tolerance; " if state.tolerated and run.of_engine else "same state; " * run.has_state
-    details = [*_engine_pixels(finding), *length, *_revision("pixel", finding), *blank]
-    if _is_noise(finding):
-        verdict, pixels = (
-            replace(verdict, object_changes=()),
-            f"what looks like driver noise, in {frames_phrase(frames.failed)}",
-        )
-    verdict = replace(verdict, objects=tuple(change.name for change in verdict.object_changes))
-    return failed(verdict, "rendering", same + pixels, *details, frames=frames)
-
-
-def _is_noise(finding: Finding) -> bool:
-    """A faint change of one object is that object's, not the driver's."""
-    return (
-        bool(finding.own_pixels and finding.frames.noise and "ids" not in finding.frames.by_plane)
-        and len(finding.object_changes) != 1
-    )
-
-
-def _engine_pixels(finding: Finding) -> Iterator[str]:
-    """No input tells why an engine's pixels changed, so the pictures must."""
-    frames = finding.frames
-    if not finding.own_pixels:
-        return
-    if frames.first:
-        yield f"in frame {frames.first_frame}, {frames.first.summary}"
-    if frames.worst_depth:
-        frame, count, metres = frames.worst_depth
-        yield f"in frame {frame}, the depth of {count_of(count, 'pixel')} changed" + f", by up to {metres:.3g} m" * (
-            metres > 0
-        )
-    if frames.noise and "ids" not in frames.by_plane:
-        yield 'the stored pictures differ only as much as driver noise does; pixels = "tolerant" in [golden] allows it'
-    elif frames.passing_tolerance and not finding.object_changes:
-        yield f"smallest tolerance that would pass: tolerance_levels = {frames.passing_tolerance}"
-    if finding.actual and not finding.actual.has_state:
-        yield "there is no state, so a change of the simulation looks the same"
-
-
-def _divergence(split: Split, lead: Divergence, typed: bool) -> str:
-    name, field, tick = lead.entity, lead.field, lead.tick
-    if field is None:
-        return f"{name} is {'missing' if name in split.expected else 'new'} at tick {tick}"
-    before, after = split.values(name, field)
-    if before is None or after is None:
-        return f"{name}.{field} is {'new' if before is None else 'missing'} at tick {tick}"
-    if isinstance(before, str) and not typed:  # the digests of a set of bodies
-        return (
-            f"{name}{' has other members' if 'index' in split.fields[name] else f'.{field} differs'} from tick {tick}"
-        )
-    found, wanted = value_pair(after, before)
-    return f"{name}.{field} differs from tick {tick} ({'NaN' if after != after else found}, expected {wanted})"
-
-
-def _input(lines: tuple[str, ...], dropped: tuple[str, ...]) -> str:
-    quoted = some_of([f"`{line}`" for line in dropped or lines])
-    return f", without the golden's {quoted}" if dropped else f", after {quoted}" if lines else ""
-
-
-def _set_change(change: SetChange) -> str:
-    if worst := change.worst:
-        found, wanted = number_pair(worst.actual or 0.0, worst.expected or 0.0)
-        text = f"{change.differing:,} of {change.count:,} bodies differ, most of all {worst.entity}.{worst.field}"
-        text += f" ({found}, expected {wanted})"
-    elif change.count == change.expected_count:
-        text = "others are left"
-    else:
-        text = (
-            f"it has {change.count:,} {'body' if change.count == 1 else 'bodies'}, expected {change.expected_count:,}"
-        )
-    return f"{change.name} at tick {change.tick}: {text}"
-
-
-def _pixels(finding: Finding) -> str:
-    """About the frames that differ although their state is the same; empty if there are none."""
-    end, suspects = finding.same_state, finding.suspects
-    frames = [(first, min(last, end - 1)) for first, last in finding.frames.failed if first < end]
-    if not (frames and suspects):
-        return ""
-    settings = (*suspects.whole_picture, *suspects.backdrop)
-    clauses = [f"{' and '.join(settings)} changed in {frames_phrase(frames)}"] if settings else []
-    clauses += [_clause(c, suspects) for c in finding.object_changes if not settings or c.name in suspects.objects]
-    planes = [_PLANE_NAMES[plane] if finding.own_pixels else "the background" for plane in finding.frames.by_plane]
-    return (
-        some_of(clauses, 3, "; ")
-        or f"{' and '.join(planes)} differ{'s' * (len(planes) == 1)} in {frames_phrase(frames)}"
-    )
-
-
-def _clause(change: ObjectChange, suspects: Suspects) -> str:
-    if part := suspects.adornments.get(change.name):
-        return f"the {part} of {change.name} changed in {frames_phrase(change.frames)}"
-    verb = _VERBS.get(change.kind, f"is {change.kind}")
-    pixels = f"{max(change.actual_pixels, change.expected_pixels):,} px"
-    if change.kind == "moved" and change.actual_pixels != change.expected_pixels:
-        pixels = f"{change.actual_pixels:,} px, expected {change.expected_pixels:,},"
-    return f"{change.name} {verb} in {frames_phrase(change.frames)} ({pixels} in frame {change.frames[0][0]})"
+    same = "state within tolerance; " if finding.state.tolerated and run.of_engine else "same state; " * run.has_state
+    return failed(verdict, "rendering", same + pixels, *notes, frames=frames)
 
 
 def _length(finding: Finding) -> list[str]:

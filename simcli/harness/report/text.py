@@ -16,11 +16,11 @@ def describe(verdict: Verdict, results: Path | None = None, width: int = 0) -> l
     finding = f"{verdict.cause}: {verdict.summary}" if verdict.cause else verdict.summary.partition("\n")[0]
     finding += f"; golden {verdict.golden}" if verdict.golden else ""
     finding += f" ({verdict.driver})" if verdict.driver and verdict.status == "pass" else ""
-    lines = [*verdict.details]
+    lines, is_model = [*verdict.details], verdict.invocation and verdict.invocation.full
     lines += [f"expectation: {text}" for text in verdict.failed_expectations if text != verdict.summary]
     if verdict.input_changes:
         lines.append(f"changed:   {some_of([describe_change(change) for change in verdict.input_changes], 6, '; ')}")
-    elif verdict.accept and verdict.scene and verdict.cause != "missing":
+    elif verdict.accept and verdict.scene and verdict.cause != "missing" and not is_model:
         lines.append("changed:   none of the scene's inputs")
     if results and verdict.pictures:
         lines.append(f"images:    {shown_path(results / SCENES / verdict.name)}/images")

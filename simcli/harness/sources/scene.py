@@ -16,6 +16,7 @@ from simcli.harness.record.stills import Still, Study
 from simcli.harness.record.verdict import ScriptLine
 from simcli.harness.record.writer import Description, Tick
 from simcli.harness.sources.inputs import inputs_of, line_of
+from simcli.harness.sources.witness import SceneWitness, pixels_through_glass
 from simcli.model.drawlist import Frame
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot, State
@@ -43,6 +44,10 @@ class SceneSource:
         self._last: _Moment | None = None
         self._watch = self._new_watch()
 
+    @property
+    def backend(self) -> str:
+        return "gl" if self.renderer.driver else "software"
+
     def describe(self, scene: Scene | None = None) -> Description:
         """Or the scene of an engine, for which this one draws."""
         scene = scene or self.scene
@@ -57,6 +62,7 @@ class SceneSource:
             script=tuple(ScriptLine(event.tick, line_of(event)) for event in scene.events),
             members={bodies.name: bodies.names for bodies in scene.body_sets},
             inventory=scene.inventory,
+            witness=SceneWitness(scene, self.backend),
         )
 
     def play(self, observe: Callable[[Tick], None], study: Study) -> Generator[Still, None, None]:
@@ -142,7 +148,8 @@ class _Moment:
         return self.simulation.energy(self.state)
 
     def pixels(self, name: str) -> int:
-        return (self._still.sightings or {}).get(name, {}).get("pixels", 0)
+        source, own = self.source, (self._still.sightings or {}).get(name, {}).get("pixels", 0)
+        return own or pixels_through_glass(source.scene, name, self.simulation.snapshot(self.state), source.backend)
 
     @functools.cached_property
     def _still(self) -> Still:

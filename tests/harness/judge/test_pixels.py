@@ -1,18 +1,16 @@
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from simcli.harness.record.logs import measure_text
 from simcli.harness.record.recording import open_recording
 from tests.support.goldens import (
     SHORT_YARD,
     YARD,
     edit,
-    edit_manifest,
+    hide_the_inputs,
     scene_with_golden,
     sets,
     verdict_of,
@@ -34,14 +32,6 @@ def blamed(verdict):
     assert (verdict["cause"], verdict["first_tick"]) == ("rendering", None)
     assert verdict["objects"] == [change["name"] for change in verdict["object_changes"]]
     return {change["name"]: change["kind"] for change in verdict["object_changes"]}
-
-
-def hide_the_inputs(simcli, *overrides):
-    """Gives the golden the changed scene's inputs, as if the renderer itself had changed."""
-    verdict_of(simcli, *sets(*overrides))
-    shutil.copy("simcli-results/test/yard/actual/inputs.json", "golden/yard")
-    files = open_recording(Path("golden/yard")).manifest.files
-    edit_manifest(files=files | {"inputs.json": measure_text(Path("golden/yard/inputs.json"))[0]})
 
 
 @pytest.mark.parametrize("antialias", [1, 2])

@@ -2,28 +2,36 @@
 
 import contextlib
 import functools
-import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from simcli.base.errors import SimcliError, SimulationError, warn
-from simcli.harness.commands.audit.mutations import Mutation, mutations
+from simcli.harness.commands.audit.assets import try_sabotage
+from simcli.harness.commands.audit.mutations import Mutation, Restyling, drawn_objects, drops, nudge, restyle
+from simcli.harness.commands.audit.pooling import Pool, by_halves
 from simcli.harness.commands.check import is_gl_golden
 from simcli.harness.commands.settings import Settings
 from simcli.harness.commands.trial import match
 from simcli.harness.judge.frames import mismatches
 from simcli.harness.judge.images import ImageRule
+from simcli.harness.judge.inventory import changes_between
 from simcli.harness.judge.policy import Policy
 from simcli.harness.judge.state import StateJudge
 from simcli.harness.record.recording import Recording
-from simcli.harness.record.stills import Still, Study
+from simcli.harness.record.stills import Planes, Still, Study
 from simcli.harness.record.store import find_golden
 from simcli.harness.sources import Source
 from simcli.harness.sources.scene import SceneSource, tick_of
 from simcli.model.scene import Scene
+from simcli.model.state import State
+from simcli.sim.simulation import Simulation
 
-Check = Literal["state", "pixels", "expectation"]
+if TYPE_CHECKING:
+    from simcli.harness.sources.engine import EngineSource
+
+Check = Literal["state", "pixels", "expectation", "inventory"]
 
 
 class FailingScene(SimcliError):
@@ -34,7 +42,7 @@ class FailingScene(SimcliError):
 
 @dataclass(frozen=True)
 class Outcome:
-    change: Literal["hide", "tint", "nudge", "drop"]
+    change: Literal["hide", "tint", "nudge", "drop", "break"]
     subject: str
     caught_by: Check | None
     within_gl_tolerance: bool | None = None
@@ -46,28 +54,25 @@ def try_mutations(scene: Scene, settings: Settings, *, gl_tolerance: bool = Fals
     golden, by_gl = find_golden(target) if keys.enabled else None, is_gl_golden(scene, target, settings)
     open_source = functools.partial(settings.open_source, backend="gl" if by_gl else "software")
     with open_source(scene) as original:
-        judge = functools.partial(_catch, golden, Policy.of(keys, by_gl))
+        policy = Policy.of(keys, by_gl)
         if golden:
             golden.verify()
         length = scene.spec.time.last_tick + 1, scene.spec.time.ticks_per_frame
-        if (golden and golden.manifest.length[1:] != length) or judge(original):
+        differs = golden and (
+            golden.manifest.length[1:] != length or changes_between(golden.inventory(), scene.inventory)
+        )
+        if differs or _catch(golden, policy, original):
             raise FailingScene("it fails as it is", place=scene.name, remedy="`simcli test` says why.")
-        shortcuts = _Shortcuts(original, golden, Policy.of(keys, by_gl)) if isinstance(original, SceneSource) else None
-        if gl_tolerance and not shortcuts:
-            warn(f"{scene.name}: --gl-tolerance is not tried on an engine")
+        auditor = _Auditor(original, golden, policy, open_source, gl_tolerance)
         has_scenery = isinstance(original, SceneSource) or (bool(scene.shapes) and not original.draws_itself)
         if not (has_scenery or scene.events):
             raise FailingScene("there is nothing to change", place=scene.name, remedy="Give the engine a script.")
-        for mutation in mutations(scene, has_scenery):
-            caught_by: Check | None = "state"
-            within = False
-            with contextlib.suppress(SimulationError), open_source(mutation.scene) as changed:
-                if shortcuts and isinstance(changed, SceneSource):
-                    caught_by = shortcuts.catch(mutation, changed) or judge(changed)
-                    within = gl_tolerance and (caught_by is None or shortcuts.looks_alike(mutation, changed))
-                else:
-                    caught_by = judge(changed)
-            yield Outcome(mutation.kind, mutation.subject, caught_by, within if gl_tolerance and shortcuts else None)
+        if has_scenery:
+            yield from auditor.try_objects()
+            yield auditor.try_mutation(nudge(scene))
+        yield from map(auditor.try_mutation, drops(scene))
+    for words, caught in try_sabotage(scene, golden):
+        yield Outcome("break", words, "inventory" if caught else None)
 
 
 def _catch(golden: Recording | None, policy: Policy, source: Source) -> Check | None:
@@ -78,41 +83,97 @@ def _catch(golden: Recording | None, policy: Policy, source: Source) -> Check | 
     return "expectation" if source.unmet() else None
 
 
-class _Shortcuts:
+class _Auditor:
     """A scene can start at any tick and draw any frame, so most changes are caught without a whole run."""
 
-    def __init__(self, original: SceneSource, golden: Recording | None, policy: Policy) -> None:
-        self._original, self._golden, self._policy = original, golden, policy
+    def __init__(
+        self,
+        original: "SceneSource | EngineSource",
+        golden: Recording | None,
+        policy: Policy,
+        open_source: Callable[[Scene], AbstractContextManager[Any]],
+        gl_tolerance: bool,
+    ) -> None:
+        self._scene, self._golden, self._policy, self._open = original.scene, golden, policy, open_source
+        self._original = original if isinstance(original, SceneSource) else None
+        self._gl_tolerance = gl_tolerance and self._original is not None
+        if gl_tolerance and not self._original:
+            warn(f"{self._scene.name}: --gl-tolerance is not tried on an engine")
         self._first_seen: dict[str, int] = {}
-        for number, (_, seen) in enumerate(golden.frames() if golden else ()):
-            self._first_seen = dict.fromkeys(seen, number) | self._first_seen
-        self._simulation = original.simulation()
-        self._state = self._simulation.start()
+        for number, (_, seen) in enumerate(golden.frames() if golden and self._original else ()):
+            if policy.image.exact or (golden and golden.manifest.has_picture(number)):
+                self._first_seen = dict.fromkeys(seen, number) | self._first_seen
+        self._state: State | None = None
 
-    def catch(self, mutation: Mutation, changed: SceneSource) -> Check | None:
-        if (golden := self._golden) and mutation.kind in ("nudge", "drop"):
-            return "state" if self._state_differs(mutation, changed, golden) else None
-        if golden and (frame := self._first_seen.get(mutation.subject)) is not None:
-            # The first frame that shows the object nearly always settles it.
-            pairs = mismatches(
-                itertools.islice(golden.stills(), frame, None), _draw(changed, [frame]), self._policy.image
-            )
-            return None if all(each.passed for each in pairs) else "pixels"
-        return None
+    def try_objects(self) -> Iterator[Outcome]:
+        names = drawn_objects(self._scene)
+        hidden, tinted = (self._try_restyling(kind, names) for kind in ("hide", "tint"))
+        return (outcomes[name] for name in names for outcomes in (hidden, tinted))
 
-    def looks_alike(self, mutation: Mutation, changed: SceneSource) -> bool:
-        time = changed.scene.spec.time
-        first = self._first_seen.get(mutation.subject, 0) if mutation.kind in ("hide", "tint") else 0
-        frames = range(max(first, mutation.tick // time.ticks_per_frame), time.frames)
-        pairs = mismatches(_draw(self._original, frames), _draw(changed, frames), ImageRule())
-        return all(each.passed for each in pairs)
+    def try_mutation(self, mutation: Mutation) -> Outcome:
+        caught: Check | None = "state"
+        within = False
+        with contextlib.suppress(SimulationError), self._open(mutation.scene) as changed:
+            if not self._state_differs(mutation, changed):
+                caught = _catch(self._golden, self._policy, changed)
+            start = mutation.tick // self._scene.spec.time.ticks_per_frame
+            within = self._gl_tolerance and (caught is None or self._looks_alike(changed, start))
+        return Outcome(mutation.kind, mutation.subject, caught, within if self._gl_tolerance else None)
 
-    def _state_differs(self, mutation: Mutation, changed: SceneSource, golden: Recording) -> bool:
+    def _try_restyling(self, kind: Restyling, names: list[str]) -> dict[str, Outcome]:
+        def catch(group: set[str]) -> Check | None:
+            with contextlib.suppress(SimulationError), self._open(restyle(self._scene, kind, group)) as changed:
+                return _catch(self._golden, self._policy, changed)
+            return "state"
+
+        caught: dict[str, Check | None] = {}
+        unlike = set()
+        for name, pool, expected in self._pools(kind, names):
+            caught |= {name: "pixels"} if pool.shows(name, self._policy.image, expected) else {}
+            unlike |= {name} if self._gl_tolerance and pool.shows(name, ImageRule()) else set()
+        # Hiding what an expectation is about could mask the hiding of what covers it.
+        alone = {each.object for each in self._scene.spec.expect}
+        caught |= {name: catch({name}) for name in names if name in alone and name not in caught}
+        caught |= by_halves([name for name in names if name not in caught], catch)
+        outcomes = {}
+        for name in names:
+            within = caught[name] is None
+            if self._gl_tolerance and not (within or name in unlike):
+                with self._open(restyle(self._scene, kind, {name})) as changed:
+                    within = self._looks_alike(changed, 0)
+            outcomes[name] = Outcome(kind, name, caught[name], within if self._gl_tolerance else None)
+        return outcomes
+
+    def _pools(self, kind: Restyling, names: list[str]) -> Iterator[tuple[str, Pool, Planes | None]]:
+        """The first frame that shows an object nearly always settles it."""
+
+        def draw(frame: int, group: set[str]) -> Planes:
+            with self._open(restyle(self._scene, kind, group)) as changed:
+                return _planes(changed, frame, detailed=False)
+
+        by_frame: dict[int, list[str]] = {}
+        for name in (name for name in names if name in self._first_seen):
+            by_frame.setdefault(self._first_seen[name], []).append(name)
+        for frame, newcomers in by_frame.items():
+            assert self._original and self._golden
+            pool = Pool(_planes(self._original, frame, detailed=True), newcomers, functools.partial(draw, frame))
+            expected = None if self._policy.image.exact else self._golden.still(frame).planes
+            yield from ((name, pool, expected) for name in newcomers)
+
+    def _looks_alike(self, changed: SceneSource, start: int) -> bool:
+        assert self._original
+        frames = range(start, self._scene.spec.time.frames)
+        return all(
+            each.passed for each in mismatches(_draw(self._original, frames), _draw(changed, frames), ImageRule())
+        )
+
+    def _state_differs(self, mutation: Mutation, changed: SceneSource) -> bool:
         """Draws nothing, and starts where the change does. Mutations come in the order of their ticks."""
-        if mutation.tick >= golden.manifest.ticks:
+        if not (self._original and (golden := self._golden)) or mutation.tick >= golden.manifest.ticks:
             return False
         simulation, judge = changed.simulation(), StateJudge(golden, self._policy, start=mutation.tick)
-        self._state = self._simulation.advance(self._state, mutation.tick - self._state.tick)
+        state = self._state or self._simulation.start()
+        self._state = self._simulation.advance(state, mutation.tick - state.tick)
         state = self._state if mutation.tick else simulation.start()
         for tick in range(mutation.tick, golden.manifest.ticks):
             state = simulation.advance(state, tick - state.tick)
@@ -121,9 +182,19 @@ class _Shortcuts:
                 return True
         return False
 
+    @functools.cached_property
+    def _simulation(self) -> Simulation:
+        assert self._original
+        return self._original.simulation()
 
-def _draw(source: SceneSource, frames: Iterable[int]) -> Iterator[Still]:
-    return source.draw(
-        source.simulation().snapshots(frames),
-        Study(kept=range(source.scene.spec.time.frames), ignored=source.scene.spec.golden.ignore_regions),
-    )
+
+def _draw(source: SceneSource, frames: Iterable[int], detailed: bool = False) -> Iterator[Still]:
+    spec = source.scene.spec
+    study = Study(detailed, range(spec.time.frames), ignored=spec.golden.ignore_regions)
+    return source.draw(source.simulation().snapshots(frames), study)
+
+
+def _planes(source: SceneSource, frame: int, detailed: bool) -> Planes:
+    (still,) = _draw(source, [frame], detailed)
+    assert still.planes
+    return still.planes

@@ -1,11 +1,12 @@
 """The small changes that an audit makes to a scene."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from simcli.harness.sources.inputs import line_of
+from simcli.harness.sources.witness import hidden, with_objects
 from simcli.model.scene import Event, Scene
 from simcli.model.values import Color
 
@@ -14,40 +15,33 @@ TINT_LEVELS = 16
 NUDGE_DEGREES = 0.1
 
 
+Restyling = Literal["hide", "tint"]
+
+
 @dataclass(frozen=True)
 class Mutation:
-    kind: Literal["hide", "tint", "nudge", "drop"]
+    kind: Literal["nudge", "drop"]
     subject: str
-    """The object, `camera`, or the event."""
+    """`camera`, or the event."""
     scene: Scene
     tick: int = 0
     """The states up to this tick are the original's. 0 is no such promise."""
 
 
-def mutations(scene: Scene, has_scenery: bool = True) -> Iterator[Mutation]:
-    yield from _restagings(scene) if has_scenery else ()
-    yield from _drops(scene)
+def drawn_objects(scene: Scene) -> list[str]:
+    objects = [item.name for item in scene.spec.object if item.visible and item.name in scene.shapes]
+    return objects + [each.name for item, each in zip(scene.spec.bodies, scene.body_sets, strict=True) if item.visible]
 
 
-def _restagings(scene: Scene) -> Iterator[Mutation]:
-    spec = scene.spec
-    for table in ("object", "bodies"):
-        items = getattr(spec, table)
-        for index, item in enumerate(items):
-            name = item.name if table == "object" else scene.body_sets[index].name
-            if item.visible and (table == "bodies" or name in scene.shapes):
-                hidden = dataclasses.replace(item, visible=False)
-                yield Mutation("hide", name, _with(scene, **{table: (*items[:index], hidden, *items[index + 1 :])}))
-                tinted = _tinted(item)
-                yield Mutation("tint", name, _with(scene, **{table: (*items[:index], tinted, *items[index + 1 :])}))
-    # Of the three angles, only roll is not overruled by `look_at`; a controller may overrule any.
-    camera = spec.camera
+def restyle(scene: Scene, kind: Restyling, names: Container[str]) -> Scene:
+    return with_objects(scene, names, _tinted if kind == "tint" else hidden)
+
+
+def nudge(scene: Scene) -> Mutation:
+    """Of the three angles, only roll is not overruled by `look_at`; a controller may overrule any."""
+    camera = scene.spec.camera
     turned = dataclasses.replace(camera, heading=camera.heading + NUDGE_DEGREES, roll=camera.roll + NUDGE_DEGREES)
-    yield Mutation("nudge", "camera", _with(scene, camera=turned))
-
-
-def _with(scene: Scene, **tables: Any) -> Scene:
-    return dataclasses.replace(scene, spec=dataclasses.replace(scene.spec, **tables))
+    return Mutation("nudge", "camera", dataclasses.replace(scene, spec=dataclasses.replace(scene.spec, camera=turned)))
 
 
 def _tinted(item: Any) -> Any:
@@ -71,7 +65,7 @@ def _tint(color: Color) -> Color:
     return Color(red, green, blue, color.alpha)
 
 
-def _drops(scene: Scene) -> Iterator[Mutation]:
+def drops(scene: Scene) -> Iterator[Mutation]:
     """Each line of the script in turn, or as many as `MOST_DROPS`, evenly spread."""
     lines: dict[object, list[Event]] = {}
     for index, event in enumerate(scene.events):
