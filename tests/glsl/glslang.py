@@ -28,7 +28,10 @@ def judge(case, _engines):
     text, stage = case
     if re.search(r"require_extensions:\s*\w|#\s*extension|#\s*version\s+(4|3[12]0)", text):
         return "left out", "extensions or later versions"
-    return compare(text, stage)
+    status, reason = compare(text, stage)
+    if status == "failed" and re.search(f"expect_result: {'fail' if 'only simcli' in reason else 'pass'}", text):
+        return "known", f"{reason}; piglit expects what simcli does"
+    return status, reason
 
 
 def compare(text, stage):
