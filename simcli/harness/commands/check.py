@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from simcli.base.errors import InputError, SimcliError, warn
-from simcli.harness.commands.models import load_for_golden
+from simcli.harness.commands.models import load_for_golden, with_corrections
 from simcli.harness.commands.settings import DEFAULT_GOLDEN, Settings
 from simcli.harness.commands.trial import Trial
 from simcli.harness.judge.album import Album
@@ -48,6 +48,7 @@ def check_scene(scene: Scene, settings: Settings) -> Verdict:
     with results.workplace(settings.results, scene.name) as folder:
         verdict = check_in(folder, scene, settings.golden / scene.name, settings)
         if verdict.status == "fail":
+            verdict = with_corrections(verdict, scene, settings.golden / scene.name)
             verdict = _with_advice(verdict, settings, folder, scene.inventory is not None)
         results.write_verdict(folder, verdict)
     return verdict

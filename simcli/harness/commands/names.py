@@ -33,7 +33,7 @@ def name_goldens(files: Iterable[Path], root: Path, aside: Container[Path] = ())
     groups: dict[str, list[Path]] = {}
     for file in (files := list(files)):
         groups.setdefault(folded(file.stem), []).append(file)
-    names = {}
+    names: dict[Path, str] = {}
     for group in groups.values():
         names |= {file: long_name(file, root) for file in group}
         unnamed = [file for file in group if not _exists(root / names[file])]

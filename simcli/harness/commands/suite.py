@@ -95,7 +95,7 @@ def untested_goldens(root: Path, suite: Suite, words: Sequence[str], results: Pa
     tested = {folded(name) for name in suite.names.values()}
     if not (untested := [name for name in golden_names(root) if folded(name) not in tested]):
         return {}
-    folders = {_identity(Path(folder)): Path(folder) for folder in (*words, ".", root.parent / LOCAL_SCENES)}
+    folders = {folder.resolve(): folder for folder in (*map(Path, words), Path(), root.parent / LOCAL_SCENES)}
     owners: dict[str, Path] = {}
     for file in (file for folder in folders.values() for _, files in _walk(folder) for file in files):
         name = long_name(file, root)

@@ -57,7 +57,7 @@ def blame(changed: list[Changed], suspects: Suspects, repainted: Mapping[str, fl
         if excused[index] and change.kind == "moved" and (change.name in suspects.painted or not suspected):
             change = dataclasses.replace(change, kind="recoloured")  # its outline is another object's doing
         blamed.append(change)
-        near = _touching(boxes, boxes[index])
+        near = touching(boxes, boxes[index])
         if suspected or change.kind not in IN_PLACE:
             unexplained[near] -= change.expected_pixels + change.actual_pixels
             excused |= near & (unexplained <= 0)
@@ -93,5 +93,5 @@ def _weakness(change: Changed, suspects: Suspects, repainted: Mapping[str, float
     return 4, most
 
 
-def _touching(boxes: np.ndarray, box: np.ndarray) -> Bools:
+def touching(boxes: np.ndarray, box: np.ndarray) -> Bools:
     return np.asarray((boxes[:, :2] <= box[2:] + 1).all(axis=1) & (boxes[:, 2:] >= box[:2] - 1).all(axis=1))

@@ -54,6 +54,7 @@ class Edits:
         """The object's edited keys that can change a picture whose state is the same."""
         keys = self.actual.objects.get(name, {})
         undrawn = _UNDRAWN + ("controller",) * ("code:controller" not in keys) + ("radius",) * ("shape" in keys)
+        undrawn += ("alpha_cutoff",) * (keys.get("alpha") != "mask")
         is_set = any(key.startswith(("asset:bodies", "disc", "plummer")) for key in keys)
         return [key for key in self.objects.get(name, ()) if is_set or not key.startswith(undrawn)]
 

@@ -42,7 +42,12 @@ class Mismatch:
         before, after = (self.has_pixels and side.planes and side.planes.depth for side in (self.expected, self.actual))
         if not (isinstance(before, np.ndarray) and isinstance(after, np.ndarray) and before.shape == after.shape):
             return None
-        offending = offending_depth(before, after, self.depth_tolerance)
+        exact = self.rule.exact and not self.by_digest  # a stored depth is whole unless a digest vouches for it
+        offending = (
+            before.view(np.uint32) != after.view(np.uint32)
+            if exact
+            else offending_depth(before, after, self.depth_tolerance)
+        )
         for left, top, width, height in self.rule.ignore_regions:
             offending[top : top + height, left : left + width] = False
         return offending

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from simcli.harness.judge.blame import IN_PLACE, Changed, blame, changed_objects
+import numpy as np
+
+from simcli.harness.judge.blame import IN_PLACE, Changed, blame, changed_objects, touching
 from simcli.harness.judge.edits import Edits
 from simcli.harness.judge.evidence import Evidence, gather
 from simcli.harness.judge.frames import FrameFinding
@@ -63,8 +65,8 @@ class Tracer:
         evidence = Evidence() if suspects.reframed else gather(self._pairs(same_state), suspects, levels)
         cleared = evidence.clear(suspects)
         traced = self._follow(cleared, evidence, same_state)
-        unexplained = not cleared.whole_picture and any(each.name not in cleared.objects for each in traced.changes)
-        if cleared.settings != suspects.settings and (unexplained or not (traced.changes or cleared.settings)):
+        explained = traced.changes and all(each.name in cleared.objects for each in traced.changes)
+        if suspects.settings and not (cleared.settings or explained):  # so they were not harmless after all
             return self._follow(replace(cleared, settings=suspects.settings), evidence, same_state)
         return traced
 
@@ -117,18 +119,23 @@ class _Glass:
     def see_through(self, blamed: list[Changed], seen: Collection[str], frame: int) -> list[Changed]:
         suspects = self._suspects
         unseen = sorted(suspects.objects - suspects.adornments.keys() - set(seen))
-        if suspects.whole_picture or not unseen:
+        if suspects.whole_picture:
             return blamed
+        edited = np.array([change.box for change in blamed if change.name in suspects.objects]).reshape(-1, 4)
         found: dict[str, Changed] = {}
         for change in blamed:
             cover = change.name
             behind = self._ask(cover, unseen, frame) if change.kind in IN_PLACE else []
+            is_glass = change.kind in IN_PLACE and self._is_clear(cover)
+            explained = is_glass and (suspects.backdrop or touching(edited, np.array(change.box)).any())
+            if is_glass and not (behind or explained or cover in suspects.objects):
+                behind = self._unknown(unseen, frame)
             for name in behind:
                 self.covers.setdefault(name, cover)
                 found.setdefault(
                     name, Changed(name, _kind_of_edit(self._edits, suspects, name), 0, 0, change.box, True)
                 )
-            if not behind or cover in suspects.objects:
+            if not (behind or explained) or cover in suspects.objects:
                 found[cover] = change
         return list(found.values())
 
@@ -140,17 +147,21 @@ class _Glass:
             if (name, frame) not in self._answers and self._witness and len(self._answers) < _MOST_QUESTIONS:
                 self._answers[name, frame] = self._witness.covers(name, frame)
             known += [name] * (cover in (self._answers.get((name, frame)) or ()))
-        if (behind := [name for name in known if name in unseen]) or cover in self._suspects.objects:
-            return behind
-        # What was deleted or has shrunk cannot be drawn as it was.
-        unknown = [name for name in unseen if self._answers.get((name, frame)) is None or name in self._edits.reshaped]
-        is_clear = _may_be_clear(self._edits.actual.objects.get(cover, {}))
-        return unknown if is_clear and not self._suspects.backdrop else []
+        return [name for name in known if name in unseen]
 
+    def _unknown(self, unseen: list[str], frame: int) -> list[str]:
+        """What was deleted or has shrunk cannot be drawn as it was."""
+        return [name for name in unseen if self._answers.get((name, frame)) is None or name in self._edits.reshaped]
 
-def _may_be_clear(keys: Mapping[str, str]) -> bool:
-    has_alpha = len(keys.get("color", "")) > len("#rrggbb")
-    return has_alpha or keys.get("shape") == "disc" or not keys.keys().isdisjoint(("opacity", "alpha", "model", "glow"))
+    def _is_clear(self, name: str) -> bool:
+        """Or may be: only a model's file knows its materials."""
+        keys = self._edits.actual.objects.get(name, {})
+        has_alpha = len(keys.get("color", "")) > len("#rrggbb")
+        return (
+            has_alpha
+            or keys.get("shape") == "disc"
+            or not keys.keys().isdisjoint(("opacity", "alpha", "model", "glow"))
+        )
 
 
 def _kind_of_edit(edits: Edits, suspects: Suspects, name: str) -> ChangeKind:

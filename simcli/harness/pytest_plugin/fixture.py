@@ -26,7 +26,8 @@ from simcli.harness.pytest_plugin.loop import GoldenRun, describe_loop
 from simcli.harness.pytest_plugin.recorder import Check, Recorder
 from simcli.harness.pytest_plugin.scenes import check_scene_file
 from simcli.harness.record import results
-from simcli.harness.record.pending import frames_in_folder, promote
+from simcli.harness.record.loose import frames_in_folder
+from simcli.harness.record.pending import promote
 from simcli.harness.record.verdict import Verdict
 from simcli.model.scene import Scene
 from simcli.model.spec.checks import GoldenSpec
@@ -54,8 +55,10 @@ class GoldenFixture:
         allow_pixels: int = 0,
         ignore_regions: Sequence[Box] = (),
         ignore_mask: Bools | None = None,
+        ignore_invisible: bool = False,
+        labels: bool | None = None,
     ) -> None:
-        """Checks an array, a Pillow image, an image file's path or bytes, or a sequence of them."""
+        """Checks an array, a Pillow image, a `Frame`, an image file's path or bytes, or a sequence of them."""
         __tracebackhide__ = True
         if subjects.is_table_file(images):
             raise InputError("this is a table, not an image", file=images, remedy="Use golden.check_trajectory.")
@@ -65,13 +68,15 @@ class GoldenFixture:
             allow_pixels=allow_pixels,
             ignore_regions=ignore_regions,
             ignore_mask=ignore_mask,
+            ignore_invisible=ignore_invisible,
+            labels=labels,
         )
         is_sequence, frames = subjects.frames_of(images)
         with self._recorder.check("sequence" if is_sequence else "image", basename, fullpath) as check:
             single = {0: check.stored} if check.stored.exists() else {}
             stored = frames_in_folder(check.stored) if is_sequence else single
-            loose = LooseFrames(check.name, stored, rule, check.folder)
-            verdict = loose.judge(frames, is_sequence)
+            loose = LooseFrames(check.name, stored, is_sequence, rule, check.folder)
+            verdict = loose.judge(frames)
             if verdict.status == "pass" and self._recorder.regen_all:
                 loose.complete()
             verdict = self._settle_files(check, verdict)

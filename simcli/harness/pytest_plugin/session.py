@@ -72,6 +72,7 @@ class Summary:
         from simcli.harness.report.outputs import Outputs, remove_report
 
         by_name = {each.name: each for each in (from_plain(Verdict, parse_json(text)) for text in self._verdicts)}
+        self._lines += [f"{n}: {note}" for n, each in by_name.items() if each.status == "pass" for note in each.details]
         passed = all(each.status == "pass" for each in by_name.values())
         results = folder_setting(self._config, "simcli_results")
         remove_report(results / REPORT, "simcli pytest")

@@ -9,11 +9,12 @@ import numpy as np
 
 from simcli.base.errors import InputError
 from simcli.formats.images import IMAGE_SUFFIXES, decode_frames
-from simcli.formats.pixels import Pixels, as_rgba, to_rgba
+from simcli.formats.pixels import as_rgba, to_rgba
 from simcli.formats.table import read_table
 from simcli.formats.text import read_bytes
 from simcli.harness.commands.compare.files import TABLE_SUFFIXES
 from simcli.harness.commands.compare.paths import natural_order
+from simcli.harness.record.stills import Planes
 from simcli.model.drawlist import Frame
 from simcli.pipeline.trajectory import csv_line
 
@@ -25,8 +26,8 @@ def is_table_file(subject: object) -> bool:
     return isinstance(subject, str | os.PathLike) and Path(subject).suffix.lower() in TABLE_SUFFIXES
 
 
-def frames_of(subject: Any) -> tuple[bool, Iterator[Pixels]]:
-    """Whether it is a sequence, and its RGBA frames. An animation is a sequence, and so is a folder of images."""
+def frames_of(subject: Any) -> tuple[bool, Iterator[Planes]]:
+    """Whether it is a sequence, and its frames. An animation is a sequence, and so is a folder of images."""
     if isinstance(subject, str | os.PathLike) and Path(subject).is_dir():
         files = (f for f in Path(subject).iterdir() if f.suffix.lower() in IMAGE_SUFFIXES and f.name[0] != ".")
         subject = sorted(files, key=lambda file: natural_order(file.name))
@@ -44,16 +45,22 @@ def _is_array(subject: object) -> bool:
     return hasattr(type(subject), "__array_interface__") or hasattr(subject, "__array__")
 
 
-def _frames_of_one(subject: Any) -> list[Pixels]:
+def _frames_of_one(subject: Any) -> list[Planes]:
     if isinstance(subject, bytes | bytearray):
-        return [to_rgba(frame) for frame in decode_frames(bytes(subject), "the image's bytes")]
+        return [Planes(to_rgba(frame)) for frame in decode_frames(bytes(subject), "the image's bytes")]
     if _is_encoded(subject):
-        return [to_rgba(frame) for frame in decode_frames(read_bytes(subject), subject)]
+        return [Planes(to_rgba(frame)) for frame in decode_frames(read_bytes(subject), subject)]
     if isinstance(subject, Frame):
-        return [subject.color]
+        color = as_rgba(subject.color)
+        for name, plane in (("depth", subject.depth), ("ids", subject.ids)):
+            if plane is not None and np.shape(plane) != color.shape[:2]:
+                problem = f"the frame's {name} is shaped {np.shape(plane)}, and its colour {color.shape[:2]}"
+                raise InputError(problem, remedy="Give it one number for each pixel.")
+        ids = None if subject.ids is None else np.asarray(subject.ids, np.int32)
+        return [Planes(color, ids, depth=None if subject.depth is None else np.asarray(subject.depth, np.float32))]
     if not _is_array(subject):
         raise InputError(f"a {type(subject).__name__} is not an image", remedy=_IMAGE_FORMS)
-    return [as_rgba(image) for image in (subject if getattr(subject, "ndim", 0) == 4 else [subject])]
+    return [Planes(as_rgba(image)) for image in (subject if getattr(subject, "ndim", 0) == 4 else [subject])]
 
 
 def csv_of(subject: Any) -> bytes:

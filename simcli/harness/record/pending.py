@@ -10,6 +10,7 @@ from simcli.base.errors import InputError
 from simcli.formats.atomic import write_atomically
 from simcli.formats.text import read_bytes, read_text
 from simcli.harness.record.digests import digest_bytes, digest_text
+from simcli.harness.record.loose import PLANES, frames_in_folder, plane_file, with_planes
 from simcli.harness.record.manifest import picture_file
 from simcli.harness.record.plain import from_plain, parse_json, to_json
 from simcli.harness.record.results import PENDING, TABLE
@@ -19,7 +20,6 @@ Kind = Literal["image", "sequence", "table", "scene"]
 
 SUFFIXES: dict[Kind, str] = {"image": ".png", "sequence": "", "table": ".csv", "scene": ""}
 
-_FRAME = re.compile(r"frame_([0-9]{5,7})\.png")
 _RERUN = "Run pytest again."
 
 
@@ -58,11 +58,6 @@ def is_data_folder(folder: str, test: Path) -> bool:
     return spelled <= words
 
 
-def frames_in_folder(folder: Path) -> dict[int, Path]:
-    names = os.listdir(folder) if folder.is_dir() else ()  # noqa: PTH208
-    return {int(found[1]): folder / name for name in names if (found := _FRAME.fullmatch(name))}
-
-
 def write_pending(actual: Path, kind: Kind, test: str, source: str, golden: str, folder: str) -> None:
     pending = Pending(kind, test, digest_text(source), golden, _digests(actual, kind), folder)
     write_atomically(actual / PENDING, to_json(pending), follow_links=False)
@@ -94,16 +89,27 @@ def promote(actual: Path, kind: Kind, target: Path) -> bool:
     """Copies an image, a sequence or a table over its golden, and says whether any file changed."""
     sources = _files(actual, kind)
     if kind == "sequence":
-        return install_files(sources, target, {file.name for file in frames_in_folder(target).values()})
-    if changed := not same_bytes(sources[0], target):
-        write_atomically(target, read_bytes(sources[0]), follow_links=False)
+        own = {file.name for picture in frames_in_folder(target).values() for file in with_planes(picture)}
+        return install_files(sources, target, own)
+    copies = {target: sources[0]}
+    for plane in PLANES if kind == "image" else ():
+        copies[plane_file(target, plane, in_sequence=False)] = plane_file(sources[0], plane)
+    changed = False
+    for copy, source in copies.items():
+        if source not in sources:
+            changed |= copy.exists()
+            copy.unlink(missing_ok=True)
+        elif not same_bytes(source, copy):
+            write_atomically(copy, read_bytes(source), follow_links=False)
+            changed = True
     return changed
 
 
 def _files(actual: Path, kind: Kind) -> list[Path]:
-    if kind == "sequence":
-        return [file for _, file in sorted(frames_in_folder(actual).items())] or [actual / picture_file(0)]
-    return [] if kind == "scene" else [actual / (TABLE if kind == "table" else picture_file(0))]
+    if kind in ("scene", "table"):
+        return [actual / TABLE] if kind == "table" else []
+    pictures = [file for _, file in sorted(frames_in_folder(actual).items())] if kind == "sequence" else []
+    return [file for picture in pictures or [actual / picture_file(0)] for file in with_planes(picture)]
 
 
 def _digests(actual: Path, kind: Kind) -> dict[str, str]:

@@ -39,18 +39,15 @@ class SceneWitness:
         if verb in ("press", "release"):
             spec = scene.spec
             keys = {spec.input.pause_key, "Backquote", *(mode.key for mode in spec.camera.mode)}
-            keys |= {key for item in spec.object for key in (item.select_key, item.spawn and item.spawn.key)}
+            keys |= {key for item in spec.object for key in (item.select_key, item.spawn.key if item.spawn else None)}
             return rest in keys or any(rest in bound for plugin in plugins for bound in plugin.bindings.values())
         return verb != "value" and (bool(plugins) or verb not in ("mouse", "cursor", "wheel", "doubleclick"))
 
 
 def pixels_through_glass(scene: Scene, name: str, snapshot: Snapshot, backend: str) -> int:
-    """A pixel's id is that of the last surface drawn, even a clear one. Trails, flares and shadows do not count."""
-    lights = tuple(
-        replace(light, **{"shadows": False} if hasattr(light, "shadows") else {}) for light in scene.spec.light
-    )
+    """A pixel's id is that of the last surface drawn, even a clear one. Trails and flares do not count."""
     objects = tuple(replace(item, trail=None, flare=None) for item in scene.spec.object)
-    bare = replace(scene, passes=(), spec=replace(scene.spec, object=objects, light=lights))
+    bare = replace(scene, passes=(), spec=replace(scene.spec, object=objects))
     return int(np.count_nonzero(_ids_over(bare, name, snapshot, backend)))
 
 

@@ -1,4 +1,3 @@
-import os
 import random
 import re
 from pathlib import Path
@@ -144,7 +143,7 @@ HARMLESS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("BLAME_SEEDS", 3))))
+@pytest.mark.parametrize("seed", range(3))
 def test_one_real_change_fails_and_is_named_with_or_without_a_harmless_one(simcli, seed):
     rng = random.Random(seed)
     write_scene(generated(rng))

@@ -28,7 +28,7 @@ def test_a_failure_is_explained_with_diffs_and_a_report_that_a_pass_removes():
     run_pytest("--regen-all")
     outcome = run_pytest(shift=8)
     assert "FAIL  rendering: 72 pixels changed" in outcome.failed["test_a"]
-    assert "tolerance_levels=220" in outcome.failed["test_a"]
+    assert "tolerance_levels" not in outcome.failed["test_a"]  # 220 would, but so would it pass nearly any picture
     assert "report: simcli-results/pytest-report.html" in outcome.output
     assert "72 pixels changed" in Path("simcli-results/pytest-report.html").read_text(encoding="utf-8")
     images = Path("simcli-results/test/test_it.test_a/images")

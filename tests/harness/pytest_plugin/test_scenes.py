@@ -108,3 +108,14 @@ def test_tables_of_every_form():
     outcome = run_pytest(shift=1)
     assert outcome.counts == (8, 5) and "test_tolerant" in outcome.passed
     assert "abs_tolerance={'x': 0.0011}" in outcome.failed["test_rows"]
+
+
+def test_scenes_of_one_name_have_the_goldens_of_the_command_line(simcli):
+    for folder, color in (("a", "red"), ("b", "blue")):
+        scene = f'time.frames = 1\nrender.size = [16, 16]\nobject = [{{ shape = "cube", color = "{color}" }}]'
+        write(f"lib/{folder}/room.toml", scene)
+    collect = ("-o", "simcli_scenes=lib/*/*.toml")
+    run_pytest(*collect, "--regen-all")
+    assert sorted(path.name for path in Path("golden").iterdir()) == ["lib.a.room.toml", "lib.b.room.toml"]
+    assert run_pytest("lib/b/room.toml").counts == (1, 0)
+    simcli("test", "lib")
