@@ -90,7 +90,7 @@ def _of_a_difference(finding: Finding, passed: Verdict) -> Verdict:
     if finding.content:  # the camera and the pixels only follow from it
         seen = f"it shows in {frames_phrase(frames.failed)}" if frames.failed else "no frame shows it"
         summary, details = "; ".join(finding.content[:4]), [*finding.content[4:], seen]
-        assets = tuple(change for change in finding.input_changes if not change.key.startswith("camera."))
+        assets = tuple(change for change in finding.input_changes if change.kind == "asset")
         return failed(
             replace(passed, objects=run.objects, input_changes=assets), "rendering", summary, *details, frames=frames
         )
