@@ -14,6 +14,7 @@ from tests.support.goldens import (
     verdict_of,
     write_scene,
 )
+from tests.support.projects import run_pytest, write_tests
 
 SMALL = "time.frames = 2\nrender.size = [48, 32]\n"
 GLASS = f"""{SMALL}camera.position = [0, 0, -5]
@@ -155,3 +156,18 @@ def test_one_real_change_fails_and_is_named_with_or_without_a_harmless_one(simcl
             assert re.match(headline, verdict["summary"]), (real, beside, verdict["summary"])
             if real.startswith("object."):
                 assert set(verdict["objects"]) - {"load"} == {real.split(".")[1]}, (real, beside)
+
+
+def test_without_inputs_the_most_changed_object_leads_and_a_soft_outline_is_excused(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_tests("""
+        def test_ball(golden):
+            color, ids = np.full((40, 40, 3), 90, np.uint8), np.ones((40, 40), int)
+            ids[5:15, 15:25], ids[5:15, 5:15] = 3, 2
+            color[5:15, 5:16] = color[25:30, 5:15] = (200 - 100 * SHIFT, 0, 0)  # the ball, and its reflection
+            with golden.record() as run:
+                run.frame(color, ids=ids, names={1: "floor", 2: "ball", 3: "stand"})
+    """)
+    run_pytest("--regen-all")
+    clauses = "ball is recoloured in frame 0 (100 px in frame 0); floor is recoloured in frame 0 (50 of 1,400 px in"
+    assert f"{clauses} frame 0)\n" in run_pytest(shift=1).failed["test_ball"]
