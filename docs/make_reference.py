@@ -13,7 +13,7 @@ from simcli.scene import hints
 from simcli.scene.schema import written_default
 from simcli.sim.controllers import BUILT_IN
 
-DOCS = Path(__file__).parent
+DOCS = Path(__file__).parent / "reference"
 MARK = "<!-- docs/make_reference.py writes everything below this line. -->\n"
 
 

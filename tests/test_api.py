@@ -16,7 +16,7 @@ import pytest
 import simcli
 from tests.support import ROOT
 
-PAGE, MATHS = (ROOT / "docs/api.md").read_text(encoding="utf-8").split("## Portable maths")
+PAGE, MATHS = (ROOT / "docs/reference/api.md").read_text(encoding="utf-8").split("## Portable maths")
 CALLS = re.findall(r"^\| `([\w.]+)(\(.*?\))` \|", PAGE, re.MULTILINE)
 ATTRIBUTES = re.findall(r"^\| `(\w+)` \| (`.*?`) \| ", PAGE, re.MULTILINE)
 RELEASED = """

@@ -191,7 +191,7 @@ def test_the_cap_lets_ordinary_work_through_and_stops_large_work(capped, tmp_pat
 
 
 def test_the_manual_states_every_limit():
-    text = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs/reference/limits.md").read_text(encoding="utf-8")
     stated = {what.lower(): most for what, most in re.findall(r"^\| ([^|]+) \| ([\d,]+) \|", text, re.MULTILINE)}
     every = [limit for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
     assert stated == {limit.what.lower(): f"{limit.most:,}" for limit in every}

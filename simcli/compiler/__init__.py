@@ -1,7 +1,7 @@
 """A small tracing compiler for code that runs on many lanes at once, with the same bits on numpy and as machine code.
 
-A routine is a Python function that is run once on stand-ins. `docs/compiler.md` shows how to write one. Importing this
-package does not import llvmlite.
+A routine is a Python function that is run once on stand-ins. `docs/internals/compiler.md` shows how to write one.
+Importing this package does not import llvmlite.
 """
 
 from simcli.compiler.control import (

@@ -29,7 +29,7 @@ _MAXIMA = {
     "VertexOutputVectors": 16, "VertexTextureImageUnits": 16, "VertexUniformComponents": 1024,
     "VertexUniformVectors": 256,
 }  # fmt: skip
-_SEE_INPUTS = "Declare each input and uniform that you use, with the type that docs/shaders.md gives."
+_SEE_INPUTS = "Declare each input and uniform that you use, with the type that docs/reference/shaders.md gives."
 
 
 class Scopes:

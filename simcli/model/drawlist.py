@@ -1,4 +1,4 @@
-"""What a back end is given and what it returns. `docs/rendering.md` states the rules that all back ends follow."""
+"""What a back end is given and what it returns. `docs/internals/rendering.md` states the rules of drawing."""
 
 import math
 from dataclasses import dataclass, field

@@ -16,7 +16,7 @@ BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re
 
 
 def blocks_of(page):
-    return BLOCK.findall((ROOT / "docs" / page).read_text(encoding="utf-8"))
+    return BLOCK.findall((ROOT / "docs/reference" / page).read_text(encoding="utf-8"))
 
 
 def apply_diff(path, diff):
@@ -32,8 +32,8 @@ def status_of(shown):
 
 
 WITH_COMMANDS = [
-    "../README", "tutorial", "commands", "input", "trajectories", "scaling", "pytest", "ci", "compare", "testing",
-    "reports", "limits", "engines",
+    "../../README", "../guides/simulation", "commands", "input", "trajectories", "scaling", "pytest", "ci",
+    "compare", "testing", "reports", "limits", "engines",
 ]  # fmt: skip
 WITH_SCENES = ["scenes", "input", "controllers", "gravity", "models", "goldens", "testing"]
 

@@ -173,6 +173,6 @@ def test_includes_that_double_are_refused():
 
 
 def test_the_docs_list_every_limit():
-    text = (ROOT / "docs/glsl.md").read_text(encoding="utf-8").lower()
+    text = (ROOT / "docs/reference/glsl.md").read_text(encoding="utf-8").lower()
     every = [limit for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
     assert [limit.what for limit in every if f"| {limit.what} | {limit.most:,} |" not in text] == []

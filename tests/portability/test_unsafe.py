@@ -54,7 +54,7 @@ def test_nothing_unsafe_feeds_state_or_software_pixels():
         if name.startswith(CHECKED_AFTER_ALL) or not name.startswith(exempt)
         for line, problem in unsafe_operations(path.read_text(encoding="utf-8"))
     ]
-    assert not found, "\n".join(["See docs/determinism.md for what to use instead.", *found])
+    assert not found, "\n".join(["See docs/reference/determinism.md for what to use instead.", *found])
 
 
 def test_each_unsafe_operation_is_caught():

@@ -1,4 +1,4 @@
-"""The rules of docs/rendering.md on colour and textures, on pictures that can be worked out by hand."""
+"""The rules of docs/internals/rendering.md on colour and textures, on pictures that can be worked out by hand."""
 
 import dataclasses
 

@@ -1,4 +1,4 @@
-"""The rules of docs/rendering.md on coverage, depth and ids, on pictures that can be worked out by hand."""
+"""The rules of docs/internals/rendering.md on coverage, depth and ids, on pictures that can be worked out by hand."""
 
 import dataclasses
 

@@ -20,7 +20,7 @@ _FORBIDDEN = (
     (r"\bgl_FragDepth\b", "a shader cannot set the depth", "Move the surface in a vertex shader instead."),
     (r"(?m)^(?!#error).*[^\t-\r -~]", "GLSL allows only ASCII outside comments", "Retype the quote, dash or space."),
 )
-_SEE_INPUTS = "Declare each input and uniform that you use, with the type that docs/shaders.md gives."
+_SEE_INPUTS = "Declare each input and uniform that you use, with the type that docs/reference/shaders.md gives."
 
 
 class UserSource:

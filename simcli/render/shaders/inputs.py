@@ -1,4 +1,4 @@
-"""The uniforms and vertex inputs that users' shaders are given, as `docs/shaders.md` lists them."""
+"""The uniforms and vertex inputs that users' shaders are given, as `docs/reference/shaders.md` lists them."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass

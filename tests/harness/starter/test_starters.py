@@ -114,7 +114,9 @@ def test_the_gymnasium_starter_works(simcli):
 @pytest.mark.slow
 @pytest.mark.parametrize(("engine", "entity"), [("pygame", "hero"), ("mujoco", "ball"), ("gymnasium", "env")])
 def test_the_scenes_in_the_docs_run_beside_the_starters(simcli, engine, entity):
-    scenes = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/adapters.md").read_text(encoding="utf-8"), re.DOTALL)
+    scenes = re.findall(
+        r"```toml\n(.*?)```", (ROOT / "docs/reference/adapters.md").read_text(encoding="utf-8"), re.DOTALL
+    )
     simcli("init", "--engine", engine)
     write("scenes/shown.toml", next(scene for scene in scenes if f'type = "{engine}"' in scene))
     result = simcli("dump", "scenes/shown.toml", "--ticks", 40)

@@ -1,4 +1,4 @@
-"""The worked example of docs/shaders.md."""
+"""The worked example of docs/reference/shaders.md."""
 
 import re
 import shlex
@@ -12,7 +12,7 @@ from simcli.formats.images import read_rgba8
 from tests.support import ROOT
 
 EXAMPLE = ROOT / "docs/examples/shader"
-PAGE = (ROOT / "docs/shaders.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/reference/shaders.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture
