@@ -283,12 +283,17 @@ vec3 tone_mapped(vec3 light) {
     return saturate(light * (2.5 * light + 0.03) / (light * (2.4 * light + 0.6) + 0.14));
 }
 
+vec3 graded(vec3 light) {
+    float grey = dot(light, vec3(0.2126, 0.7152, 0.0722));
+    return mix(vec3(grey), light, 1.1) * vec3(1.02, 1.0, 0.96);
+}
+
 void main() {
     vec2 uv = (v_uv - 0.5) * u_resolution / u_resolution.y * vec2(1, -1);
     vec3 eye = vec3(0.0, 2.4, 9.0);
     eye.xz *= turn(0.3 + 0.1 * u_time);
     vec3 ray = looking_at(eye, vec3(0.0, 1.7, 0.0)) * normalize(vec3(uv, 1.2));
-    vec3 light = tone_mapped(0.6 * trace(eye, ray));
+    vec3 light = graded(tone_mapped(0.6 * trace(eye, ray)));
     light *= 1.0 - 0.3 * dot(uv, uv);
     light += (hash(vec3(gl_FragCoord.xy, u_time)) - 0.5) / 512.0;
     color = vec4(light, 1.0);
