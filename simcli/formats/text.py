@@ -1,6 +1,7 @@
 """Reads files, and text in whichever encoding an editor or a spreadsheet saved it."""
 
 import codecs
+import math
 import os
 import re
 from pathlib import Path
@@ -11,14 +12,7 @@ from simcli.base.limits import FILE_BYTES
 
 FilePath = str | os.PathLike[str]
 
-# UTF-32 comes first, as its little-endian mark starts like that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
 _SAVE_AS_TEXT = "Save it as plain text in UTF-8."
 _SAVE_AS_CSV = "Save the sheet as CSV."
 _BINARY_KINDS = (
@@ -79,40 +73,28 @@ def _read_stream(file: BinaryIO, path: FilePath) -> bytes:
 
 
 def _decode(data: bytes, file: FilePath) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None) or _wide_encoding(data)
-    if encoding not in (None, "utf-8"):
-        try:
-            return data.decode(str(encoding))
-        except UnicodeDecodeError as error:
-            problem = f"cut short or damaged {str(encoding)[:6].upper()} text, or binary data"
-            raise InputError(problem, file=file, place=f"byte {error.start}", remedy=_SAVE_AS_TEXT) from None
+    start = data[:_SAMPLE].rstrip(b"\0")
+    if 5 * start.count(0) <= len(start) and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return _decode_as_released(data)
+    from charset_normalizer import from_bytes
+
+    # Code and numbers look like a mess to a detector of prose, so no amount of that rules an encoding out.
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError("cut short or damaged UTF-16 text, or binary data", file=file, remedy=_SAVE_AS_TEXT)
+    return str(match)
+
+
+def _decode_as_released(data: bytes) -> str:
+    """Kept for the 8-bit files that the first release read: a line is UTF-8 if it can be, or else Windows-1252.
+
+    charset-normalizer cannot read a file that holds both, and misreads short ones: `# 30°` in UTF-8 as Windows-1252.
+    """
     try:
-        return data.decode("utf-8")
+        return data.decode()
     except UnicodeDecodeError:
-        # Line by line, since a file that two editors have touched can hold both encodings.
-        return "".join(map(_decode_line, data.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)))
-
-
-def _decode_line(line: bytes) -> str:
-    try:
-        return line.decode("utf-8")
-    except UnicodeDecodeError:
-        return line.decode("cp1252", errors="replace")
-
-
-def _wide_encoding(data: bytes) -> str | None:
-    """Tells UTF-16 and UTF-32 without a mark by where the zero bytes of their ASCII characters fall."""
-    sample = data[:_SAMPLE]
-    if b"\x00" not in sample.rstrip(b"\x00") and len(sample) > 4:
-        return None
-    zeros = tuple(2 * sample[start::4].count(0) > len(sample[start::4]) for start in range(4))
-    encodings: dict[tuple[bool, ...], str] = {
-        (False, True, True, True): "utf-32-le",
-        (True, True, True, False): "utf-32-be",
-        (False, True, False, True): "utf-16-le",
-        (True, False, True, False): "utf-16-be",
-    }
-    return encodings.get(zeros)
+        lines = data.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
+        return "".join(map(_decode_as_released, lines)) if len(lines) > 1 else lines[0].decode("cp1252", "replace")
 
 
 def _unreadable(path: Path, error: OSError | ValueError) -> InputError:

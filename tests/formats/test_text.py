@@ -28,6 +28,9 @@ def test_every_usual_encoding_reads_like_the_clean_file(encoding, line_end):
         (b"abcdef\n\0\0\0", "abcdef\n"),
         (b"\xef\xbb\xbfa\n\xef\xbb\xbfb\n", "a\nb\n"),
         (b"\xef\xbb\xbf\xc3\xa9\n\xe9\n", "é\né\n"),
+        ("# 30°\n".encode(), "# 30°\n"),
+        ("ÉÈÀ\nx,y\n1,2\n".encode("cp1252"), "ÉÈÀ\nx,y\n1,2\n"),
+        ("# “q” €\nx,y\n1,2\n".encode("utf-16-le"), "# “q” €\nx,y\n1,2\n"),
         (b"\xfe\xff\x65\xe5", "日"),
     ],
 )
