@@ -16,11 +16,12 @@ from simcli.base.errors import InputError, SetupError, warn
 from simcli.base.limits import ANIMATION_PIXELS, IMAGE_PIXELS, WEBP_SIDE, Limit
 from simcli.formats import png
 from simcli.formats.atomic import atomic_write
-from simcli.formats.gif import write_gif
 from simcli.formats.text import FilePath
 
 _THUMBNAIL_SIDE, _SMALLEST_THUMBNAIL, _SHEET_WIDTH, _GAP, _LABEL_HEIGHT = 320, 96, 2560, 6, 16
 _SHORTEST_MILLISECONDS = 11
+_FASTEST_GIF = 50
+"""Frames a second. Browsers play a faster GIF at 10."""
 _SHEET_COLOR, _LABEL_COLOR = (24, 26, 30, 255), (220, 222, 226, 255)
 
 
@@ -97,18 +98,33 @@ def _write_apng(file: BinaryIO, frames: Iterator[U8], fps: float) -> None:
     file.write(png.chunk(b"IEND", b""))
 
 
+def _write_gif(file: BinaryIO, frames: Iterator[U8], fps: float) -> None:
+    if fps > _FASTEST_GIF:
+        warn(f"a GIF plays at most {_FASTEST_GIF} frames a second, not {fps:g}; APNG and WebP play up to 90")
+    # Pillow's default, the median cut, loses the colours of small, bright things. One index is left for "unchanged".
+    images = [Image.fromarray(frame).convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE) for frame in frames]
+    delays = [10 * delay for delay in _delays(len(images), min(100 / min(fps, _FASTEST_GIF), 0xFFFE))]
+    try:
+        images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=delays, loop=0)
+    except (OverflowError, struct.error):  # Pillow joins equal frames, and their delays must fit 16 bits
+        raise InputError("a GIF cannot stand still for over 655 seconds", remedy="Write an APNG or WebP.") from None
+
+
 def _write_webp(file: BinaryIO, frames: Iterator[U8], fps: float) -> None:
     images = [Image.fromarray(frame.copy()) for frame in frames]
-    # Rounding each frame's end, not its length, keeps the whole in time.
-    ends = [round(index * min(1000 / fps, 0xFFFFFF)) for index in range(len(images) + 1)]
-    durations = [max(end - start, 1) for start, end in itertools.pairwise(ends)]
+    delays = _delays(len(images), min(1000 / fps, 0xFFFFFF))
     images[0].save(
-        file, "WEBP", save_all=True, append_images=images[1:], duration=durations, lossless=True, quality=25, method=2
+        file, "WEBP", save_all=True, append_images=images[1:], duration=delays, lossless=True, quality=25, method=2
     )
 
 
+def _delays(count: int, period: float) -> list[int]:
+    """Rounding each frame's end, not its length, keeps the whole in time."""
+    return [max(round((index + 1) * period) - round(index * period), 1) for index in range(count)]
+
+
 _WRITERS: dict[str, Callable[[BinaryIO, Iterator[U8], float], None]] = {
-    ".gif": write_gif,
+    ".gif": _write_gif,
     ".apng": _write_apng,
     ".png": _write_apng,
     ".webp": _write_webp,

@@ -39,11 +39,17 @@ def test_a_gif_keeps_small_bright_things_among_many_colours_and_repeated_frames(
     frame[5, 5, :3] = 255, 0, 255
     write_animation(tmp_path / "a.gif", [frame, frame], fps=0.5)
     pictures, durations = played(tmp_path / "a.gif")
-    assert durations == (2000, 2000)
+    assert sum(durations) == 4000
     errors = np.array(pictures, int) - frame
     assert not errors[:, 5, 5].any()
     # The best palette is a grid of 16 x 16 cells, each 6 levels wide.
     assert errors[..., :2].std() < 1.1 * 6 / np.sqrt(12)
+
+
+def test_a_pause_too_long_for_a_gif_is_refused(tmp_path):
+    with pytest.raises(InputError, match="655 seconds"):
+        write_animation(tmp_path / "a.gif", [next(frames(1))] * 2, fps=1 / 400)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_gif_too_fast_for_browsers_keeps_every_frame(tmp_path):

@@ -8,7 +8,7 @@ EXEMPT = {
     "they only show or judge results": ("cli/", "harness/", "pipeline/plotting.py"),
     "OpenGL is never exact": ("render/gl/",),
     "they pass on what another engine computed, and stand in for its clock": ("engines/adapters/",),
-    "previews are never compared": ("formats/animation.py", "formats/gif.py"),
+    "previews are never compared": ("formats/animation.py",),
     "they decide where and when, never what": (
         "base/cache.py", "compiler/objects.py", "formats/atomic.py", "pipeline/choice.py", "pipeline/cluster/",
     ),
