@@ -4,6 +4,7 @@ import atexit
 import functools
 import gc
 import io
+import math
 import warnings
 import zipfile
 from pathlib import Path
@@ -89,7 +90,7 @@ def _from_numpy(data: bytes, file: Path) -> dict[str, Array]:
     try:
         if data.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                FILE_BYTES.check(sum(member.file_size for member in archive.infolist()), file=file)
+                FILE_BYTES.check(math.fsum(member.file_size for member in archive.infolist()), file=file)
         elif not data.startswith(np.lib.format.MAGIC_PREFIX):
             raise InputError("this is not a numpy file", file=file, remedy="Write it with numpy.save.")
         loaded = np.load(io.BytesIO(data), allow_pickle=False)

@@ -24,6 +24,8 @@ IMAGE_SUFFIXES = frozenset(
 )
 # Some of Pillow's other formats start outside programs. TGA comes last, as it has no signature.
 _PILLOW_FORMATS = ("JPEG", "BMP", "GIF", "WEBP", "TIFF", "PPM", "DDS", "QOI", "TGA")
+_PPM_HEADER = re.compile(rb"P[36](?:(?:\s|#[^\r\n]*+)++(\d+)){3}")
+"""Captures the last of width, height and the largest sample."""
 
 
 class TimedFrame(NamedTuple):
@@ -89,7 +91,7 @@ def _frames_from_pillow(data: bytes, file: FilePath, limit: Limit, *, full_depth
             for count, frame in enumerate(itertools.islice(ImageSequence.Iterator(image), first, end), 1):
                 check_size(*frame.size, file, limit)
                 ANIMATION_PIXELS.check(count * frame.width * frame.height, file=file)
-                if full_depth and _is_cut_to_8_bits(frame):
+                if full_depth and _is_cut_to_8_bits(frame, data):
                     problem = f"16-bit colour cannot be read from this {image.format} file"
                     raise InputError(problem, file=file, remedy="Save it as a still PNG.")
                 pixels = _pixels_of(frame, file)
@@ -109,13 +111,17 @@ def _frames_from_pillow(data: bytes, file: FilePath, limit: Limit, *, full_depth
         raise InputError(f"damaged image: {error}", file=file, remedy="Write or copy the file again.") from None
 
 
-def _is_cut_to_8_bits(image: "Image.Image") -> bool:
+def _is_cut_to_8_bits(image: "Image.Image", data: bytes) -> bool:
     """Pillow has no mode for 16-bit colour, and drops the low bytes without a word."""
-    tiles = getattr(image, "tile", None)
-    if image.mode not in ("RGB", "RGBA") or not tiles:
+    from PIL.TiffImagePlugin import BITSPERSAMPLE, TiffImageFile
+
+    if image.mode not in ("RGB", "RGBA"):
         return False
-    decoder, *_, options = tiles[0]
-    return options[-1] > 255 if decoder.startswith("ppm") else bool(re.search(r";16[BLN]", str(options)))
+    if isinstance(image, TiffImageFile):
+        return 16 in image.tag_v2.get(BITSPERSAMPLE, ())
+    if image.format == "PPM" and (header := _PPM_HEADER.match(data)):
+        return int(header[1]) > 255
+    return is_png(data) and data[24] == 16
 
 
 def _pixels_of(image: "Image.Image", file: FilePath) -> Pixels:

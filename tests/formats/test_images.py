@@ -129,8 +129,13 @@ def test_deep_samples_are_kept_or_refused_but_never_cut():
     with pytest.raises(InputError, match="outside 0 to 1"):
         decode_rgba16(by_pillow(np.float32(grey), "TIFF"), "f")
     color = b"P6 1 1 65535\n" + struct.pack(">3H", 1000, 2000, 60000)
-    with pytest.raises(InputError, match="16-bit colour"):
-        decode_rgba16(color, "f")
+    tags = {256: 1, 257: 1, 258: 16, 262: 2, 273: 8, 277: 3, 279: 6}
+    tiff = b"II*\0" + struct.pack("<I4H", 14, 1000, 2000, 60000, len(tags))
+    tiff += b"".join(struct.pack("<HHII", tag, 3, 1, value) for tag, value in tags.items()) + bytes(4)
+    for data in (color, b"P3\n# 8 bits 255\n1 1\n1023\n1 2 3\n", tiff):
+        with pytest.raises(InputError, match="16-bit colour"):
+            decode_rgba16(data, "f")
+    assert decode_rgba16(b"P6 300 1 255\n" + bytes(900), "f").shape == (1, 300, 4)
     assert decode_rgba8(color, "f").tolist() == [[[4, 8, 233, 255]]]
 
 
