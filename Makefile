@@ -11,7 +11,7 @@ unexport PYTHONDONTWRITEBYTECODE
 install = $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --editable '$(1)' \
 	|| $(BIN)/python -m pip install --quiet --editable '$(1)'
 
-.PHONY: run test test-slow lint bench portability dev warm clean
+.PHONY: run test test-slow lint bench conformance portability dev warm clean
 .NOTPARALLEL:
 
 run: .venv/has-simcli
@@ -33,6 +33,9 @@ lint: .venv/has-dev
 
 bench: .venv/has-dev warm
 	$(BIN)/python -m benchmarks $(ARGS)
+
+conformance: .venv/has-dev
+	$(BIN)/python -m tests.glsl $(ARGS)
 
 portability: .venv/has-simcli
 	$(BIN)/python -m tests.portability $(ARGS)

@@ -52,7 +52,7 @@ def test_no_name_is_that_of_a_module_which_would_overwrite_it():
 @pytest.mark.parametrize(("name", "documented"), CALLS, ids=[name for name, _ in CALLS])
 def test_a_signature_is_as_documented(name, documented):
     found = inspect.signature(functools.reduce(getattr, name.split("."), simcli)).parameters
-    private = ("self", "jobs", "ticks", "trails") if name == "Simulation" else ("self",)
+    private = ("self", "jobs", "ticks", "trails", "posed") if name == "Simulation" else ("self",)
     public = [each.replace(annotation=each.empty) for each in found.values() if each.name not in private]
     assert re.fullmatch(re.escape(documented).replace("…", ".+?"), str(inspect.Signature(public)))
 

@@ -48,6 +48,9 @@ MORPH_DELTAS = Limit("morphed vertices (vertices times targets)", 200_000_000, "
 KEYFRAME_VALUES = Limit("numbers in the keyframes of clips", 100_000_000, "Use fewer or shorter clips.")
 FIELDS = Limit("fields in an engine's state", 100_000, "Give a digest or a summary of a large array.")
 CHECKOUT_BYTES = Limit("bytes to read from a git revision", 2_000_000_000, "Check it out, and name the folder.")
+NEAR_PAIRS = Limit(
+    "pairs of a ball and a face within its reach", 5_000_000, "Raise the tick rate, or simplify the solids."
+)
 ENGINE_OUTPUT = Limit("bytes that an engine prints in one tick", 32_000_000, "Log less.")
 
 

@@ -20,7 +20,9 @@ from simcli.cli import options
     help="Only these after tick, time and name, as in x,y,mass,energy.",
 )  # fmt: skip
 @click.option("--conserved", is_flag=True, help="Add the total energy, momentum and angular momentum.")
-@click.option("--events", metavar="FILE", help="Also write spawns, hits, merges and removals as CSV.")
+@click.option(
+    "--events", metavar="FILE", help="Also write spawns, hits, landings, triggers, merges and removals as CSV."
+)
 @options.jobs_option
 @options.set_option
 @options.code_option

@@ -21,6 +21,9 @@ class GravitySpec:
     field: Vec3 = option((0.0, 0.0, 0.0), "A uniform acceleration on every mass that is not fixed.")
     contact: Literal["pass", "stop", "merge", "bounce"] = option("pass", "What happens when two masses touch.")
     restitution: float = option(1.0, "The share of the closing speed that a bounce returns.", minimum=0, maximum=1)
+    solids: bool | None = option(
+        None, "Whether masses meet solid objects, and walkers their true shapes. Left out, passing through one warns."
+    )
     tolerance: float = option(1e-16, "The relative error that `adaptive` allows in each step.", above=0, below=1)
     solver: Literal["direct", "tree"] = option("direct", "Sum every pair, or use a Barnes–Hut tree.")
     opening_angle: float = option(

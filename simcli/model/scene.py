@@ -135,6 +135,10 @@ class Scene:
         return (CAMERA, *(spec.name for spec in self.spec.object), *(bodies.name for bodies in self.body_sets))
 
     @cached_property
+    def grounds(self) -> dict[str, Ground]:
+        return {name: shape.ground for name, shape in self.shapes.items() if shape.ground}
+
+    @cached_property
     def entity_specs(self) -> tuple[CameraSpec | ObjectSpec, ...]:
         """The camera and the objects, by object id."""
         return (self.spec.camera, *self.spec.object)

@@ -1,11 +1,12 @@
 """The world at one tick. A state is a value: picklable, never changed, and all that the next tick depends on."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from simcli.base.arrays import F64, Vec2, Vec3, Vec4
 from simcli.model.gravity import Bodies
 from simcli.model.rig import AT_REST, Playback, Pose
+from simcli.model.spec.checks import HappeningKind
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
 
 
@@ -71,7 +72,7 @@ class Happening:
     """A line of the event log."""
 
     tick: int
-    kind: Literal["spawn", "hit", "merge", "remove"]
+    kind: HappeningKind
     name: str
     other: str = ""
 

@@ -72,7 +72,7 @@ def posed(
     scene: Scene, ticks: Iterable[T], state_of: Callable[[T], Poses]
 ) -> Iterator[tuple[T, Callable[[], Snapshot]]]:
     """Each tick, with what gives the scene in its pose. An object is hidden while its entity is gone."""
-    simulation = Simulation(dataclasses.replace(scene, engine=None))
+    simulation = Simulation(dataclasses.replace(scene, engine=None), posed=True)
     names, state = set(scene.names), None
     followers: set[str] = set()
     for tick in ticks:

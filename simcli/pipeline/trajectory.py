@@ -14,7 +14,7 @@ from simcli.model.scene import Scene
 from simcli.model.spec.entities import DEFAULT_MODE
 from simcli.model.state import State
 from simcli.sim import gravity, masses
-from simcli.sim.readout import POSE_FIELDS, entity_fields, state_fields
+from simcli.sim.readout import POSE_FIELDS, fields_of, state_fields
 from simcli.sim.simulation import Simulation
 
 KEY_COLUMNS = ("tick", "time", "name")
@@ -40,16 +40,20 @@ class Recorder:
         self._simulation, self._scene = simulation, simulation.scene
         self.columns = _choose_columns(simulation, columns, conserved)
         self._patterns = _checked_patterns(self._scene, entities)
+        self._cast, self._chosen = (0, ""), list[str]()
         self._chosen_members = [
             np.array([self._wants(name, found.name) for name in found.names]) for found in self._scene.body_sets
         ]
 
     def rows(self, state: State) -> Iterator[Rows]:
         scene, time = self._scene, self._scene.spec.time.seconds(state.tick)
-        fields = entity_fields(scene, state)
+        if self._cast != (cast := (len(state.entities), next(reversed(state.entities)))):  # who comes, comes last
+            self._cast, entities = cast, state.entities.values()
+            self._chosen = [e.name for e in entities if self._wants(e.name, scene.names[e.object_id])]
+        chosen = [state.entities[name] for name in self._chosen]
+        fields = fields_of(scene, state, {entity.name: entity for entity in chosen})
         shared = {f"{force}.{key}": value for force in scene.forces for key, value in fields.get(force, {}).items()}
         shared |= self._conserved(state)
-        chosen = [e for e in state.entities.values() if self._wants(e.name, scene.names[e.object_id])]
         if "mass" in self.columns:
             for entity in chosen:
                 if (row := masses.row_of(state.bodies, entity.id)) is not None:

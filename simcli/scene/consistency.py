@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from simcli.base import limits
-from simcli.base.errors import suggest
+from simcli.base.errors import suggest, warn
 from simcli.model.spec.document import InputSpec, SceneSpec, TimeSpec
 from simcli.model.spec.entities import (
     CAMERA,
@@ -34,7 +34,8 @@ EXCLUSIVE_KEYS: dict[type, tuple[tuple[str, ...], ...]] = {
 
 _GROUNDS = ("terrain", "blocks")
 _ONLY_FOR_SHAPES = {
-    "segments": ("sphere",), "rim": ("disc",), "points": ("lines",), "vertex_colors": ("cube", "plane", "lines"),
+    "segments": ("sphere", "cylinder", "capsule", "cone"),
+    "rim": ("disc",), "points": ("lines",), "vertex_colors": ("cube", "plane", "lines"),
     "heightmap": _GROUNDS, "heights": _GROUNDS, "noise": _GROUNDS, "cells": _GROUNDS, "height_colors": _GROUNDS,
     "size": ("terrain",), "faceted": ("terrain",), "levels": ("blocks",),
 }  # fmt: skip
@@ -66,6 +67,20 @@ def check_scene(spec: SceneSpec, document: Mapping[str, Any], root: Place) -> No
     for index, item in enumerate(spec.object):
         _check_object(item, document["object"][index], root / "object" / index)
     _check_family(spec, root)
+    _check_gravity(spec, document.get("gravity"), root)
+
+
+def _check_gravity(spec: SceneSpec, table: Any, root: Place) -> None:
+    file, gravity = root.source.file, spec.gravity
+    if any(gravity.field) and "G" not in table and (spec.bodies or any(item.mass for item in spec.object)):
+        warn(f"{file}: gravity.G is 1 by default, so masses also pull each other. Set G = 0 for the field alone.")
+    for index, item in enumerate(spec.object):
+        if item.trigger and (item.spawn or not (item.shape or item.model)):
+            raise (root / "object" / index / "trigger").error(
+                "this has no volume of its own", "Give it a shape, and no spawn."
+            )
+        if (item.friction or item.restitution is not None) and not (gravity.solids and item.is_solid):
+            warn(f"{file}: {item.name}: friction and restitution need gravity.solids = true, and a solid object")
 
 
 def check_references(spec: SceneSpec, root: Place) -> None:

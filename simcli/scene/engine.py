@@ -22,6 +22,8 @@ def load_engine(spec: SceneSpec, events: tuple[Event, ...], root: Place, allow_c
     if not allow_code:
         raise place.error("an engine runs code, and --no-code forbids that", "Drop it if you trust the scene.")
     for number, expectation in enumerate(spec.expect):
+        if expectation.event:
+            raise (root / "expect" / number).error("an engine logs no events", "Expect a field of its state instead.")
         if expectation.energy_drift is not None:
             remedy = "Put the energy in the engine's state, and give that field a min and a max."
             raise (root / "expect" / number).error("simcli cannot measure an engine's energy", remedy)

@@ -140,6 +140,8 @@ def _pixels(spec: TextureSpec) -> Any:
 def _primitive(spec: ObjectSpec, place: Place) -> Mesh:
     if spec.shape == "sphere":
         return primitives.sphere(spec.segments)
+    if spec.shape in ("cylinder", "capsule", "cone"):
+        return getattr(primitives, spec.shape)(spec.segments)
     if spec.shape == "disc":
         return primitives.disc()
     if spec.shape == "lines":

@@ -18,7 +18,7 @@ def check_totals(spec: SceneSpec, root: Place) -> None:
             bodies += generator.count
             (root / "bodies" / index).within(limits.BODIES, bodies)
     for index, item in enumerate(spec.object):
-        place = root / "object" / index / ("segments" if item.shape == "sphere" else "cells")
+        place = root / "object" / index / ("cells" if item.shape in ("terrain", "blocks") else "segments")
         triangles += _fewest_triangles(item, place)
         place.within(limits.TRIANGLES, triangles)
     patterns = {texture.picture: place for texture, place in _textures(spec, root) if texture.pattern}
@@ -29,8 +29,10 @@ def check_totals(spec: SceneSpec, root: Place) -> None:
 
 
 def _fewest_triangles(item: ObjectSpec, place: Place) -> int:
-    if item.shape == "sphere":
+    if item.shape in ("sphere", "capsule"):
         return item.segments * (item.segments - 3)
+    if item.shape in ("cylinder", "cone"):
+        return 2 * item.segments
     if item.shape not in ("terrain", "blocks") or item.heightmap or item.heights:
         return 0
     columns, rows = item.cells

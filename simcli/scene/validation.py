@@ -30,6 +30,7 @@ _BOUNDS = (
     ("above", operator.gt, "more than"),
     ("below", operator.lt, "less than"),
 )
+_OTHER_WORDS = {"box": "cube", "ball": "sphere", "quad": "plane", "heightfield": "terrain"}
 _TEXT_TYPES = (str, Color, Path, Key, EntityName)
 
 
@@ -99,7 +100,7 @@ def _read(value: Any, hint: Any, place: Place, rules: Rules) -> Any:
     if (item_hint := hints.mapping_values(hint)) is not None:
         return {key: read_value(item, item_hint, place / key, rules) for key, item in value.items()}
     if (choices := hints.choices_of(hint)) and value not in choices:
-        raise place.error(f"unknown value {value!r}", suggest(str(value), map(str, choices)))
+        raise place.error(f"unknown value {value!r}", suggest(_OTHER_WORDS.get(value, str(value)), map(str, choices)))
     return value if choices else _text(str(value), hint, place)
 
 

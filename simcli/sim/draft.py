@@ -1,5 +1,6 @@
 """The next state while it is being made."""
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -9,9 +10,11 @@ import numpy as np
 from simcli import maths
 from simcli.base import limits
 from simcli.base.arrays import I64, Vec3, vec3
+from simcli.model.gravity import Bodies
 from simcli.model.rig import Playback
 from simcli.model.scene import Event, Scene
-from simcli.model.state import Happening, Motion, State
+from simcli.model.spec.checks import HappeningKind
+from simcli.model.state import Entity, Happening, Motion, State
 from simcli.sim import masses
 from simcli.sim.coasting import after_strides
 from simcli.sim.gravity import Progress
@@ -19,11 +22,25 @@ from simcli.sim.placing import Placement, Seat
 from simcli.sim.playing import Player
 
 
+class Roll:
+    """Tells the entities that may change from those that are still, without a look at the still ones."""
+
+    def __init__(self, scene: Scene, still: frozenset[str]) -> None:
+        self.still, self._first_copy = still, len(scene.entity_specs)
+        self._names = [name for name in scene.names[: self._first_copy] if name not in still]
+
+    def live(self, state: State) -> list[Entity]:
+        copies = itertools.takewhile(lambda entity: entity.id >= self._first_copy, reversed(state.entities.values()))
+        return [*(state.entities[name] for name in self._names if name in state.entities), *reversed([*copies])]
+
+
 class Draft:
-    def __init__(self, scene: Scene, state: State) -> None:
+    def __init__(self, scene: Scene, state: State, roll: Roll | None = None) -> None:
         self.scene = scene
         self.before = state
-        self.seats = {name: Seat(e.id, e.object_id, e.born, e.motion, e.playback) for name, e in state.entities.items()}
+        self.still = roll.still if roll else frozenset()
+        self._live = roll.live(state) if roll else list(state.entities.values())
+        self.seats = {e.name: Seat(e.id, e.object_id, e.born, e.motion, e.playback) for e in self._live}
         self.bodies = state.bodies
         self.memory = state.memory
         self.controls = state.controls
@@ -90,7 +107,7 @@ class Draft:
             )
         else:
             return
-        limits.OBJECTS.check(len(self.seats), file=self.scene.path, place=f"tick {self.before.tick}")
+        limits.OBJECTS.check(len(self.seats) + len(self.still), file=self.scene.path, place=f"tick {self.before.tick}")
         earlier = [*(len(body_set.names) for body_set in self.scene.body_sets), *self._spawned.values()]
         id = len(self.scene.entity_specs) + int(maths.total(earlier))
         self._spawned[template] = self._spawned.get(template, 0) + 1
@@ -127,25 +144,36 @@ class Draft:
         for contact in progress.contacts:
             first, second = self.names_of(np.array([contact.first, contact.second]))
             self._happenings.append(Happening(self.before.tick + contact.tick, contact.kind, first, second))
-        old, self.bodies, self.memory = self.bodies, progress.bodies, progress.memory
+        self.adopt(progress.bodies, progress.memory, bool(progress.contacts))
+
+    def adopt(self, bodies: Bodies, memory: Any, touched: bool) -> None:
+        old, self.bodies, self.memory = self.bodies, bodies, memory
         for name, seat in list(self.seats.items()):
             if (row := masses.row_of(self.bodies, seat.id)) is not None:
                 position, velocity = vec3(self.bodies.position[row]), vec3(self.bodies.velocity[row])
-                growth = self._growth(seat, row) if progress.contacts else seat.motion.growth
+                growth = self._growth(seat, row) if touched else seat.motion.growth
                 self.seats[name] = seat._replace(motion=Motion(position, seat.motion.angles, velocity, growth))
-            elif progress.contacts and masses.row_of(old, seat.id) is not None:
+            elif touched and masses.row_of(old, seat.id) is not None:
                 self._unseat(name)
+
+    def log(self, kind: HappeningKind, name: str, other: str) -> None:
+        self._happenings.append(Happening(self.before.tick + 1, kind, name, other))
 
     def names_of(self, ids: I64) -> tuple[str, ...]:
         return masses.names_of(self.scene, {seat.id: name for name, seat in self.seats.items()}, ids)
 
     def place(self, tick: int, earlier_try: Placement | None = None) -> Placement:
-        return Placement(self.scene, self.seats, self.before.entities, tick, earlier_try)
+        return Placement(self.scene, self.seats, self.before.entities, tick, earlier_try, self.still)
 
     def finish(self, tick: int, earlier_try: Placement) -> State:
+        placed, entities = self.place(tick, earlier_try), self.before.entities.copy()
+        for entity in self._live:
+            if entity.name not in self.seats:
+                del entities[entity.name]
+        entities.update({name: placed[name] for name in self.seats})
         return State(
             tick=tick,
-            entities=dict(self.place(tick, earlier_try)),
+            entities=entities,
             bodies=self.bodies,
             controls=self.controls,
             zoom=self.zoom,

@@ -10,6 +10,8 @@ from simcli.model.scene import Scene
 from simcli.model.spec.entities import ObjectSpec
 
 _COLUMNS = tuple(field.name for field in dataclasses.fields(Bodies))
+_NO_BALL = -1e100
+"""A radius that touches nothing, for a fixed mass that is met in its true shape."""
 
 
 def first_bodies(scene: Scene) -> Bodies:
@@ -38,6 +40,8 @@ def one_body(scene: Scene, spec: ObjectSpec, id: int, position: Vec3, velocity: 
 
 
 def contact_radius(scene: Scene, spec: ObjectSpec) -> float:
+    if scene.spec.gravity.solids and spec.fixed and spec.is_solid and spec.name in scene.shapes:
+        return _NO_BALL
     if spec.radius is not None or spec.name not in scene.shapes:
         return spec.radius or 0.0
     low, high = scene.shapes[spec.name].bounds
@@ -48,7 +52,7 @@ def joined(*parts: Bodies) -> Bodies:
     return Bodies(*(np.concatenate([getattr(part, column) for part in parts]) for column in _COLUMNS))
 
 
-def without(bodies: Bodies, row: int) -> Bodies:
+def without(bodies: Bodies, row: int | I64) -> Bodies:
     return Bodies(*(np.delete(getattr(bodies, column), row, axis=0) for column in _COLUMNS))
 
 

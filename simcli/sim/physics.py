@@ -4,23 +4,29 @@ import hashlib
 import math
 import pickle
 from collections import deque
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from simcli.base import limits
 from simcli.base.arrays import F64
-from simcli.base.errors import SimulationError
+from simcli.base.errors import InputError, SimulationError, warn
 from simcli.model.gravity import Bodies
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import DEFAULT_MODE
-from simcli.model.state import State
+from simcli.model.state import Entity, State
 from simcli.sim import gravity, masses
+from simcli.sim.collision.balls import Balls
+from simcli.sim.collision.solids import Solids
 from simcli.sim.draft import Draft
 from simcli.sim.hosting import Host, Saved
 from simcli.sim.input import Input
 from simcli.sim.plugins import Masses
 from simcli.sim.world import World
+
+_WATCHED_TICKS = 5000
+"""How many ticks near a solid are looked at, for a mass that passes through it unasked."""
 
 
 class _Foreseen(NamedTuple):
@@ -29,8 +35,8 @@ class _Foreseen(NamedTuple):
 
 
 class Physics:
-    def __init__(self, scene: Scene, jobs: int, ticks: int) -> None:
-        self._scene, self._jobs = scene, jobs
+    def __init__(self, scene: Scene, jobs: int, ticks: int, solids: Solids) -> None:
+        self._scene, self._jobs, self._solids = scene, jobs, solids
         self._forces = {name: Host(plugin, name, str(scene.path or "")) for name, plugin in scene.forces.items()}
         self._horizon = max((spec.trail.future for spec in scene.spec.object if spec.trail), default=0)
         runs = 2 if self._horizon else 1
@@ -38,6 +44,8 @@ class Physics:
             scene.spec.gravity, masses.first_bodies(scene), runs * ticks + self._horizon
         )
         self._core = gravity.Gravity(scene.spec.gravity, scene.spec.time.step, engine=self._engine, jobs=jobs)
+        self._balls = Balls(scene.spec.gravity, scene.spec.time.step, solids)
+        self._watched_ticks = _WATCHED_TICKS if scene.spec.gravity.solids is None and solids.specs else 0
         self._foreseen: deque[_Foreseen] = deque()
         self._frontier: tuple[Bodies, Any] | None = None
 
@@ -47,7 +55,7 @@ class Physics:
     def advance(self, draft: Draft, command: Input, ticks: int) -> None:
         tick = draft.before.tick
         for name, host in self._forces.items():
-            world, slot = World(self._scene, draft.before.entities, tick), (name, DEFAULT_MODE)
+            world, slot = World(self._scene, draft.before.entities, tick, solids=self._solids), (name, DEFAULT_MODE)
             draft.plugin_states[slot] = host.call("step", draft.plugin_states[slot], tick, host.bind(command), world)
         if draft.controls.paused or not len(draft.bodies.ids):
             return
@@ -61,6 +69,39 @@ class Physics:
             raise SimulationError(
                 problem, file=self._scene.path, place=f"tick {tick + error.tick}", remedy=remedy
             ) from None
+
+    def collide(self, draft: Draft, start: Bodies, ticks: int) -> None:
+        """Once gravity has moved the masses from `start`, and the solids have moved too."""
+        if start is draft.bodies or not (self._scene.spec.gravity.solids or self._watched_ticks > 0):
+            return
+        before, after = draft.before.entities, draft.place(draft.before.tick + ticks)
+        if not self._scene.spec.gravity.solids:
+            self._watch(draft, start, after, ticks)
+            return
+        bodies, hits = self._balls.meet(start, draft.bodies, before, after)
+        names = draft.names_of(np.array([id for _, id in hits], np.int64))
+        for (solid, _), name in zip(hits, names, strict=True):
+            draft.log("merge" if self._scene.spec.gravity.contact == "merge" else "hit", solid, name)
+        if bodies is not draft.bodies:
+            draft.adopt(bodies, None, len(bodies.ids) < len(draft.bodies.ids))
+
+    def _watch(self, draft: Draft, start: Bodies, after: Mapping[str, Entity], ticks: int) -> None:
+        """This only warns. A span of ticks that comes near a solid is taken again, one tick at a time."""
+        if not self._balls.may_meet(start, draft.bodies, after, ticks * self._scene.spec.time.step):
+            return
+        for tick in range(min(ticks, self._watched_ticks)):
+            self._watched_ticks -= 1
+            try:
+                end = draft.bodies if ticks == 1 else self._run(draft, start, None, draft.before.tick + tick, 1).bodies
+                hits = self._balls.meet(start, end, after, after).hits
+            except (gravity.Diverged, InputError):
+                return
+            if hits:
+                self._watched_ticks, (name,) = 0, draft.names_of(np.array([hits[0][1]]))
+                remedy = "Set gravity.solids = true to make them meet, or false if that is meant."
+                warn(f"{self._scene.name}: {name} passes through {hits[0][0]}. {remedy}")
+                return
+            start = end
 
     def energy(self, state: State) -> float:
         energy = gravity.energy(self._scene.spec.gravity, state.bodies, engine=self._engine, jobs=self._jobs)
@@ -84,7 +125,8 @@ class Physics:
         limits.PREDICTED_POINTS.check(len(reach) * self._horizon, file=self._scene.path, place=f"tick {state.tick}")
         ids = [entity.id for entity in reach]
         now = _foresee(state.bodies, state.memory, ids)
-        while self._foreseen and (self._forces or self._foreseen[0].fingerprint != now.fingerprint):
+        is_unsure = self._forces or (self._scene.spec.gravity.solids and self._solids.moving(state.entities))
+        while self._foreseen and (is_unsure or self._foreseen[0].fingerprint != now.fingerprint):
             self._foreseen.popleft()
         if not self._foreseen:
             self._foreseen.append(now)
@@ -96,7 +138,10 @@ class Physics:
             except gravity.Diverged:
                 self._frontier = None
             else:
-                self._frontier = progress.bodies, progress.memory
+                bodies = progress.bodies
+                if self._scene.spec.gravity.solids:  # as they stand now
+                    bodies = self._balls.meet(self._frontier[0], bodies, state.entities, state.entities).bodies
+                self._frontier = bodies, progress.memory if bodies is progress.bodies else None
                 self._foreseen.append(_foresee(*self._frontier, ids))
         return {
             entity.name: np.array(
@@ -108,7 +153,7 @@ class Physics:
     def _run(self, draft: Draft, bodies: Bodies, memory: Any, tick: int, ticks: int) -> gravity.Progress:
         if not self._forces:
             return self._core.advance(bodies, ticks, memory=memory)
-        names, world = draft.names_of(bodies.ids), World(self._scene, draft.before.entities, tick)
+        names, world = draft.names_of(bodies.ids), World(self._scene, draft.before.entities, tick, solids=self._solids)
 
         def extra(position: F64, velocity: F64, seconds: float) -> F64:
             view = Masses(names, *map(_read_only, (bodies.mass, position, velocity)))

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -48,20 +48,25 @@ class Placement(Mapping[str, Entity]):
         before: Mapping[str, Entity],
         tick: int,
         earlier_try: "Placement | None" = None,
+        still: Set[str] = frozenset(),
     ) -> None:
-        """`before` gives the massless their velocity."""
+        """`before` gives the massless their velocity. What is `still` has no seat, and stays as it was."""
+        self._still = still
         self._scene, self._seats, self._before, self._tick = scene, dict(seats), before, tick
         self._tried = earlier_try._placed if earlier_try else {}
         self._placed: dict[str, Entity] = {}
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._seats)
+        yield from (name for name in self._before if name in self._still or name in self._seats)
+        yield from (name for name in self._seats if name not in self._before)
 
     def __len__(self) -> int:
-        return len(self._seats)
+        return len(self._seats) + len(self._still)
 
     def __getitem__(self, name: str) -> Entity:
-        if name not in self._placed:
+        if name in self._still:
+            self._placed[name] = self._before[name]
+        elif name not in self._placed:
             seat, old = self._seats[name], self._before.get(name)
             spec = self._scene.entity_specs[seat.object_id]
             parent = self[spec.parent] if spec.parent else None
@@ -73,6 +78,21 @@ class Placement(Mapping[str, Entity]):
             else:
                 self._placed[name] = _place(self._scene, name, seat, parent, old, self._tick)
         return self._placed[name]
+
+
+def still_objects(scene: Scene) -> frozenset[str]:
+    """Those that nothing can move or remove. A tick then costs nothing for them."""
+    addressed = {event.subject for event in scene.events}
+    parents = {
+        spec.name: spec.parent
+        for spec in scene.spec.object
+        if not (spec.controller or spec.animate or spec.spawn or spec.trail or spec.name in addressed)
+        and (spec.mass, spec.clip, spec.joint) == (None, None, None)
+        and not any(spec.velocity)
+    }
+    while loose := {name for name, parent in parents.items() if parent and parent not in parents}:
+        parents = {name: parent for name, parent in parents.items() if name not in loose}
+    return frozenset(parents)
 
 
 def _still_holds(known: Mapping[str, Entity], name: str, seat: Seat, parent: Entity | None) -> bool:

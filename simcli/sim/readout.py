@@ -1,11 +1,13 @@
 """A state as named fields of named entities: what goldens digest and what `dump` writes."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from simcli.base.arrays import F64
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
-from simcli.model.state import State
+from simcli.model.state import Entity, State
 from simcli.sim.hosting import flatten
 
 POSE_FIELDS = ("x", "y", "z", "vx", "vy", "vz", "heading", "pitch", "roll")
@@ -13,12 +15,17 @@ POSE_FIELDS = ("x", "y", "z", "vx", "vy", "vz", "heading", "pitch", "roll")
 
 def entity_fields(scene: Scene, state: State) -> dict[str, dict[str, float]]:
     """The camera, objects and spawned copies with their controllers' state, then the forces that have state."""
+    return fields_of(scene, state, state.entities)
+
+
+def fields_of(scene: Scene, state: State, entities: Mapping[str, Entity]) -> dict[str, dict[str, float]]:
+    """The same for some of the state's entities."""
     fields = {
         name: dict(zip(POSE_FIELDS, [value + 0.0 for value in (*e.position, *e.velocity, *e.angles)], strict=True))
-        for name, e in state.entities.items()
+        for name, e in entities.items()
     }
-    fields[CAMERA]["zoom"] = state.zoom
-    for name, entity in state.entities.items():
+    fields.get(CAMERA, {})["zoom"] = state.zoom
+    for name, entity in entities.items():
         if entity.playback:
             fields[name].update(
                 clip=-1.0 if entity.pose.clip is None else float(entity.pose.clip), clip_time=entity.pose.time

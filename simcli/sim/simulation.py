@@ -14,11 +14,13 @@ from simcli.model.scene import Scene
 from simcli.model.spec.entities import CAMERA
 from simcli.model.state import Happening, Motion, Snapshot, State
 from simcli.sim import masses
+from simcli.sim.collision.solids import Solids
+from simcli.sim.collision.triggers import crossings
 from simcli.sim.commands import Commands
-from simcli.sim.draft import Draft
+from simcli.sim.draft import Draft, Roll
 from simcli.sim.input import Timeline, first_controls
 from simcli.sim.physics import Physics
-from simcli.sim.placing import Seat
+from simcli.sim.placing import Seat, still_objects
 from simcli.sim.steering import Steering
 
 Poses = Mapping[str, Mapping[str, Any]]
@@ -29,8 +31,13 @@ class Simulation:
     """Steps a scene. It keeps no state of the world, so any `State` can be advanced, any number of times."""
 
     @quietly
-    def __init__(self, scene: Scene, *, jobs: int = 1, ticks: int | None = None, trails: bool = True) -> None:
-        """`ticks` is how long the run is expected to be, which only chooses the faster way to the same bits."""
+    def __init__(
+        self, scene: Scene, *, jobs: int = 1, ticks: int | None = None, trails: bool = True, posed: bool = False
+    ) -> None:
+        """`ticks` is how long the run is expected to be, which only chooses the faster way to the same bits.
+
+        `posed` says that `follow` will be given poses, so that any object may move.
+        """
         if scene.engine:
             remedy = "Use simcli.check_scene or simcli.trajectory, or the command line."
             raise InputError(
@@ -38,11 +45,17 @@ class Simulation:
             )
         self.scene = scene
         self._timeline = Timeline(scene.events)
-        self._steering = Steering(scene)
-        self._physics = Physics(scene, jobs, scene.spec.time.last_tick if ticks is None else ticks)
+        self._roll = Roll(scene, frozenset() if posed else still_objects(scene))
+        solids = Solids(scene, self._roll.still)
+        self._triggers = [spec.name for spec in scene.spec.object if spec.trigger]
+        self._steering = Steering(scene, solids)
+        self._physics = Physics(scene, jobs, scene.spec.time.last_tick if ticks is None else ticks, solids)
         self._trails = trails and any(spec.trail for spec in scene.spec.object)
         self._watches_every_tick = bool(
-            scene.forces or self._trails or any(s.face_velocity or s.spawn for s in scene.spec.object)
+            scene.forces
+            or self._trails
+            or scene.spec.gravity.solids
+            or any(s.face_velocity or s.spawn or s.trigger for s in scene.spec.object)
         )
 
     def start(self) -> State:
@@ -119,16 +132,18 @@ class Simulation:
         return span if span > 1 and self._steering.can_coast(state) else 1
 
     def _step(self, state: State, ticks: int, poses: Poses) -> State:
-        """Events first, then the objects' controllers, then gravity, and last the camera."""
-        draft, steering, tick = Draft(self.scene, state), self._steering, state.tick + ticks
+        """Events first, then the objects' controllers, then gravity and the solids, and last the camera."""
+        draft, steering, tick = Draft(self.scene, state, self._roll), self._steering, state.tick + ticks
         draft.expire()
         commands = Commands(draft, self._timeline.at(state.tick), steering.mouse_takers)
         for spec in steering.objects:
             share = commands.share_of(spec.name) if spec.select_key else commands.whole
             steering.steer(draft, spec.name, state.entities, share, ticks)
+        masses_before = draft.bodies
         self._physics.advance(draft, commands.whole, ticks)
         draft.drift((name for name in draft.seats if name != CAMERA), ticks)
-        if (parent := self.scene.spec.camera.parent) and parent not in draft.seats:
+        self._physics.collide(draft, masses_before, ticks)
+        if (parent := self.scene.spec.camera.parent) and parent not in draft.seats and parent not in draft.still:
             problem = f"the camera's parent {parent!r} is gone"
             raise SimulationError(problem, file=self.scene.path, place=f"tick {tick}", remedy="Use `chase` instead.")
         _pose(draft, poses)
@@ -138,7 +153,11 @@ class Simulation:
         steering.steer(draft, CAMERA, entities, commands.share_of(CAMERA), ticks)
         draft.drift([CAMERA], ticks)
         _pose(draft, poses)
-        return self._with_trails(draft.finish(tick, entities))
+        after = draft.finish(tick, entities)
+        if self._triggers:
+            crossed = crossings(self.scene, self._triggers, list(draft.seats), state, after)
+            after = dataclasses.replace(after, happenings=(*after.happenings, *crossed))
+        return self._with_trails(after)
 
     def _with_trails(self, state: State) -> State:
         if not self._trails:

@@ -13,21 +13,21 @@ from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
 from simcli.model.state import Entity, Motion, State
 from simcli.sim import masses
 from simcli.sim.coasting import Coaster
+from simcli.sim.collision.solids import Solids
 from simcli.sim.controllers.looking import MouseOptions
 from simcli.sim.draft import Draft
 from simcli.sim.hosting import Host, Saved
 from simcli.sim.input import Input
 from simcli.sim.playing import Player
 from simcli.sim.plugins import Actor
-from simcli.sim.surface import Surfaces
 from simcli.sim.world import World
 
 
 class Steering:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, solids: Solids) -> None:
         self._scene = scene
         self._hosts = {slot: Host(plugin, slot[0], str(scene.path or "")) for slot, plugin in scene.controllers.items()}
-        self._surfaces = Surfaces()
+        self._solids = solids
         self.objects = [spec for spec in scene.spec.object if (spec.name, DEFAULT_MODE) in self._hosts]
         self.mouse_takers = {
             name
@@ -40,7 +40,7 @@ class Steering:
 
     def can_coast(self, state: State) -> bool:
         """Whether every controller at work can take many ticks at once. A user's never can, whatever it extends."""
-        world = World(self._scene, state.entities, state.tick)
+        world = World(self._scene, state.entities, state.tick, solids=self._solids)
         for (name, mode), host in self._hosts.items():
             entity = state.entities.get(name)
             if entity is None or (name == CAMERA and mode != state.controls.camera_mode):
@@ -64,7 +64,7 @@ class Steering:
         playback = seat.playback or (player.first(seat.born) if player else None)
         if player:
             player.show(me, playback, tick)
-        world, saved = World(self._scene, entities, tick, name, self._surfaces), draft.plugin_states[slot]
+        world, saved = World(self._scene, entities, tick, name, self._solids), draft.plugin_states[slot]
         if command is None:
             saved = host.call("start", host.first_state, tick, me, world)
         elif ticks == 1:
@@ -72,6 +72,8 @@ class Steering:
         else:
             saved = host.call("coast", saved, tick, me, host.bind(command), world, ticks)
         draft.plugin_states[slot] = saved
+        for floor in world.landings:
+            draft.log("land", name, floor)
         with host.guard(tick + ticks - 1):
             angles = (maths.wrap_degrees(me.heading), float(me.pitch), float(me.roll))
             position, velocity = _vector(me.position, "position"), _vector(me.velocity, "velocity")

@@ -85,15 +85,3 @@ class Surface:
         (a, _, b, origin_x), _, (c, _, d, origin_z) = self._rows
         x, z, area = x - origin_x, z - origin_z, a * d - b * c
         return (d * x - b * z) / area, (a * z - c * x) / area
-
-
-class Surfaces:
-    """Keeps each ground's last surface, and so what has been worked out about it, for as long as it stays put."""
-
-    def __init__(self) -> None:
-        self._last: dict[Ground, Surface] = {}
-
-    def of(self, ground: Ground, transform: F64) -> Surface:
-        if (surface := self._last.get(ground)) is None or surface.transform is not transform:
-            surface = self._last[ground] = Surface(ground, transform)
-        return surface

@@ -1,6 +1,7 @@
 """What controllers and forces may ask about the world."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
 
 import numpy as np
@@ -10,26 +11,31 @@ from simcli.base.arrays import F64
 from simcli.base.errors import SimulationError, suggest
 from simcli.model.scene import Scene
 from simcli.model.state import Entity
-from simcli.sim import solids
-from simcli.sim.solids import Hit
-from simcli.sim.surface import Surface, Surfaces
+from simcli.sim.collision import cylinder
+from simcli.sim.collision.cylinder import Cylinder, Hit
+from simcli.sim.collision.solids import Solid, Solids, faces_near
+from simcli.sim.surface import Surface
 
-_SOLID_SHAPES = ("cube", "plane", "terrain", "blocks")
+_BOXES = ("cube", "plane", "blocks")
+_ALWAYS_TRUE = ("cylinder", "capsule", "cone")
+"""The first release had no such shapes, so no golden has them as boxes."""
 
 
 class World:
     """Objects and forces see the world as it was at `tick`. The camera moves last, and sees the objects moved."""
 
     def __init__(
-        self, scene: Scene, entities: Mapping[str, Entity], tick: int, asker: str = "", surfaces: Surfaces | None = None
+        self, scene: Scene, entities: Mapping[str, Entity], tick: int, asker: str = "", solids: Solids | None = None
     ) -> None:
         self.scene = scene
         self.tick = tick
         self.time = scene.spec.time.seconds(tick)
         self.dt = scene.spec.time.step
         self.entities: Mapping[str, Entity] = MappingProxyType(entities)
-        self._asker = asker
-        self._surfaces = surfaces or Surfaces()
+        self.asker = asker
+        self.solids = solids or Solids(scene)
+        self.landings: list[str] = []
+        """What the asker has landed on in this step."""
 
     def entity(self, name: str) -> Entity | None:
         """None once it is gone. A template's name gives its newest copy."""
@@ -51,46 +57,66 @@ class World:
 
     def sweep(self, feet: ArrayLike, move: ArrayLike, radius: float, height: float) -> Hit | None:
         """Where an upright cylinder first meets a solid object other than terrain, if it does."""
+        return self.cast(feet, move, radius, height, true_shapes=bool(self.scene.spec.gravity.solids))
+
+    def cast(
+        self,
+        feet: ArrayLike,
+        move: ArrayLike,
+        radius: float,
+        height: float,
+        *,
+        true_shapes: bool,
+        counts: Callable[[Solid], bool] = lambda _: True,
+    ) -> Hit | None:
+        """Without `true_shapes`, a model or a sphere is the box around it."""
         centre, shift = np.asarray(feet, np.float64) + np.array([0.0, height / 2, 0.0]), np.asarray(move, np.float64)
-        hits = [
-            solids.sweep(shape, entity.transform, centre, shift, radius, height / 2)
-            for entity in self._solids()
-            if (shape := self.scene.shapes[self.scene.names[entity.object_id]]).ground is None
-            or shape.ground.kind == "blocks"
-        ]
-        return min(filter(None, hits), key=lambda hit: hit.fraction, default=None)
+        body, middle = Cylinder(centre, shift, radius, height / 2), (centre + shift / 2)[None]
+        # A box grows by the cylinder along each of its own axes, so its corners reach that much further.
+        reach = np.abs(shift / 2)[None] + 2 * math.sqrt(radius * radius + height * height / 4)
+        hits = []
+        for solid in sorted(
+            self.solids.near(self.entities, middle - reach, middle + reach)[1], key=lambda s: s.entity.id
+        ):
+            if solid.spec.shape == "terrain" or self._is_carried(solid.entity) or not counts(solid):
+                continue
+            if solid.spec.shape in _ALWAYS_TRUE or (true_shapes and solid.spec.shape not in _BOXES):
+                tight, first = (
+                    np.abs(shift / 2)[None] + np.array([radius, height / 2, radius]) * 1.01,
+                    np.zeros(1, np.int64),
+                )
+                hit = cylinder.sweep_triangles(
+                    faces_near(first, first, [solid], middle, tight, round=False).corners, body
+                )
+            else:
+                hit = solid.slabs and cylinder.sweep_box(solid.shape, solid.slabs, body)
+            hits += [Hit(hit.fraction, hit.normal, solid.entity.name)] if hit else []
+        return min(hits, key=lambda hit: hit.fraction, default=None)
 
     def surface(self, name: str) -> Surface:
-        entity, shape = self.entities.get(name), self.scene.shapes.get(name)
-        if entity is None or shape is None or shape.ground is None:
+        entity = self.entities.get(name)
+        if entity is None or name not in self.scene.shapes or (surface := self.solids.solid(entity).surface) is None:
             raise SimulationError(
                 f"{name!r} is not a terrain or a block field", remedy="Name one that is in the world."
             )
-        if not (surface := self._surfaces.of(shape.ground, entity.transform)).is_upright:
+        if not surface.is_upright:
             raise SimulationError(f"{name!r} is tilted or flattened", remedy="Ground may only be turned by `heading`.")
         return surface
 
     def surfaces(self) -> list[Surface]:
         """Every solid, upright terrain and block field."""
-        shapes = ((self.scene.shapes[self.scene.names[entity.object_id]], entity) for entity in self._solids())
-        found = (self._surfaces.of(shape.ground, entity.transform) for shape, entity in shapes if shape.ground)
-        return [surface for surface in found if surface.is_upright]
+        return list(self.named_surfaces().values())
+
+    def named_surfaces(self) -> dict[str, Surface]:
+        grounds = (solid for solid in self.solids.grounds(self.entities) if not self._is_carried(solid.entity))
+        return {solid.entity.name: solid.surface for solid in grounds if solid.surface and solid.surface.is_upright}
 
     def _ground(self, x: float, z: float, name: str | None) -> tuple[float, F64] | None:
-        samples = (
-            surface.sample(float(x), float(z)) for surface in ([self.surface(name)] if name else self.surfaces())
-        )
+        surfaces = [self.surface(name)] if name else self.surfaces()
+        samples = (surface.sample(float(x), float(z)) for surface in surfaces)
         return max(filter(None, samples), key=lambda sample: sample[0], default=None)
-
-    def _solids(self) -> Iterator[Entity]:
-        for entity in self.entities.values():
-            if entity.object_id:
-                spec = self.scene.spec.object[entity.object_id - 1]
-                is_solid = spec.shape in _SOLID_SHAPES if spec.solid is None else spec.solid
-                if is_solid and spec.name in self.scene.shapes and not self._is_carried(entity):
-                    yield entity
 
     def _is_carried(self, entity: Entity) -> bool:
         """Whether it is the asker, or moves with it."""
         parent = self.scene.entity_specs[entity.object_id].parent
-        return entity.name == self._asker or (parent is not None and self._is_carried(self.entities[parent]))
+        return entity.name == self.asker or (parent is not None and self._is_carried(self.entities[parent]))

@@ -9,10 +9,11 @@ from typing import Any, Protocol
 from simcli.base.errors import InputError, suggest
 from simcli.harness.record.digests import Table, Values
 from simcli.harness.record.verdict import Cause
-from simcli.harness.wording import number_pair, shown_value, value_pair
+from simcli.harness.wording import count_of, number_pair, shown_value, value_pair
 from simcli.maths import wrap_degrees
 from simcli.model.spec.checks import Bounds, ExpectSpec
 from simcli.model.spec.document import TimeSpec
+from simcli.model.state import Happening
 
 _ANGLES = ("heading", "pitch", "roll")
 
@@ -46,8 +47,9 @@ class Watch:
         self._expected = [
             (next(t for t in (spec.tick, spec.by_tick, time.last_tick) if t is not None), spec) for spec in specs
         ]
-        self._waiting = {number for number, spec in enumerate(specs) if spec.by_tick is not None}
+        self._waiting = {number for number, spec in enumerate(specs) if spec.by_tick is not None and spec.states_values}
         """Those that must hold at some tick, and have not yet."""
+        self._events = {number: 0 for number, spec in enumerate(specs) if spec.event}
         self._nan: list[Unmet] = []
         self.last_tick = max((tick for tick, _ in self._expected), default=0)
         self.looks = frozenset(tick for tick, spec in self._expected if spec.visible is not None)
@@ -82,6 +84,15 @@ class Watch:
             if values and _wanted(spec).keys() <= values.keys() and not any(self._misses("", tick, spec, values)):
                 self._waiting.remove(number)
 
+    def hear(self, happenings: Sequence[Happening]) -> None:
+        for number in self._events if happenings else ():
+            last, spec = self._expected[number]
+            for each in (
+                each for each in happenings if each.kind == spec.event and (spec.tick or 0) <= each.tick <= last
+            ):
+                pairs = ((each.name, each.other), (each.other, each.name))
+                self._events[number] += any(a == spec.object and spec.other in (None, b) for a, b in pairs)
+
     def refuse_nan(self, tick: int, table: Table) -> None:
         """NaN is never right, so no golden may hold it."""
         for name, values in () if self._nan else table.items():
@@ -96,6 +107,20 @@ class Watch:
                 misses = self._misses(f"expect.{number}", tick, spec, moment.values(name))
                 misses = misses if spec.by_tick is None else (f"never by tick {tick}: {text}" for text in misses)
                 unmet += [Unmet("simulation", tick, name, text) for text in misses]
+            if spec.event and (
+                self._events[number] != spec.count if spec.count is not None else not self._events[number]
+            ):
+                what = count_of(self._events[number], f"{spec.event!r} event")
+                what += f" with {spec.other}" if spec.other else ""
+                text = f"{name} has {what} {'by' if spec.tick is None else 'at'} tick {tick}"
+                unmet.append(
+                    Unmet(
+                        "simulation",
+                        tick,
+                        name,
+                        f"{text}, expected {'one or more' if spec.count is None else spec.count}",
+                    )
+                )
             if spec.energy_drift is not None and drift > spec.energy_drift:
                 found, bound = number_pair(drift, spec.energy_drift)
                 text = f"the energy has drifted by {found} at tick {when}, expected at most {bound}"

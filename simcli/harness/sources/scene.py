@@ -95,6 +95,7 @@ class SceneSource:
 
     def _see(self, simulation: Simulation, state: State) -> None:
         self._last = _Moment(self, simulation, state)
+        self._watch.hear(state.happenings)
         self._watch.see(state.tick, self._last)
 
     def _new_watch(self) -> Watch:
@@ -167,6 +168,11 @@ def _check_expected_names(scene: Scene) -> None:
             known = [*scene.names[: len(scene.entity_specs)], *scene.forces]
             known += [member for bodies in scene.body_sets for member in bodies.names]
             known += [name for item in scene.spec.object if item.spawn and name.startswith(f"{item.name}.")]
+        if spec.other and spec.other not in known and spec.other.rpartition(".")[0] not in known:
+            problem, remedy = f"there is no entity {spec.other!r}", known[:10_000]
+            raise InputError(
+                problem, file=scene.path, place=f"expect.{number}.other", remedy=suggest(spec.other, remedy)
+            )
         if name not in known:
             problem, remedy = f"there is no {'entity' if spec.visible is None else 'object'} {name!r}", known[:10_000]
             raise InputError(problem, file=scene.path, place=f"expect.{number}.object", remedy=suggest(name, remedy))

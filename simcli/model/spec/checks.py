@@ -7,6 +7,7 @@ from simcli.base.arrays import Vec3
 from simcli.model.options import option
 
 Tolerance = float | dict[str, float | dict[str, float]]
+HappeningKind = Literal["spawn", "hit", "merge", "remove", "land", "enter", "leave"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +77,9 @@ class ExpectSpec:
     )
     within: float = option(1e-6, "How far off each of these numbers may be.", minimum=0)
     visible: bool | None = option(None, "Whether any pixel of it must show, or none may.")
+    event: HappeningKind | None = option(None, "What must happen to it: at `tick`, or else by `by_tick` or the end.")
+    other: str | None = option(None, "The other party of the event, such as the floor or the trigger.")
+    count: int | None = option(None, "How often the event must happen. By default at least once.", minimum=0)
     energy_drift: float | None = option(
         None, "The most that the total energy may stray up to that tick, as a share of its start.", minimum=0
     )
@@ -86,13 +90,15 @@ class ExpectSpec:
 
     def problem(self) -> str | None:
         """Why these keys make no sense together, if they do not. The loader reports it with the file and line."""
-        about_an_object = self.states_values or self.visible is not None
+        about_an_object = self.states_values or self.visible is not None or self.event is not None
+        if self.event is None and (self.other, self.count) != (None, None):
+            return "other and count go with an event"
         if not about_an_object and self.energy_drift is None:
-            return "nothing is expected: give position, velocity, fields, visible or energy_drift"
+            return "nothing is expected: give position, velocity, fields, visible, event or energy_drift"
         if about_an_object and self.object is None:
             return "'object' is missing"
         if not about_an_object and self.object is not None:
             return "energy_drift is about the whole scene, so it takes no 'object'"
         if self.by_tick is not None and (self.tick, self.visible, self.energy_drift) != (None, None, None):
-            return "by_tick goes with position, velocity and fields, and not with tick, visible or energy_drift"
+            return "by_tick goes with position, velocity, fields and event, and not with tick, visible or energy_drift"
         return None

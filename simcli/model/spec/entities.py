@@ -21,6 +21,9 @@ Property = Literal[
     "rotation", "rotation_x", "rotation_y", "rotation_z", "scale", "color", "opacity",
 ]  # fmt: skip
 
+ShapeName = Literal["cube", "sphere", "cylinder", "capsule", "cone", "plane", "disc", "lines", "terrain", "blocks"]
+
+_SOLID_SHAPES = ("cube", "cylinder", "capsule", "cone", "plane", "terrain", "blocks")
 _ORIGIN = (0.0, 0.0, 0.0)
 
 
@@ -121,7 +124,7 @@ class _Named:
 class ObjectSpec(EntitySpec, _Named):
     """A thing in the world. With neither `shape` nor `model` it is not drawn, but can be a mass or a parent."""
 
-    shape: Literal["cube", "sphere", "plane", "disc", "lines", "terrain", "blocks"] | None = option(None, "Its form.")
+    shape: ShapeName | None = option(None, "Its form.")
     model: Path | None = option(None, "An OBJ, glTF, GLB, STL or PLY file.")
     import_: ImportOptions = option(ImportOptions(), "Mends the model's axes, winding and units.")
     clip: int | str | None = option(None, "The animation of its model to play, by name or index.")
@@ -149,7 +152,7 @@ class ObjectSpec(EntitySpec, _Named):
     trail: TrailSpec | None = option(None, "Draws its past and predicted path.")
     flare: FlareSpec | None = option(None, "Gives it a lens flare.")
 
-    segments: int = option(48, "`sphere`: faces around the equator.", minimum=3)
+    segments: int = option(48, "`sphere`, `cylinder`, `capsule`, `cone`: faces around it.", minimum=3)
     rim: float = option(0.08, "`disc`: the share of its radius that fades out.", above=0, maximum=1)
     points: tuple[Vec3, ...] = option((), "`lines`: the points to join.")
     heightmap: Path | None = option(None, "`terrain`, `blocks`: an 8- or 16-bit image, or a CSV grid.")
@@ -166,9 +169,18 @@ class ObjectSpec(EntitySpec, _Named):
     fixed: bool = option(False, "A fixed mass pulls but never moves.")
     radius: float | None = option(None, "For contact between masses. By default half its longest side.", minimum=0)
     face_velocity: bool = option(False, "Turn it to point the way it moves.")
-    solid: bool | None = option(None, "Whether it stops a walker. By default cubes, planes, terrain and blocks do.")
+    solid: bool | None = option(
+        None, "Whether it stands in the way. By default all but spheres, discs, lines and models."
+    )
+    restitution: float | None = option(None, "Of a ball's bounce off it; the scene's by default.", minimum=0, maximum=1)
+    friction: float = option(0.0, "Coulomb's coefficient, for a ball that slides on it.", minimum=0)
+    trigger: bool = option(False, "Makes it a volume that logs who enters and leaves: its sphere, or else its box.")
     select_key: Key | None = option(None, "Hands the keys to its controller. Backquote hands them back to the camera.")
     spawn: SpawnSpec | None = option(None, "Makes it a template for projectiles.")
+
+    @property
+    def is_solid(self) -> bool:
+        return self.shape in _SOLID_SHAPES and not self.trigger if self.solid is None else self.solid
 
 
 @dataclass(frozen=True, kw_only=True)

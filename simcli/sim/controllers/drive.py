@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from simcli import maths
+from simcli.base.arrays import Vec2
+from simcli.base.errors import warn
 from simcli.model.options import option
 from simcli.model.values import EntityName
 from simcli.sim.coasting import Coaster
@@ -25,10 +27,15 @@ class Drive(Coaster):
         turn_left: float = option(5.73, "Degrees a second.")
         turn_right: float = option(11.46, "Degrees a second.")
         margin: float = option(0.0, "How far it keeps from the terrain's edge.", minimum=0)
+        collide: bool | None = option(None, "Whether solids stop it. Left out, driving through one warns.")
+        radius: float | None = option(None, "Of its body, for `collide`. By default half its longer side.", above=0)
 
     options: Options
     in_world_space = True
     actions = {"forward": "W", "back": "S", "left": "A", "right": "D"}
+
+    _unwatched = 5000
+    """Ticks left in which to notice that it drives through a solid. This only decides a warning."""
 
     def start(self, me: Actor, world: World) -> None:
         self.step(me, Input(bindings=dict.fromkeys(self.actions, ())), world)
@@ -38,7 +45,9 @@ class Drive(Coaster):
 
     def can_coast(self, world: World) -> bool:
         """Over a hole in a block field it keeps its last height, so there every tick counts."""
-        return all(kind == "terrain" and _stands_still(name, world) for name, kind in _grounds(world).items())
+        return not self.options.collide and all(
+            kind == "terrain" and _stands_still(name, world) for name, kind in _grounds(world).items()
+        )
 
     def coast(self, me: Actor, input: Input, world: World, ticks: int) -> None:
         options = self.options
@@ -55,11 +64,34 @@ class Drive(Coaster):
             x, z = x + sine * stride, z + cosine * stride
             if surface:
                 x, z = surface.hold_inside(x, z, options.margin)
+            if (x, z) != before and (options.collide or (options.collide is None and self._unwatched > 0)):
+                x, z = self._stopped(before, (x, z), y, surface, ground, world)
             if not turn and (x, z) == before:
                 break
         me.position = np.array([x, y, z])
         if surface:
             self._stand(me, surface)
+
+    def _stopped(
+        self, start: Vec2, end: Vec2, y: float, surface: Surface | None, ground: str | None, world: World
+    ) -> Vec2:
+        """Its body is an upright cylinder, which clears what is lower than a fifth of its height."""
+        shape, entity = world.scene.shapes.get(world.asker), world.entities[world.asker]
+        low, high = (
+            shape.bounds * maths.length(entity.transform[:, :3].T) if shape else np.array([[-0.5] * 3, [0.5] * 3])
+        )
+        radius, height = self.options.radius or max(high[0] - low[0], high[2] - low[2]) / 2, max(high[1], 1e-3)
+        under = surface.sample(*start) if surface else None
+        feet = (start[0], (under[0] if under else y) + height / 5, start[1])
+        move = (end[0] - start[0], 0.0, end[1] - start[1])
+        hit = world.cast(feet, move, radius, height * 0.8, true_shapes=True, counts=lambda s: s.entity.name != ground)
+        if hit and self.options.collide:
+            return start[0] + move[0] * hit.fraction, start[1] + move[2] * hit.fraction
+        self._unwatched = 0 if hit else self._unwatched - 1
+        if hit:
+            remedy = "Set its controller's collide = true to stop it, or false if that is meant."
+            warn(f"{world.scene.name}: {world.asker} drives through {hit.name}. {remedy}")
+        return end
 
     def _stand(self, me: Actor, surface: Surface) -> None:
         if (ground := surface.sample(*me.position[::2].tolist())) is None:
@@ -71,7 +103,7 @@ class Drive(Coaster):
 
 
 def _grounds(world: World) -> dict[str, str]:
-    return {name: shape.ground.kind for name, shape in world.scene.shapes.items() if shape.ground}
+    return {name: ground.kind for name, ground in world.scene.grounds.items()}
 
 
 def _stands_still(name: str, world: World) -> bool:

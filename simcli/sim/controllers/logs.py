@@ -15,6 +15,7 @@ from simcli.base.arrays import F64, I64
 from simcli.base.errors import InputError, suggest, warn
 from simcli.formats import poses
 from simcli.formats.table import Table, fold, read_table
+from simcli.maths.quaternions import from_matrices
 from simcli.model.options import REQUIRED, option
 from simcli.model.spec.document import TimeSpec
 
@@ -128,7 +129,7 @@ class Log:
         angles = read(_ANGLES) * convention.angle_signs
         quaternions = read(_QUATERNION) if "qw" in found else None
         if layout is poses.KITTI:
-            quaternions = _quaternions_of(self._matrices(read(layout.columns)))
+            quaternions = from_matrices(self._matrices(read(layout.columns)))
         if quaternions is not None:
             # An axis of rotation changes sign once more under a mirror.
             axis = quaternions[:, convention.axes] * convention.signs * (-1 if options.left_handed else 1)
@@ -315,17 +316,3 @@ def _body_matrix(axes: str, left_handed: bool) -> F64:
     if maths.determinant(matrix) != (-1 if left_handed else 1):
         raise ValueError(f"body_axes: {axes!r} are not the axes of a {'left' if left_handed else 'right'}-handed frame")
     return matrix
-
-
-def _quaternions_of(matrices: F64) -> F64:
-    """Not yet of unit length. Each row of 4 q qᵀ is a multiple of q, and the largest is the most precise."""
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrices.transpose(1, 2, 0)
-    outer = np.array(
-        [
-            [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
-            [xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx],
-            [xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy],
-            [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
-        ]
-    )
-    return outer[outer.diagonal().argmax(axis=-1), :, np.arange(len(matrices))]
