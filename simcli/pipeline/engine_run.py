@@ -36,6 +36,7 @@ class EngineRun(contextlib.ExitStack):
         drawn: Container[int] = (),
         finish: Callable[[int, Drawing], Any] = unchanged,
         environment: Mapping[str, str] | None = None,
+        make_job: Callable[..., Job] = Job,
     ) -> None:
         """`drawn` are the ticks to draw, and must hold 0 if any. `finish` runs where the picture was made."""
         super().__init__()
@@ -44,7 +45,7 @@ class EngineRun(contextlib.ExitStack):
         bindings = {name: (keys,) if isinstance(keys, str) else keys for name, keys in spec.input.bindings.items()}
         first_input = Input(first_controls(spec.render.size).cursor, bindings=bindings)
         size = None if spec.render.size == RenderSpec().size else spec.render.size
-        job = Job(scene.engine, spec.time.step, last_tick, scene.events, first_input, size, drawn, finish)
+        job = make_job(scene.engine, spec.time.step, last_tick, scene.events, first_input, size, drawn, finish)
         steps = (run_program if scene.engine.spec.command else run_class)(job, environment or {})
         self.enter_context(contextlib.closing(steps))
         first = next(steps)

@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import operator
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -64,18 +65,20 @@ class Input:
 
 
 class Timeline:
-    """A script's events by tick."""
+    """A script's events by tick. It keeps no copy, so the script may grow while it is played."""
 
     def __init__(self, events: Sequence[Event]) -> None:
         self._events = events
-        self._ticks = [event.tick for event in events]
 
     def at(self, tick: int) -> Sequence[Event]:
-        return self._events[bisect.bisect_left(self._ticks, tick) : bisect.bisect_right(self._ticks, tick)]
+        return self._events[self._index(tick) : self._index(tick + 1)]
 
     def next_from(self, tick: int) -> int | None:
-        index = bisect.bisect_left(self._ticks, tick)
-        return self._ticks[index] if index < len(self._ticks) else None
+        index = self._index(tick)
+        return self._events[index].tick if index < len(self._events) else None
+
+    def _index(self, tick: int) -> int:
+        return bisect.bisect_left(self._events, tick, key=operator.attrgetter("tick"))
 
 
 def first_controls(size: tuple[int, int]) -> Controls:
