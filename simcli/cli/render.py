@@ -35,7 +35,7 @@ def _size(_context: click.Context, _parameter: click.Parameter, text: str | None
 @click.option(
     "--fps", type=click.FloatRange(0.1, 1000), metavar="N", help="An animation's speed; real time by default."
 )
-@click.option("--depth", is_flag=True, help="Also write depth, as .npy and as 16-bit PNG.")
+@click.option("--depth", is_flag=True, help="Also write depth, as .npy and as 16-bit PNG, and cameras.json.")
 @click.option("--ids", is_flag=True, help="Also write object ids as 16-bit PNG, and ids.json.")
 @click.option("--redraw", is_flag=True, help="Also draw the frames that an earlier run has left up to date.")
 @options.shard_option

@@ -14,6 +14,7 @@ from simcli.formats.pixels import as_rgba, to_8_bits
 from simcli.model.drawlist import Frame
 
 PLANES = ("color", "depth", "ids", "names")
+_ONE_SIZE = "Keep one size for the whole run."
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +28,24 @@ class Drawing:
     names: Mapping[int, str]
 
 
+def planes_of(picture: Any) -> dict[str, Any]:
+    """Those of a `Frame`. Anything else is the colour alone."""
+    if isinstance(picture, Frame):
+        return {"color": picture.color, "depth": picture.depth, "ids": picture.ids}
+    return {"color": picture}
+
+
 class Canvas:
     """Checks the pictures of one run, which must all have one size."""
 
     def __init__(self, size: tuple[int, int] | None = None) -> None:
         self._size, self._whose = size, "render.size is"
+        self._remedy = "Leave out render.size." if size else _ONE_SIZE
 
     def read(self, drawn: Any) -> Drawing:
         """Takes a picture, a `Frame`, or a dict with any of `PLANES`."""
         if not isinstance(drawn, Mapping):
-            drawn = vars(drawn) if isinstance(drawn, Frame) else {"color": drawn}
+            drawn = planes_of(drawn)
         for key in drawn.keys() - set(PLANES):
             raise InputError(f"the picture has the unknown key {key!r}", remedy=suggest(str(key), PLANES))
         if (color := drawn.get("color")) is None:
@@ -50,7 +59,8 @@ class Canvas:
             self._size, self._whose = size, "the first was"
         if size != self._size:
             problem = f"the picture is {_shown(size)}, but {self._whose} {_shown(self._size)}"
-            raise InputError(problem, remedy="Keep one size for the whole run.")
+            raise InputError(problem, remedy=self._remedy)
+        self._remedy = _ONE_SIZE
         depth, ids = _plane(drawn, "depth", "fiu", size), _plane(drawn, "ids", "iub", size)
         with np.errstate(over="ignore"):
             depth = None if depth is None else np.ascontiguousarray(depth, np.float32)

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from simcli.base.arrays import F32, F64, I32, U8, Vec3, Vec4
+from simcli.base.arrays import F32, F64, I32, U8, Vec2, Vec3, Vec4
 from simcli.model.geometry import Instances, Material, Mesh, Shader
 
 Space = Literal["world", "view", "sky"]
@@ -25,6 +25,10 @@ class View:
     far: float
     half_height: float | None = None
     """Makes the view orthographic, with this many units from its centre to its top edge."""
+    stretch: float = 1.0
+    """In perspective, how much more it magnifies across than down: fx / fy."""
+    shift: Vec2 = (0.0, 0.0)
+    """In perspective, how far right of and below the picture's middle the gaze lies, in halves of its height."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,10 @@ class Frame:
     """(height, width) distance along the gaze to the nearest solid surface; infinite for sky and background."""
     ids: I32 | None = None
     """(height, width) id of the object seen; 0 for sky and background."""
+    intrinsics: F64 | None = None
+    """(3, 3) K, as in OpenCV. The renderer adds it and the pose to what a back end returns."""
+    camera_to_world: F64 | None = None
+    """(4, 4), from axes that point right, down and ahead."""
 
 
 class Backend(Protocol):

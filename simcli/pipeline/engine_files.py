@@ -15,13 +15,16 @@ if TYPE_CHECKING:
     from simcli.engines.drawing import Drawing
 
 
-def write_drawings(folder: Path, drawings: "Iterable[tuple[int, Drawing]]", depth: bool, ids: bool) -> None:
+def write_drawings(
+    folder: Path, drawings: "Iterable[tuple[int, Drawing]]", depth: bool, ids: bool, scene: Path | None
+) -> None:
     """Depth is in metres, and an engine has no near and far to fit it into a PNG. Nor do all ids fit into one."""
     names: dict[int, str] = {}
     for frame, drawing in drawings:
         for flag, asked, plane in (("depth", depth, drawing.depth), ("ids", ids, drawing.ids)):
             if asked and plane is None:
-                raise InputError(f"the engine gives no {flag}", place=f"frame {frame}", remedy=f"Leave out --{flag}.")
+                problem, remedy = f"the engine gives no {flag}", f"Leave out --{flag}."
+                raise InputError(problem, file=scene, place=f"frame {frame}", remedy=remedy)
         write_png(folder / f"frame_{frame:05d}.png", drawing.color, follow_links=False)
         if depth:
             _write_array(folder / f"depth_{frame:05d}.npy", drawing.depth)

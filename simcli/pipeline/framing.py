@@ -34,8 +34,7 @@ def framed(scene: Scene, given: Container[str]) -> Scene:
     radius = _MARGIN * max(float(maths.length(cloud - centre).max()) for cloud in clouds) or 1.0
     if not radius < 1e100:
         raise InputError("the scene is too large to frame", file=scene.path, remedy="Scale it down, or add a [camera].")
-    sine, cosine = maths.sin_cos_degrees(camera.fov / 2)
-    distance = radius * float(maths.length((1.0, cosine / sine)))
+    distance = radius * float(maths.length((1.0, _narrowest_focal(scene))))
     is_aimed = "heading" in given or "pitch" in given
     gaze = maths.orientation(*((camera.heading, camera.pitch) if is_aimed else (_HEADING, _PITCH)))[:, 2]
     fitted: dict[str, Any] = {"half_height": radius, "position": vec3(centre - gaze * distance)}
@@ -47,6 +46,20 @@ def framed(scene: Scene, given: Container[str]) -> Scene:
     fitted["far"] = max(distance, camera.near if "near" in given else distance) * 100
     fitted = {key: value for key, value in fitted.items() if key not in given}
     return dataclasses.replace(_with_camera(scene, **fitted), fitted=tuple(fitted))
+
+
+def _narrowest_focal(scene: Scene) -> float:
+    """1 / tan of the angle from the gaze to the picture's nearest edge."""
+    camera, size = scene.spec.camera, scene.spec.render.size
+    if not camera.is_calibrated:
+        sine, cosine = maths.sin_cos_degrees(camera.fov / 2)
+        return float(cosine / sine)
+    fx, fy, cx, cy = camera.pinhole(size)
+    across, down = (min(at + 0.5, side - 0.5 - at) for at, side in zip((cx, cy), size, strict=True))
+    if min(across, down) <= 0:
+        problem = "a camera whose cx or cy is outside the picture cannot frame the scene"
+        raise InputError(problem, file=scene.path, remedy="Give the camera a position, and frame = false.")
+    return max(fx / across, fy / down)
 
 
 def _with_camera(scene: Scene, **changes: Any) -> Scene:

@@ -14,6 +14,7 @@ from simcli.formats.png import write_png
 from simcli.model.drawlist import Frame
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot
+from simcli.pipeline.camera_file import noting_cameras
 from simcli.pipeline.engine_files import write_drawings, write_legend
 from simcli.pipeline.frame_files import FrameFiles
 from simcli.pipeline.renderers import open_renderers
@@ -68,17 +69,21 @@ def render(scene: Scene, order: Order, progress: Progress) -> Receipt:
         from simcli.formats import animation  # Pillow, which frames do without
     if form == "animation":
         animation.check_animation(output, size, len(frames))
-    frames = (order.shard or Shard()).pick(frames)
+    selected, frames = frames, (order.shard or Shard()).pick(frames)
+    # Every shard lists the cameras of all, so that it does not matter whose cameras.json is kept.
+    visited = selected if order.depth else frames
     with contextlib.ExitStack() as stack:
-        drawn = _draw_engine(stack, scene, order, frames) if scene.engine else None
+        drawn = _draw_engine(stack, scene, order, frames, visited) if scene.engine else None
         if isinstance(drawn, Drawings):
             pictures, kept, drawn_by = progress(drawn.each, len(frames), scene.name), 0, "its engine"
             if form == "frames":
-                write_drawings(output, pictures, order.depth, order.ids)
+                write_drawings(output, pictures, order.depth, order.ids, scene.path)
             colors: Iterator[U8] = (drawing.color for _, drawing in pictures)
         else:
-            last_tick = frames[-1] * time.ticks_per_frame if frames else 0
-            snapshots = drawn or Simulation(scene, jobs=order.jobs or core_count(), ticks=last_tick).snapshots(frames)
+            last_tick = visited[-1] * time.ticks_per_frame if visited else 0
+            snapshots = drawn or Simulation(scene, jobs=order.jobs or core_count(), ticks=last_tick).snapshots(visited)
+            if order.depth:
+                snapshots = stack.enter_context(noting_cameras(output, scene, size, snapshots, frames))
             snapshots, kept = progress(snapshots, len(frames), scene.name), 0
             open_renderer = stack.enter_context(open_renderers(order.scheduler))
             renderer = open_renderer(scene, order.backend, size=size, jobs=order.jobs, frames=len(frames))
@@ -105,13 +110,13 @@ class Drawings(NamedTuple):
 
 
 def _draw_engine(
-    stack: contextlib.ExitStack, scene: Scene, order: Order, frames: Sequence[int]
+    stack: contextlib.ExitStack, scene: Scene, order: Order, frames: Sequence[int], visited: Sequence[int]
 ) -> Drawings | Iterator[Snapshot]:
-    """The engine's own pictures of those frames or, if it has none, the scene in its poses."""
+    """The engine's own pictures of `frames` or, if it has none, the scene in its poses at all that are `visited`."""
     from simcli.pipeline.engine_run import EngineRun
 
     step = scene.spec.time.ticks_per_frame
-    ticks = {frame * step for frame in frames}
+    ticks, drawn = ({frame * step for frame in some} for some in (visited, frames))
     run = stack.enter_context(EngineRun(scene, max(ticks, default=0), {0, *ticks}))
     run.require_pictures()
     if not run.draws_itself:
@@ -119,7 +124,7 @@ def _draw_engine(
     if order.size or order.scheduler or order.backend != "software":
         remedy = "Leave out --size, --backend and --scheduler."
         raise InputError("the engine draws its own pictures", file=scene.path, remedy=remedy)
-    return Drawings((each.tick // step, each.picture) for each in run.steps if each.tick in ticks)
+    return Drawings((each.tick // step, each.picture) for each in run.steps if each.tick in drawn)
 
 
 def _destination(output: Path, order: Order, frames: int) -> tuple[Path, Form]:

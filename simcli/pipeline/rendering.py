@@ -5,6 +5,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 from simcli.base.cores import core_count
@@ -86,7 +87,11 @@ class Renderer:
     def _draw(self, snapshot: Snapshot, depth: bool, ids: bool, threads: int) -> Frame:
         draw_list = self._stage.draw_list(snapshot)
         with contextlib.nullcontext(self._gl) if self._gl else self._borrowed(draw_list, threads) as backend:
-            return backend.draw(draw_list, depth=depth, ids=ids)
+            return self._with_camera(backend.draw(draw_list, depth=depth, ids=ids), snapshot)
+
+    def _with_camera(self, frame: Frame, snapshot: Snapshot) -> Frame:
+        lens = self._stage.lens(snapshot.state)
+        return replace(frame, intrinsics=lens.intrinsics, camera_to_world=lens.camera_to_world)
 
     @contextlib.contextmanager
     def _borrowed(self, draw_list: DrawList, threads: int) -> Iterator[Backend]:
@@ -111,7 +116,8 @@ class Renderer:
                 yield self._stage.draw_list(snapshot)
 
         for frame in self._gl.draw_many(draw_lists(), depth=depth, ids=ids):
-            yield waiting.popleft(), frame
+            snapshot = waiting.popleft()
+            yield snapshot, self._with_camera(frame, snapshot)
 
 
 def _in_order(work: Callable[[Item], T], items: Iterable[Item], jobs: int) -> Iterator[T]:

@@ -14,12 +14,12 @@ def scene_projection(view: View, size: tuple[int, int]) -> F64:
     near, far = view.near, view.far
     if view.half_height is None:
         slope = near / (far - near)
-        return _rows(view.focal, size, (0, 0, slope, slope * far), (0, 0, -1, 0))
-    return _rows(1 / view.half_height, size, (0, 0, -1 / (far - near), -near / (far - near)), (0, 0, 0, 1))
+        return _rows(view, view.focal, size, (0, 0, slope, slope * far), (0, 0, -1, 0))
+    return _rows(view, 1 / view.half_height, size, (0, 0, -1 / (far - near), -near / (far - near)), (0, 0, 0, 1))
 
 
 def sky_projection(view: View, size: tuple[int, int]) -> F64:
-    return _rows(view.focal, size, (0, 0, -0.5, 0), (0, 0, -1, 0))
+    return _rows(view, view.focal, size, (0, 0, -0.5, 0), (0, 0, -1, 0))
 
 
 def clip_triangles(corners: F64, heights: F64) -> tuple[F64, I64]:
@@ -42,5 +42,7 @@ def clip_triangles(corners: F64, heights: F64) -> tuple[F64, I64]:
     return polygons[:, [[0, 1, 2], [0, 2, 3]]][present], present.nonzero()[0]
 
 
-def _rows(zoom: float, size: tuple[int, int], z: tuple[float, ...], w: tuple[float, ...]) -> F64:
-    return np.array([(zoom * size[1] / size[0], 0, 0, 0), (0, -zoom, 0, 0), z, w], np.float64)
+def _rows(view: View, zoom: float, size: tuple[int, int], z: tuple[float, ...], w: tuple[float, ...]) -> F64:
+    (width, height), (right, down) = size, view.shift
+    x = (zoom * view.stretch * height / width, 0, 0 - right * height / width, 0)
+    return np.array([x, (0, -zoom, 0 - down, 0), z, w], np.float64)

@@ -15,6 +15,7 @@ from simcli.model.spec.entities import (
     CameraSpec,
     EntitySpec,
     ObjectSpec,
+    Pinhole,
 )
 from simcli.model.spec.looks import LightSpec, TextureSpec
 from simcli.model.values import Color
@@ -27,7 +28,7 @@ EXCLUSIVE_KEYS: dict[type, tuple[tuple[str, ...], ...]] = {
     LightSpec: (("direction", "position"),),
     TextureSpec: (("file", "pattern"),),
     BodiesSpec: (("file", "disc", "plummer"),),
-    CameraSpec: (("look_at", "heading"), ("look_at", "pitch")),
+    CameraSpec: (("look_at", "heading"), ("look_at", "pitch"), ("fov", "fx"), ("fov", "fy")),
     ObjectSpec: (("shape", "model"), ("heightmap", "heights", "noise"), ("heightmap", "heights", "cells")),
 }
 """A table takes at most one key of each group."""
@@ -101,6 +102,9 @@ def _check_camera(camera: CameraSpec, table: Any, place: Place) -> None:
     _at_most_one(table, place, CameraSpec)
     if camera.far <= camera.near:
         raise (place / "far").error(f"far ({camera.far:g}) is not beyond near ({camera.near:g})", "Raise it.")
+    for key in Pinhole._fields:
+        if camera.projection == "orthographic" and getattr(camera, key) is not None:
+            raise (place / key).error(f"{key!r} is for a perspective camera", "Leave it out, and use half_height.")
     seen = {DEFAULT_MODE}
     for index, mode in enumerate(camera.mode):
         if problem := "is taken" if mode.name in seen else name_problem(mode.name):

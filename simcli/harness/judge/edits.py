@@ -12,7 +12,7 @@ SURFACE = (*PAINT, "opacity", "alpha", "double_sided", "shader", "faceted", "lin
 ADORNMENTS = ("trail", "flare")
 INHERITED = ("scale", "rotation", "animate", "clip")
 _UNDRAWN = ("mass", "velocity", "fixed", "solid", "select_key", "spawn", "restitution", "friction", "face_velocity")
-_LENS = ("fov", "projection", "half_height", "near", "far")
+_LENS = ("fov", "fx", "fy", "cx", "cy", "projection", "half_height", "near", "far")
 _FITTED = ("position", "look_at", "half_height", "near", "far")
 
 

@@ -14,7 +14,7 @@ _SETTINGS: tuple[tuple[str, tuple[str, ...], Sign | None], ...] = (
     ("the antialiasing", ("render.antialias",), None),
     ("ticks_per_frame", ("time.ticks_per_frame",), None),
     ("the lens", ("camera.fov", "camera.half_height", "camera.near", "camera.far"), "outlines"),
-    ("the lens", ("camera.projection",), None),
+    ("the lens", ("camera.projection", "camera.fx", "camera.fy", "camera.cx", "camera.cy"), None),
     ("the light", ("light", "render.ambient"), "objects"),
     ("the shading", ("render.shading", "render.tone", "render.exposure"), "anything"),
     ("ignore_regions", ("golden.ignore_regions",), None),

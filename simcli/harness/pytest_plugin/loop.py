@@ -5,14 +5,13 @@ import json
 from typing import Any
 
 from simcli.base.errors import InputError
-from simcli.engines.drawing import Canvas
+from simcli.engines.drawing import Canvas, planes_of
 from simcli.engines.state import entities_of
 from simcli.harness.commands.take import Take
 from simcli.harness.judge.expectations import Unmet, Watch
 from simcli.harness.record.inputs import Inputs
 from simcli.harness.record.spelling import flatten, spell
 from simcli.harness.record.writer import Description, Tick
-from simcli.model.drawlist import Frame
 from simcli.model.spec.checks import GoldenSpec
 from simcli.model.spec.document import TimeSpec
 from simcli.sim.input import Input
@@ -47,7 +46,7 @@ class GoldenRun:
         """A picture of the latest tick."""
         __tracebackhide__ = True
         take, planes = self._open(), {"depth": depth, "ids": ids, "names": names}
-        given = vars(color) if isinstance(color, Frame) else color if isinstance(color, dict) else {"color": color}
+        given = color if isinstance(color, dict) else planes_of(color)
         with _at(max(take.counts[0] - 1, 0)):
             drawn = self._canvas.read(given | {key: value for key, value in planes.items() if value is not None})
             take.frame(take.study(take.counts[1], drawn.color, drawn.ids, drawn.names, drawn.depth))

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
+from simcli import maths
 from simcli.base.arrays import Vec3
 from simcli.model.geometry import AlphaMode
 from simcli.model.gravity import DiscSpec, PlummerSpec
@@ -77,6 +78,23 @@ class CameraMode:
     key: Key | None = option(None, "The key that switches to it.")
 
 
+class Pinhole(NamedTuple):
+    """Focal lengths and the principal point, in pixels. The first pixel's centre is (0, 0)."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    def resized(self, old: tuple[int, int], new: tuple[int, int]) -> "Pinhole":
+        """It grows with the height, as a field of view does. A wider picture shows more on both sides."""
+        if old == new:
+            return self
+        scale = new[1] / old[1]
+        cx, cy = ((at - (was - 1) / 2) * scale + (now - 1) / 2 for at, was, now in zip(self[2:], old, new, strict=True))
+        return Pinhole(self.fx * scale, self.fy * scale, cx, cy)
+
+
 @dataclass(frozen=True, kw_only=True)
 class CameraSpec(EntitySpec):
     """The eye. A scene without this table gets a camera that frames its objects."""
@@ -85,14 +103,33 @@ class CameraSpec(EntitySpec):
     frame: bool = option(False, "Choose `position`, `near`, `far` and `half_height` so that all is in view at tick 0.")
     projection: Literal["perspective", "orthographic"] = option("perspective", "The kind of lens.")
     fov: float = option(60.0, "The vertical field of view, in degrees.", minimum=1e-6, below=180)
+    fx: float | None = option(
+        None, "In place of `fov`: the focal length across, in pixels. `fy` by default.", minimum=1e-3, maximum=1e9
+    )
+    fy: float | None = option(None, "The focal length down, in pixels. `fx` by default.", minimum=1e-3, maximum=1e9)
+    cx: float | None = option(
+        None, "The principal point's column, counted from 0. The middle by default.", minimum=-1e5, maximum=1e5
+    )
+    cy: float | None = option(None, "Its row, counted from 0 at the top.", minimum=-1e5, maximum=1e5)
     half_height: float = option(10.0, "Units from the centre of an orthographic view to its top edge.", above=0)
     near: float = option(0.1, "Nothing nearer is drawn.", above=0)
     far: float = option(1000.0, "Nothing farther is drawn.", above=0)
     mode: tuple[CameraMode, ...] = option((), "Further controllers to switch between.")
 
+    @property
+    def is_calibrated(self) -> bool:
+        return (self.fx, self.fy, self.cx, self.cy) != (None,) * 4
+
+    def pinhole(self, size: tuple[int, int]) -> Pinhole:
+        """The perspective lens, for a picture of the scene's own size."""
+        sine, cosine = maths.sin_cos_degrees(self.fov / 2)
+        fy = self.fy or self.fx or float(cosine / sine) * size[1] / 2
+        cx, cy = ((side - 1) / 2 if at is None else at for at, side in zip((self.cx, self.cy), size, strict=True))
+        return Pinhole(self.fx or fy, fy, cx, cy)
+
     def fit(self, size: tuple[int, int]) -> float:
         """The magnification that keeps what is framed inside a picture that is taller than it is wide."""
-        return min(1.0, size[0] / size[1]) if self.frame else 1.0
+        return min(1.0, size[0] / size[1]) if self.frame and not self.is_calibrated else 1.0
 
 
 @dataclass(frozen=True, kw_only=True)

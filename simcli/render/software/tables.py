@@ -31,7 +31,8 @@ SCREEN_FIELDS = [
     *_fields(np.int32, "width height antialias light_count"),  # The size is in samples.
     *_fields(np.float64, "half_width half_height"),
     ("unit", np.float64),  # A power of two near the scene's scale, which keeps distances within float32.
-    ("sample_size", np.float32),  # In units; in perspective, at a distance of one unit.
+    *_fields(np.float32, "sample_width sample_height"),  # In units; in perspective, at a distance of one unit.
+    *_fields(np.float32, "gaze_column gaze_row"),  # The principal point.
     *_fields((np.float32, 3), "ambient background"),
     *_fields(np.bool_, "perspective cull has_point_light"),
     ("ceiling", np.float32),  # The most light that a sample holds.
@@ -131,7 +132,10 @@ def _screen_row(draw_list: DrawList, unit: float) -> Row:
         "half_width": width / 2,
         "half_height": height / 2,
         "unit": unit,
-        "sample_size": 2 * half_view / height,
+        "sample_width": 2 * half_view / height / view.stretch,
+        "sample_height": 2 * half_view / height,
+        "gaze_column": (width - 1 + view.shift[0] * height) / 2,
+        "gaze_row": (height - 1 + view.shift[1] * height) / 2,
         "ambient": draw_list.ambient,
         "background": tuple(min(max(value, 0.0), 1.0) for value in draw_list.background),
         "perspective": view.half_height is None,
@@ -203,5 +207,7 @@ def _set_matrices(rows: NDArray[np.void], batches: list[Batch], view: View, heig
     rows["front"] = -handedness
 
     zoom = height / 2 * np.where(rows["perspective"], view.focal, 1 / (view.half_height or 1.0))
-    matrices *= np.stack([zoom, -zoom, np.full_like(zoom, -1)], axis=1)[:, :, None]
+    matrices *= np.stack([zoom * view.stretch, -zoom, np.full_like(zoom, -1)], axis=1)[:, :, None]
+    if any(view.shift):  # a shear, which the division by distance turns into a shift
+        matrices[:, :2] += (np.array(view.shift) * (height / 2))[:, None] * matrices[:, 2:]
     rows["matrix"] = matrices.reshape(-1, 12)

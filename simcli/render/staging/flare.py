@@ -37,12 +37,12 @@ def flare_batches(scene: Scene, in_view: Sequence[Entity], sources: Sequence[Ent
 
 
 def _on_screen(lens: Lens, source: Entity) -> F64 | None:
-    """In pixels from the centre, with Y up."""
+    """In pixels from the principal point, with Y up."""
     point = lens.to_view(source.position)
     if not lens.view.near <= -point[2] <= lens.view.far:
         return None
-    spot = point[:2] / lens.pixel_at(-point[2:])
-    return spot if (np.abs(spot) <= np.array(lens.size) / 2).all() else None
+    spot = point[:2] / lens.pixel_sides(-point[2:])
+    return spot if (np.abs(spot + lens.gaze) <= np.array(lens.size) / 2).all() else None
 
 
 def _on_near_plane(lens: Lens, source: Entity) -> F64:
@@ -104,7 +104,7 @@ def _sprites(flare: FlareSpec, spot: F64, lens: Lens) -> Iterator[Batch]:
 
 def _batch(material: Material, places: F64, radii: F64, colors: F64, lens: Lens) -> Batch:
     depth = min(2 * lens.view.near, (lens.view.near + lens.view.far) / 2)
-    pixel = lens.pixel_at(np.array(depth))
+    pixel = lens.pixel_sides(np.array(depth))
     transforms = np.zeros((len(places), 3, 4))
     transforms[:, [0, 1], [0, 1]], transforms[:, :2, 3], transforms[:, 2, 2:] = (
         radii * pixel,

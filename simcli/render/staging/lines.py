@@ -59,7 +59,7 @@ def _in_front(lens: Lens, ends: F64) -> tuple[F64, I64]:
 
 
 def _directions(lens: Lens, ends: F64) -> F64:
-    on_screen = ends[..., :2] / lens.pixel_at(-ends[..., 2:])
+    on_screen = ends[..., :2] / lens.pixel_sides(-ends[..., 2:])
     return maths.normalize(on_screen[:, 1] - on_screen[:, 0])
 
 
@@ -67,7 +67,7 @@ def _quads(lens: Lens, ends: F64, caps: F64, along: F64, colors: F32 | None) -> 
     """`caps` moves each end on the screen; `along` is the line's direction there, as long as half its width."""
     across = along[..., ::-1] * (-1.0, 1.0)
     corners = np.repeat(ends[:, :, None], 2, axis=2)
-    corners[..., :2] += (caps[:, :, None] + across[:, :, None] * _SIDES[:, None]) * lens.pixel_at(-corners[..., 2:])
+    corners[..., :2] += (caps[:, :, None] + across[:, :, None] * _SIDES[:, None]) * lens.pixel_sides(-corners[..., 2:])
     triangles = (4 * np.arange(len(ends), dtype=np.int32)[:, None] + _QUAD).reshape(-1, 3)
     tints = None if colors is None else np.repeat(colors.reshape(-1, 4), 2, axis=0)
     return Mesh(corners.reshape(-1, 3), triangles, uvs=np.tile(_ACROSS, (len(ends), 1)), colors=tints)

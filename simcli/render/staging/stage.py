@@ -42,10 +42,13 @@ class Stage:
         }
         self._sky = [Batch(part.mesh, part.material, space="sky") for part in (scene.sky.parts if scene.sky else ())]
 
+    def lens(self, state: State) -> Lens:
+        return Lens.of(self._scene.spec.camera, state, self.size, self._scene.spec.render.size)
+
     @quietly
     def draw_list(self, snapshot: Snapshot) -> DrawList:
         spec, state = self._scene.spec, snapshot.state
-        lens = Lens.of(spec.camera, state, self.size)
+        lens = self.lens(state)
         return DrawList(
             self.size,
             lens.view,

@@ -92,9 +92,9 @@ def _mapped(batch: Record, surface: Surface, tint: Group, plane: Callable[[int],
 def _position(screen: Record, column: Lanes, row: Lanes, near: Lanes) -> Group:
     """In view space, in multiples of the screen's `unit`."""
     distance = distance_of(screen, near)
-    (step,) = branch(screen.perspective, lambda: (distance * screen.sample_size,), lambda: (screen.sample_size,))
-    middle_column, middle_row = ((half - 0.5).astype(np.float32) for half in (screen.half_width, screen.half_height))
-    return (column - middle_column) * step, (middle_row - row) * step, -distance
+    sides = screen.sample_width, screen.sample_height
+    across, down = branch(screen.perspective, lambda: tuple(distance * side for side in sides), lambda: sides)
+    return (column - screen.gaze_column) * across, (screen.gaze_row - row) * down, -distance
 
 
 def _light(screen: Record, normal: Group, find_position: Callable[[], Group]) -> Group:

@@ -142,4 +142,5 @@ def _unprojected(clip: F64, draw_list: DrawList) -> tuple[F64, F64]:
         scales, distances = w, (rows[2, 3] - z / w) / rows[2, 2]
     # Rounding must not push out what lies on the near or the far plane.
     distances = np.where((z >= 0) & (z <= w), np.clip(distances, view.near, view.far), distances)
-    return np.array([x / rows[0, 0] / scales, y / rows[1, 1] / scales, -distances]), scales
+    x, y = ((at / rows[k, k] / scales) + rows[k, 2] / rows[k, k] * distances for k, at in enumerate((x, y)))
+    return np.array([x, y, -distances]), scales
