@@ -16,7 +16,7 @@ from simcli.cli import process
 from simcli.cli.expansion import expand_paths
 
 _COMMANDS = (
-    "render", "dump", "plot", "test", "accept", "diff", "audit", "verify", "compare", "merge",
+    "render", "play", "dump", "plot", "test", "accept", "diff", "audit", "verify", "compare", "merge",
     "info", "inputs", "list", "init", "schema", "warm", "doctor",
 )  # fmt: skip
 _MACHINE_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.EMFILE, errno.ENOMEM}

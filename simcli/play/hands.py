@@ -1,0 +1,58 @@
+"""What the player does between two ticks, and the events that say so."""
+
+from simcli.model.scene import Event
+from simcli.model.state import Controls
+
+
+class Hands:
+    def __init__(self) -> None:
+        self.wheel = 0.0
+        self.double_click = False
+        self._down: dict[object, str] = {}
+        self._struck: dict[str, None] = {}
+        self._motion = (0, 0)
+        self._pointer: tuple[int, int] | None = None
+
+    def press(self, switch: object, key: str) -> None:
+        """Two switches can be one key, as the two Shifts are. A switch that repeats is pressed once."""
+        if key not in self._down.values():
+            self._struck[key] = None
+        self._down[switch] = key
+
+    def release(self, switch: object) -> None:
+        self._down.pop(switch, None)
+
+    def move(self, dx: int, dy: int) -> None:
+        """For a mouse that is held by the window, and has no place."""
+        self._motion = self._motion[0] + dx, self._motion[1] + dy
+        self._pointer = None
+
+    def point(self, x: int, y: int) -> None:
+        """Coming from nowhere is no movement."""
+        if self._pointer:
+            self.move(x - self._pointer[0], y - self._pointer[1])
+        self._pointer = x, y
+
+    def leave(self) -> None:
+        self._pointer = None
+
+    def forget_motion(self) -> None:
+        self._motion = (0, 0)
+
+    def events(self, tick: int, controls: Controls) -> list[Event]:
+        """What leads from `controls` to the hands as they are now. The briefest press lasts one tick."""
+        down, (dx, dy) = dict.fromkeys(self._down.values()), self._motion
+        lifted = sorted(key for key in controls.held if key not in down or key in self._struck)
+        events = [Event(tick, "release", key) for key in lifted]
+        if self._pointer and (start := (float(self._pointer[0] - dx), float(self._pointer[1] - dy))) != controls.cursor:
+            events.append(Event(tick, "cursor", numbers=start))
+        if dx or dy:
+            events.append(Event(tick, "mouse", numbers=(float(dx), float(dy))))
+        if self.wheel:
+            events.append(Event(tick, "wheel", numbers=(self.wheel,)))
+        struck = self._struck | {key: None for key in down if key not in controls.held}
+        events += [Event(tick, "press", key) for key in struck]
+        if self.double_click:
+            events.append(Event(tick, "doubleclick"))
+        self._struck, self._motion, self.wheel, self.double_click = {}, (0, 0), 0.0, False
+        return events

@@ -1,0 +1,48 @@
+"""Notices when the files of a scene change."""
+
+import dataclasses
+import inspect
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from simcli.model.scene import Scene
+
+
+class Watch:
+    def __init__(self, scene: Scene) -> None:
+        plugins = [*scene.controllers.values(), *scene.forces.values()]
+        modules = (inspect.getmodule(plugin.cls) for plugin in plugins if plugin.source is not None)
+        code = [Path(module.__file__) for module in modules if module and module.__file__]
+        named = [scene.path, scene.spec, [plugin.options for plugin in plugins], scene.engine, code]
+        self._files = [path for path in dict.fromkeys(_paths_in(named)) if path.is_file()]
+        self._known = self._seen = self._stamps()
+
+    def has_changed(self) -> bool:
+        """True once for each change, when two looks agree, so that a file is not read while it is being saved."""
+        before, self._seen = self._seen, self._stamps()
+        if self._seen != before or self._seen == self._known:
+            return False
+        self._known = self._seen
+        return True
+
+    def _stamps(self) -> list[tuple[int, int] | None]:
+        return list(map(_stamp, self._files))
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def _paths_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif dataclasses.is_dataclass(value):
+        yield from _paths_in([getattr(value, field.name) for field in dataclasses.fields(value)])
+    elif isinstance(value, Mapping | tuple | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _paths_in(item)
