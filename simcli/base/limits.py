@@ -43,6 +43,7 @@ ARTIFACT_BYTES = Limit("bytes of results in a zip file", 4_000_000_000, "Unpack 
 WEBP_SIDE = Limit("pixels a side in a WebP file", 16_383, "Use a smaller size.")
 DRAWN_TRIANGLES = Limit("triangles a frame, counting every instance", 2_000_000_000, "Use fewer or simpler copies.")
 PREDICTED_POINTS = Limit("predicted points (trails times the longest `future`)", 5_000_000, "Predict less far ahead.")
+TRAIL_POINTS = Limit("points in trails (bodies times `past`)", 1_000_000, "Use shorter trails, or fewer bodies.")
 DECODED_BYTES = Limit("bytes of decompressed data", 2**31, "Simplify the model, or split it.")
 MORPH_DELTAS = Limit("morphed vertices (vertices times targets)", 200_000_000, "Use fewer vertices or morph targets.")
 KEYFRAME_VALUES = Limit("numbers in the keyframes of clips", 100_000_000, "Use fewer or shorter clips.")

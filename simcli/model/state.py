@@ -97,6 +97,8 @@ class State:
     """Recent positions by entity, the present one last."""
     happenings: tuple[Happening, ...] = ()
     """What happened since the state that this one was advanced from."""
+    set_trails: dict[str, tuple[F64, ...]] = field(default_factory=dict)
+    """By set of bodies, each recent tick's (members, 3) positions, the present ones last. One that is gone has NaN."""
 
     def __getitem__(self, name: str) -> Entity:
         return self.entities[name]

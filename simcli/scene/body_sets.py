@@ -25,12 +25,16 @@ _TOTALS = ("total", "totals", "grandtotal", "sum", "summe", "gesamt", "somme", "
 def load_body_sets(spec: SceneSpec, book: NameBook, place: Place) -> tuple[BodySet, ...]:
     sets: list[BodySet] = []
     first_id = next_id = len(spec.object) + 1
+    trail_points = 0
     for index, item in enumerate(spec.bodies):
         if generator := item.disc or item.plummer:
             (place / index).within(limits.BODIES, next_id - first_id + generator.count)
         sets.append(_load(item, spec, next_id, book, place / index))
         next_id += len(sets[-1].names)
         (place / index).within(limits.BODIES, next_id - first_id)
+        if item.trail:
+            trail_points += len(sets[-1].names) * item.trail.past
+            (place / index / "trail").within(limits.TRAIL_POINTS, trail_points)
     return tuple(sets)
 
 

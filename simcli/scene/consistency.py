@@ -62,8 +62,12 @@ def check_scene(spec: SceneSpec, document: Mapping[str, Any], root: Place) -> No
             raise (place / "direction").error("the direction is zero", "Give the way that the light travels.")
         if light.range is not None and light.position is None:
             raise (place / "range").error("only a point light has a range", "Give the light a position.")
-    for index in range(len(spec.bodies)):
-        _at_most_one(document["bodies"][index], root / "bodies" / index, BodiesSpec)
+    for index, table in enumerate(spec.bodies):
+        place = root / "bodies" / index
+        _at_most_one(document["bodies"][index], place, BodiesSpec)
+        if table.trail and table.trail.future:
+            remedy = "Leave out `future`, or make the body an [[object]] with a mass."
+            raise (place / "trail" / "future").error("the paths of [[bodies]] are not predicted", remedy)
     _check_camera(spec.camera, document.get("camera"), root / "camera")
     for index, item in enumerate(spec.object):
         _check_object(item, document["object"][index], root / "object" / index)

@@ -50,7 +50,7 @@ class Simulation:
         self._triggers = [spec.name for spec in scene.spec.object if spec.trigger]
         self._steering = Steering(scene, solids)
         self._physics = Physics(scene, jobs, scene.spec.time.last_tick if ticks is None else ticks, solids)
-        self._trails = trails and any(spec.trail for spec in scene.spec.object)
+        self._trails = trails and any(spec.trail for specs in (scene.spec.object, scene.spec.bodies) for spec in specs)
         self._watches_every_tick = bool(
             scene.forces
             or self._trails
@@ -89,7 +89,7 @@ class Simulation:
         entities = draft.place(0, entities)
         self._steering.steer(draft, CAMERA, entities, None)
         _pose(draft, poses)
-        return self._with_trails(draft.finish(0, entities))
+        return self._with_trails(draft.finish(0, entities), empty)
 
     @quietly
     def advance(self, state: State, ticks: int = 1) -> State:
@@ -157,9 +157,9 @@ class Simulation:
         if self._triggers:
             crossed = crossings(self.scene, self._triggers, list(draft.seats), state, after)
             after = dataclasses.replace(after, happenings=(*after.happenings, *crossed))
-        return self._with_trails(after)
+        return self._with_trails(after, state)
 
-    def _with_trails(self, state: State) -> State:
+    def _with_trails(self, state: State, before: State) -> State:
         if not self._trails:
             return state
         trails: dict[str, F64] = {}
@@ -168,7 +168,17 @@ class Simulation:
                 earlier = state.trails.get(name, np.zeros((0, 3)))
                 frozen = state.controls.paused and len(earlier) and tuple(earlier[-1]) == entity.position
                 trails[name] = earlier if frozen else np.concatenate([earlier[-trail.past :], [entity.position]])
-        return dataclasses.replace(state, trails=trails)
+        return dataclasses.replace(state, trails=trails, set_trails=dict(self._set_trails(state, before)))
+
+    def _set_trails(self, state: State, before: State) -> Iterator[tuple[str, tuple[F64, ...]]]:
+        """States share the arrays of earlier ticks, so a longer trail costs no more to keep."""
+        for spec, body_set in zip(self.scene.spec.bodies, self.scene.body_sets, strict=True):
+            if spec.trail and spec.trail.past:
+                rows, now = body_set.rows_in(state.bodies.ids), np.full_like(body_set.position, np.nan)
+                now[state.bodies.ids[rows] - body_set.first_id] = state.bodies.position[rows]
+                earlier = before.set_trails.get(body_set.name, ())
+                frozen = state.controls.paused and earlier and np.array_equal(earlier[-1], now, equal_nan=True)
+                yield body_set.name, earlier if frozen else (*earlier[-spec.trail.past :], now)
 
 
 def _pose(draft: Draft, poses: Poses) -> None:

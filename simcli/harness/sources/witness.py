@@ -47,7 +47,8 @@ class SceneWitness:
 def pixels_through_glass(scene: Scene, name: str, snapshot: Snapshot, backend: str) -> int:
     """A pixel's id is that of the last surface drawn, even a clear one. Trails and flares do not count."""
     objects = tuple(replace(item, trail=None, flare=None) for item in scene.spec.object)
-    bare = replace(scene, passes=(), spec=replace(scene.spec, object=objects))
+    bodies = tuple(replace(table, trail=None) for table in scene.spec.bodies)
+    bare = replace(scene, passes=(), spec=replace(scene.spec, object=objects, bodies=bodies))
     return int(np.count_nonzero(_ids_over(bare, name, snapshot, backend)))
 
 

@@ -239,4 +239,5 @@ class BodiesSpec(PlacedSpec, _Named):
     color: Color = option(WHITE, "Multiplies `colors`.")
     colors: tuple[Color, ...] = option((), "A ramp from the innermost body at tick 0 to the outermost.")
     glow: bool = option(False, "Draw discs as soft lights that add up.")
+    trail: TrailSpec | None = option(None, "Draws each body's past path.")
     visible: bool = option(True, "Whether they are drawn.")
