@@ -165,3 +165,11 @@ def test_shards_and_partial_runs_leave_every_camera(simcli):
 )
 def test_a_lens_that_cannot_be_is_refused(simcli, lens, message):
     assert message in simcli("render", write_yard(lens), status=2).stderr
+
+
+def test_a_flare_stays_on_its_source(simcli):
+    sun = {"position": [-1, 0.5, 10], "flare": {"ghosts": 0}}
+    camera = {"position": [0, 0, 0], "fx": 600, "fy": 200, "cx": 10, "cy": 50}
+    scene = api.build_scene({"render": {"size": [96, 64], "background": "black"}, "camera": camera, "object": [sun]})
+    light = api.draw(scene).color[..., 2].astype(int)
+    assert (light.sum(axis=0).argmax(), light.sum(axis=1).argmax()) == (10 + 600 / 10, 50 - 200 * 0.5 / 10)
