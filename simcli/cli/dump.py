@@ -17,7 +17,7 @@ from simcli.cli import options
 @options.entities_option
 @click.option(
     "--columns", multiple=True, callback=options.split_names, metavar="NAMES",
-    help="Only these after tick, time and name, as in x,y,mass,energy.",
+    help="Only these after tick, time and name, as in x,y,mass,energy or qx,qy,qz,qw.",
 )  # fmt: skip
 @click.option("--conserved", is_flag=True, help="Add the total energy, momentum and angular momentum.")
 @click.option(

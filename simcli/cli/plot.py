@@ -25,7 +25,7 @@ from simcli.cli import options
     multiple=True,
     callback=options.split_names,
     metavar="COLUMNS",
-    help="Also plot these against time, as in y,energy.",
+    help="Also plot these against time, as in y,energy,pole.angle.",
 )
 @options.ticks_option
 @options.every_option
@@ -44,8 +44,7 @@ def command(
 ) -> None:
     """Plot paths and time series from a scene or a CSV."""
     from simcli.pipeline.loading import load_scene
-    from simcli.pipeline.plotting import check_can_plot, plot, read_tracks
-    from simcli.pipeline.trajectory import record
+    from simcli.pipeline.plotting import check_can_plot, plot, read_tracks, run_tracks
 
     path = Path(source)
     output = output or Path("out", f"{path.stem}-plot.png")
@@ -56,7 +55,7 @@ def command(
         tracks = read_tracks(path, entities, series)
     else:
         scene = load_scene(source, overrides=overrides, allow_code=allow_code)
-        tracks = record(scene, ticks=ticks, every=every, entities=entities, columns=("x", "y", "z", *series))
+        tracks = run_tracks(scene, ticks, every, entities, series)
         if not entities and len(tracks) > 1 and scene.spec.camera.projection == "orthographic":
             tracks.pop("camera", None)  # a map view stands far off its subject
     plot(tracks, path.stem, plane, series, output)

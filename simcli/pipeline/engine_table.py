@@ -83,11 +83,17 @@ def _cell(value: Field) -> str:
 
 
 def engine_arrays(
-    scene: Scene, last_tick: int, every: int, entities: Sequence[str], asked: Sequence[str]
+    scene: Scene,
+    last_tick: int,
+    every: int,
+    entities: Sequence[str],
+    asked: Sequence[str],
+    narrow: Callable[[list[str]], list[str]] = list,
 ) -> dict[str, dict[str, Any]]:
-    """A field that an entity has only at times is NaN, or empty text, at the others."""
+    """A field that an entity has only at times is NaN, or empty text, at the others. `narrow` picks among columns."""
     tracks: dict[str, list[dict[str, Field]]] = {}
     with _table(scene, last_tick, every, entities, asked, optional="xyz") as (columns, rows):
+        columns = narrow(columns)
         for tick, name, values in rows:
             kept = {column: values[column] for column in columns if column in values}
             tracks.setdefault(name, []).append({"tick": tick, "time": scene.spec.time.seconds(tick), **kept})

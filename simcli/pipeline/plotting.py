@@ -1,23 +1,29 @@
 """Draws paths and time series with matplotlib."""
 
 import fnmatch
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from simcli.base import limits
 from simcli.base.arrays import F64
 from simcli.base.errors import InputError, SetupError, suggest
 from simcli.formats.atomic import write_atomically
 from simcli.formats.table import read_table
-from simcli.pipeline.trajectory import CONSERVED_COLUMNS
+from simcli.model.scene import Scene
+from simcli.pipeline.trajectory import CONSERVED_COLUMNS, KEY_COLUMNS, columns_of, record
+from simcli.sim.simulation import Simulation
 
 Tracks = dict[str, dict[str, F64]]
 
 _FORMATS = ("png", "svg", "pdf")
 _MOST_LABELS = 10
+_FIRST_FIELDS = 4
+_CANDIDATE_FIELDS = 32
+"""Among how many of an engine's fields the first numbers are looked for."""
 
 
 def check_can_plot(output: Path) -> None:
@@ -32,7 +38,7 @@ def check_can_plot(output: Path) -> None:
 def read_tracks(path: Path, entities: Sequence[str], series: Sequence[str]) -> Tracks:
     table = read_table(path, expect=("tick", "time", "name", "x", "y", "z", *series))
     columns = {key: table.numbers(key) for key in ("tick", "time", "x", "y", "z") if table.find(key)}
-    columns |= {key: table.numbers(key, finite=False) for key in series}
+    columns |= {key: table.numbers(key, finite=False) for key in (_column(each, table.find) for each in series)}
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(table.texts("name") if table.find("name") else [path.stem] * len(table)):
         rows.setdefault(name, []).append(row)
@@ -40,12 +46,39 @@ def read_tracks(path: Path, entities: Sequence[str], series: Sequence[str]) -> T
     return {name: {key: values[rows[name]] for key, values in columns.items()} for name in chosen}
 
 
+def run_tracks(scene: Scene, ticks: int | None, every: int, entities: Sequence[str], series: Sequence[str]) -> Tracks:
+    if not scene.engine:
+        _, known = columns_of(Simulation(scene, ticks=0, trails=False))
+        columns = ("x", "y", "z", *(_column(each, known.__contains__) for each in series))
+        return record(scene, ticks=ticks, every=every, entities=entities, columns=columns)
+
+    from simcli.pipeline.engine_table import engine_arrays
+
+    def narrow(fields: list[str]) -> list[str]:
+        known = {*fields, *KEY_COLUMNS}
+        columns = [_column(each, known.__contains__) for each in series]
+        for column in (column for column in columns if column not in known):
+            raise InputError(f"there is no column {column!r}", file=scene.path, remedy=suggest(column, fields))
+        return [*"xyz", *(columns or fields[:_CANDIDATE_FIELDS])]
+
+    last = scene.spec.time.last_tick if ticks is None else ticks
+    limits.TICKS.check(last, place="ticks")
+    return engine_arrays(scene, last, every, entities, (), narrow)
+
+
 def plot(tracks: Tracks, title: str, plane: str | None, series: Sequence[str], output: Path) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    plane = plane or _widest_plane(tracks)
+    is_free, plane = plane is None, plane or _widest_plane(tracks)
     has_paths = any(set(plane) <= track.keys() for track in tracks.values())
+    if is_free and not has_paths and not series:
+        numeric = (key for track in tracks.values() for key, values in track.items() if values.dtype.kind in "fiub")
+        series = [key for key in dict.fromkeys(numeric) if key not in KEY_COLUMNS][:_FIRST_FIELDS]
+    for column in series:
+        if all(_values(name, track, column) is None for name, track in tracks.items()):
+            known = (f"{name}.{key}" for name, track in tracks.items() for key in track if key not in KEY_COLUMNS)
+            raise InputError(f"no entity has {column!r}", file=title, remedy=suggest(column, known))
     if not has_paths and not series:
         raise InputError(
             f"there are no columns {plane[0]} and {plane[1]}", file=title, remedy="Name others with --series."
@@ -60,10 +93,12 @@ def plot(tracks: Tracks, title: str, plane: str | None, series: Sequence[str], o
         for index, column in enumerate(series):
             _draw_series(panels[index], tracks, column)
         if len(tracks) <= _MOST_LABELS:
-            first = next(iter(panels.values()))
+            lines: dict[str, Any] = {}
+            for line in (line for panel in panels.values() for line in panel.lines):
+                lines.setdefault(line.get_gid(), line)
             figure.legend(
-                first.lines,
-                [line.get_gid() for line in first.lines],
+                list(lines.values()),
+                list(lines),
                 loc="outside lower center",
                 ncols=5,
                 frameon=False,
@@ -71,6 +106,16 @@ def plot(tracks: Tracks, title: str, plane: str | None, series: Sequence[str], o
         image = BytesIO()
         figure.savefig(image, format=output.suffix.lower()[1:])
     write_atomically(output, image.getvalue())
+
+
+def _column(series: str, is_known: Callable[[str], object]) -> str:
+    """A series is a column, or an entity's name and a column with a dot between."""
+    parts = series.split(".")
+    return next(filter(is_known, (".".join(parts[start:]) for start in range(len(parts)))), series)
+
+
+def _values(name: str, track: dict[str, F64], series: str) -> F64 | None:
+    return track.get(series, track.get(series.removeprefix(f"{name}.")))
 
 
 def _matching(pattern: str, names: list[str], path: Path) -> list[str]:
@@ -105,10 +150,10 @@ def _draw_paths(axes: Any, tracks: Tracks, plane: str) -> None:
 
 def _draw_series(axes: Any, tracks: Tracks, column: str) -> None:
     for index, (name, track) in enumerate(tracks.items()):
-        if column in track:
+        if (values := _values(name, track, column)) is not None:
             clock = next((key for key in ("time", "tick") if key in track), "row")
             style = _style(index, name, tracks) | ({"color": "black"} if column in CONSERVED_COLUMNS else {})
-            axes.plot(track.get(clock, np.arange(len(track[column]))), track[column], **style)
+            axes.plot(track.get(clock, np.arange(len(values))), values, **style)
             axes.set(xlabel=clock, ylabel=column)
             if column in CONSERVED_COLUMNS:  # the whole system's, so the same on every row
                 break

@@ -7,9 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from simcli import maths
 from simcli.base import limits
+from simcli.base.arrays import F64
 from simcli.base.cores import core_count
 from simcli.base.errors import InputError, suggest
+from simcli.maths.quaternions import from_matrices
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import DEFAULT_MODE
 from simcli.model.state import State
@@ -19,6 +22,7 @@ from simcli.sim.simulation import Simulation
 
 KEY_COLUMNS = ("tick", "time", "name")
 CONSERVED_COLUMNS = ("energy", "px", "py", "pz", "lx", "ly", "lz")
+QUATERNION_COLUMNS = ("qx", "qy", "qz", "qw")
 
 
 class Rows(NamedTuple):
@@ -58,6 +62,9 @@ class Recorder:
             for entity in chosen:
                 if (row := masses.row_of(state.bodies, entity.id)) is not None:
                     fields[entity.name]["mass"] = state.bodies.mass[row].item()
+        if chosen and not set(QUATERNION_COLUMNS).isdisjoint(self.columns):
+            for entity, turn in zip(chosen, _quaternions([entity.rotation for entity in chosen]), strict=True):
+                fields[entity.name] = dict(zip(QUATERNION_COLUMNS, turn, strict=True)) | fields[entity.name]
         table = [[fields[entity.name].get(column, shared.get(column)) for entity in chosen] for column in self.columns]
         yield Rows(state.tick, time, [entity.name for entity in chosen], list(table))
 
@@ -67,7 +74,7 @@ class Recorder:
             rows = span.start + np.flatnonzero(wanted[bodies.ids[span] - body_set.first_id])
             names = [body_set.names[index] for index in (bodies.ids[rows] - body_set.first_id).tolist()]
             own = dict(zip(POSE_FIELDS, (*bodies.position.T, *bodies.velocity.T), strict=False)) | {"mass": bodies.mass}
-            same = {"heading": 0.0, "pitch": 0.0, "roll": 0.0} | shared
+            same = dict.fromkeys(("heading", "pitch", "roll", *QUATERNION_COLUMNS), 0.0) | {"qw": 1.0} | shared
             columns = [(own[c][rows] + 0.0).tolist() if c in own else [same.get(c)] * len(rows) for c in self.columns]
             yield Rows(state.tick, time, names, columns)
 
@@ -124,6 +131,12 @@ def record(
     }
 
 
+def _quaternions(rotations: Sequence[F64]) -> list[list[float]]:
+    """Of the two that stand for each rotation, the one whose w is not negative."""
+    turns = maths.normalize(from_matrices(np.array(rotations)))
+    return list((np.where(turns[:, 3:] < 0, -turns, turns) + 0.0).tolist())
+
+
 def _cell(value: float | None) -> str:
     return "" if value is None else repr(value)
 
@@ -134,6 +147,18 @@ def _quoted(text: str) -> str:
 
 def _choose_columns(simulation: Simulation, asked: Sequence[str], conserved: bool) -> tuple[str, ...]:
     """By default the pose and the state of users' code. Built-in controllers' state must be asked for."""
+    usual, known = columns_of(simulation)
+    for column in asked:
+        if column not in (*KEY_COLUMNS, *known):
+            raise InputError(
+                f"there is no column {column!r}", file=simulation.scene.path, remedy=suggest(column, known)
+            )
+    chosen = [*(asked or usual), *(CONSERVED_COLUMNS if conserved else ())]
+    return tuple(column for column in dict.fromkeys(chosen) if column not in KEY_COLUMNS)
+
+
+def columns_of(simulation: Simulation) -> tuple[list[str], list[str]]:
+    """The usual ones, and all."""
     scene = simulation.scene
     users: list[str] = []
     built_in: list[str] = []
@@ -142,12 +167,8 @@ def _choose_columns(simulation: Simulation, asked: Sequence[str], conserved: boo
             users += [f"{name}.{field}" for field in state_fields(saved, DEFAULT_MODE)]
         else:
             (built_in if scene.controllers[name, mode].source is None else users).extend(state_fields(saved, mode))
-    known = [*POSE_FIELDS, *users, *built_in, "zoom", "clip", "clip_time", "mass", *CONSERVED_COLUMNS]
-    for column in asked:
-        if column not in (*KEY_COLUMNS, *known):
-            raise InputError(f"there is no column {column!r}", file=scene.path, remedy=suggest(column, known))
-    chosen = [*(asked or (*POSE_FIELDS, *users)), *(CONSERVED_COLUMNS if conserved else ())]
-    return tuple(column for column in dict.fromkeys(chosen) if column not in KEY_COLUMNS)
+    usual = [*POSE_FIELDS, *users]
+    return usual, [*usual, *built_in, *QUATERNION_COLUMNS, "zoom", "clip", "clip_time", "mass", *CONSERVED_COLUMNS]
 
 
 def _checked_patterns(scene: Scene, patterns: Sequence[str]) -> Sequence[str]:

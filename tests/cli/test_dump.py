@@ -131,3 +131,23 @@ def test_list_shows_local_scenes_first_and_survives_a_broken_one(simcli, tmp_pat
 
 def test_the_log_cannot_take_the_place_of_the_trajectory(simcli):
     assert "different files" in simcli("dump", "walk", "-o", "a.csv", "--events", "./a.csv", status=2).stderr
+
+
+def test_quaternions_turn_as_the_angles_do(simcli, pair):
+    def quaternions(*angles):
+        settings = [
+            f"--set=camera.{key}={value}" for key, value in zip(("heading", "pitch", "roll"), angles, strict=True)
+        ]
+        rows = rows_of(simcli("dump", pair, "--ticks", "0", "--columns", "qx,qy,qz,qw", *settings))
+        return {row["name"]: [float(row[f"q{axis}"]) for axis in "xyzw"] for row in rows}
+
+    def about(axis, degrees):
+        return [math.sin(math.radians(degrees / 2)) * (axis == each) for each in "xyz"] + [
+            math.cos(math.radians(degrees / 2))
+        ]
+
+    assert quaternions(-170, 0, 0)["camera"] == pytest.approx(about("y", -170))
+    assert quaternions(0, 30, 0)["camera"] == pytest.approx(about("x", -30))
+    assert quaternions(0, 0, 50)["camera"] == pytest.approx(about("z", 50))
+    assert quaternions(90, 0, 90)["camera"] == pytest.approx([0.5] * 4)
+    assert quaternions(0, 0, 0)["io"] == [0, 0, 0, 1]

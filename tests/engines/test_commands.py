@@ -5,6 +5,7 @@ import dataclasses
 import enum
 import io
 import json
+import re
 import tracemalloc
 from pathlib import Path
 
@@ -17,6 +18,22 @@ from simcli.engines.state import entities_of
 from tests.support.engines import AS_CLASS, AS_PROCESS, write_game
 from tests.support.goldens import edit
 from tests.support.projects import write
+
+POLE = """
+import numpy as np
+
+class Pole:
+    angle = 0.0
+
+    def step(self, input, dt):
+        self.angle += 0.1
+
+    def state(self):
+        return {"pole": {"mode": "up", "angle": self.angle, "spin": 1}, "cart": {"angle": 0}}
+
+    def draw(self):
+        return np.zeros((4, 4, 3), np.uint8)
+"""
 
 
 def rows_of(result):
@@ -58,6 +75,23 @@ def test_dump_and_trajectory_have_every_field(simcli):
     assert x == pytest.approx(2 + np.arange(39) + 0.25 * np.maximum(0, np.arange(39) - 25))
     with pytest.raises(package.InputError, match="run by its engine"):
         package.draw("game")
+
+
+def test_an_engine_without_a_position_plots_its_first_numbers(simcli):
+    write("pole.py", POLE)
+    write("pole.toml", '[time]\nframes = 9\n[engine]\ntype = "pole.py:Pole"')
+
+    def drawn(*arguments):
+        simcli("plot", *arguments, "-o", "plot.svg")
+        return set(re.findall("<!-- ([a-z.]+) -->", Path("plot.svg").read_text(encoding="utf-8"))) - {"time", "pole"}
+
+    assert drawn("pole.toml") == {"angle", "spin", "cart"}
+    simcli("dump", "pole.toml", "-o", "pole.csv")
+    for source in ("pole.toml", "pole.csv"):
+        assert drawn(source, "--series", "pole.angle") == {"pole.angle"}
+        assert "Did you mean 'pole.angle'?" in simcli("plot", source, "--series", "ploe.angle", status=2).stderr
+    error = simcli("render", "pole.toml", "--depth", status=2).stderr
+    assert error.startswith("error: pole.toml: frame 0: the engine gives no depth")
 
 
 def test_plot_and_render(simcli):
@@ -102,8 +136,10 @@ CHANCE = "np.random.default_rng().integers(2, size=(36, 64, 1), dtype=np.uint8)"
 )
 def test_verify_tells_which_pixels_hold(simcli, parts, status, pixels, trial):
     write_game(AS_CLASS, **parts)
-    found = json.loads(simcli("verify", "game", "--json", "-", status=status).stdout)
+    result = simcli("verify", "game", "--json", "-", status=status)
+    found = json.loads(result.stdout)
     assert (found["pixels"], found["trial"]) == (pixels, trial)
+    assert ('needs pixels = "tolerant"' in result.stderr) == (pixels == "tolerant" and "more" not in parts)
 
 
 def test_a_script_can_be_read_alone(simcli):
