@@ -12,7 +12,7 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Collection, Generator, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -103,10 +103,9 @@ def _build(job: Job) -> Any:
     try:
         inspect.signature(cls).bind(*given, **spec.options)
     except TypeError as error:
-        known = list(inspect.signature(cls).parameters)[len(given) :]
-        unknown = next((key for key in spec.options if key not in known), "")
-        problem = f"unknown option {unknown!r}" if unknown else f"the options do not fit the class: {error}"
-        raise (place / "options").error(problem, suggest(unknown, known)) from None
+        raise _misfit(
+            spec.options, list(inspect.signature(cls).parameters.values())[len(given) :], error, place
+        ) from None
     except ValueError:  # a class from C, which keeps its signature to itself
         pass
     if not hasattr(engine := cls(*given, **spec.options), "step"):
@@ -163,6 +162,19 @@ def _end_if_orphaned(orders: int, finished: threading.Event) -> None:
     os.read(orders, 1)
     if not finished.is_set():
         os._exit(1) if sys.platform == "win32" else os.killpg(0, signal.SIGKILL)
+
+
+def _misfit(
+    options: Collection[str], parameters: list[inspect.Parameter], error: TypeError, place: Place
+) -> InputError:
+    named = {each.name: each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)}
+    place /= "options"
+    if not any(each.kind == each.VAR_KEYWORD for each in parameters):
+        for key in (key for key in options if key not in named):
+            return place.error(f"unknown option {key!r}", suggest(key, named))
+    for key in (key for key, each in named.items() if each.default is each.empty and key not in options):
+        return place.error(f"the option {key!r} is missing", f"Add options.{key} under [engine].")
+    return place.error(f"the options do not fit the class: {error}", "Have the class take them by name.")
 
 
 if __name__ == "__main__":

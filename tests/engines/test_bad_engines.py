@@ -58,7 +58,10 @@ def test_an_engine_that_fails_in_a_tick(simcli, engine, code, message):
         ("os.remove(f'{scratch}/now.ppm')", "`color` names 'now.ppm', and there is no such file"),
         ("open(f'{scratch}/now.ppm', 'w').write('P6 64 36 255 cut')", "now.ppm: "),
         ("open(f'{scratch}/ids.npy', 'r+b').truncate(200)", "ids.npy: "),
-        ("Image.new('RGB', (8, 8)).save(f'{scratch}/now.ppm')", "the picture is 8x8, but the first was 64x36"),
+        (
+            "Image.new('RGB', (8, 8)).save(f'{scratch}/now.ppm')",
+            "the picture is 8x8, but the first was 64x36. Keep one size",
+        ),
         ("np.save(f'{scratch}/ids.npy', np.zeros((2, 2), int))", "`ids` is shaped (2, 2)"),
         ("np.save(f'{scratch}/ids.npy', np.zeros((36, 64)))", "`ids` holds float64"),
         ("text = '{}'", "the engine gave no picture"),
@@ -80,7 +83,11 @@ def test_a_wrong_reply(simcli, reply, message):
         ('type = "pygaem"', "Did you mean 'pygame'?"),
         (f"{AS_CLASS}options.levle = 2", "unknown option 'levle'. Did you mean 'level'?"),
         (AS_CLASS + AS_PROCESS, "either `type` or `command`"),
-        (f"{AS_CLASS}[render]\nsize = [10, 10]", "the picture is 64x36, but render.size is 10x10"),
+        (
+            f"{AS_CLASS}[render]\nsize = [10, 10]",
+            "the picture is 64x36, but render.size is 10x10. Leave out render.size.",
+        ),
+        ('type = "mujoco"', "the option 'model' is missing. Add options.model under [engine]."),
         (f"{AS_CLASS}[[expect]]\nenergy_drift = 1", "cannot measure an engine's energy"),
     ],
 )

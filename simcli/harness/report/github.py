@@ -19,22 +19,25 @@ _MOST_FAILURES = 100
 _LONGEST_LINE = 2000
 
 
-def annotations(entries: Sequence[Entry]) -> Iterator[str]:
+def annotations(entries: Sequence[Entry], command: str = "test") -> Iterator[str]:
+    """A change that `diff` finds is news and no fault, unless a golden could not be read."""
     failures = varied(entries)
     shown = failures if len(failures) <= MOST_ANNOTATIONS else failures[: MOST_ANNOTATIONS - 1]
     for entry in shown:
         text = "\n".join((inert(entry.finding), *map(printable, entry.lines)))
-        yield _error(text, file=_in_workspace(entry.file), title=f"simcli: {entry.name}")
+        level = "notice" if command == "diff" and entry.status == "fail" else "error"
+        yield _annotation(level, text, file=_in_workspace(entry.file), title=f"simcli: {entry.name}")
     if rest := failures[len(shown) :]:
-        yield _error(
-            printable(some_of([entry.name for entry in rest], 20)), title=f"simcli: {len(rest):,} more failures"
-        )
+        are_news = command == "diff" and all(entry.status == "fail" for entry in rest)
+        level, what = ("notice", "changes") if are_news else ("error", "failures")
+        names = printable(some_of([entry.name for entry in rest], 20))
+        yield _annotation(level, names, title=f"simcli: {len(rest):,} more {what}")
 
 
-def _error(message: str, **properties: str) -> str:
+def _annotation(level: str, message: str, **properties: str) -> str:
     values = {key: _escaped(printable(value), ":,") for key, value in properties.items() if value}
     listed = ",".join(f"{key}={value}" for key, value in values.items())
-    return f"::error {listed}::{_escaped(shortened(message, 2 * _LONGEST_LINE))}"
+    return f"::{level} {listed}::{_escaped(shortened(message, 2 * _LONGEST_LINE))}"
 
 
 def _escaped(text: str, more: str = "") -> str:
@@ -59,7 +62,7 @@ def append_summary(path: Path, title: str, entries: Sequence[Entry], report: str
 def summary(title: str, entries: Sequence[Entry], report: str | None, room: int = SUMMARY_BYTES) -> str:
     failures = varied(entries)
     passes = [_code(entry.name) for entry in entries if entry.status == "pass"]
-    blocks = [f"\n### {'❌' if failures else '✅'} {title}: {headline(title, entries)}"]
+    blocks = [f"\n### {_mark(title, failures)} {title}: {headline(title, entries)}"]
     if failures and report:
         blocks.append(f"The pictures and plots are in {_code(report)}.")
     # Half the room is left to the step's later commands.
@@ -75,6 +78,12 @@ def summary(title: str, entries: Sequence[Entry], report: str | None, room: int 
         blocks.append(listed)
     text = "\n\n".join(blocks) + "\n"
     return text if len(text.encode()) <= room else ""
+
+
+def _mark(title: str, failures: Sequence[Entry]) -> str:
+    if not failures:
+        return "✅"
+    return "🔍" if title.endswith("diff") and all(entry.status == "fail" for entry in failures) else "❌"
 
 
 def _failure(entry: Entry) -> str:

@@ -59,7 +59,7 @@ class Outputs:
             names = some_of([verdict.name for verdict in earlier])
             self.say(printable(f"failed in an earlier run: {names} (see {shown_path(kept)})"))
         entries = entries or ([] if passed else [NO_SCENES])
-        for line in github.annotations(entries) if on_github else ():
+        for line in github.annotations(entries, self.command) if on_github else ():
             self.say(line)
         if summary:
             github.append_summary(Path(summary), usual.title, entries, shown_path(report) if report else None)

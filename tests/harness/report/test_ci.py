@@ -32,6 +32,16 @@ def on_github(monkeypatch, tmp_path):
     return tmp_path / "summary.md"
 
 
+def test_a_change_that_diff_finds_is_a_notice(simcli, on_github):
+    for golden, color in (("old", "red"), ("new", "blue")):
+        write_scene(
+            f'[time]\nframes = 1\n[render]\nsize = [32, 32]\n[[object]]\nshape = "cube"\ncolor = "{color}"', "box"
+        )
+        simcli("test", "box", "--update", "--golden", golden, "--backend", "numpy")
+    (command,) = commands_in(simcli("diff", "old", "new", status=1).stdout)
+    assert command.startswith("::notice ") and "❌" not in on_github.read_text(encoding="utf-8")
+
+
 def test_a_suite_reaches_junit_annotations_and_the_summary(simcli, on_github):
     broken_suite(simcli)
     write_scene("[camera]\nfvo = 3", "bad")

@@ -81,6 +81,7 @@ def test_planted_bugs_are_told_apart(simcli, engine, movement, tick, finding, co
     painted = plant(simcli, *color)
     assert (painted["cause"], painted["first_frame"]) == ("rendering", 0)
     assert f"{recolored} is recoloured" in painted["summary"] and recolored in painted["objects"]
+    assert engine != "c" or painted["objects"][0] == recolored  # and not the floor that mirrors it
 
 
 def test_planted_bugs_in_a_gymnasium_environment_are_told_apart(simcli):

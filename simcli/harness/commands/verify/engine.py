@@ -83,6 +83,8 @@ def verify_engine(
             trials += [attempt(*trial) for trial in others]
     pixels = max((trial.pixels for trial in trials if trial.pixels), key=_ORDER.index, default=None)
     advice = _ADVICE[pixels] if pixels else "not judged, since the states differ" if has_pictures else "there are none"
+    if pixels == "tolerant" and keys.tolerant:
+        advice = 'they differ as drivers do, which the scene\'s pixels = "tolerant" allows'
     advice = "simcli draws them, so they are exact wherever the state is" if pixels == "exact" and not draws else advice
     return Verification(scene.name, time.last_tick + 1, tuple(trials), pixels, advice)
 
