@@ -1,5 +1,8 @@
 """What a tick costs among solids. The peer is the same walk in a small level, and for the balls, real time."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 
 import simcli
@@ -18,12 +21,19 @@ def level(side: int):
     return simcli.build_scene({"camera": walker, "object": objects, "input": {"script": f"0..{TICKS} hold W"}})
 
 
-def hillside():
+def hillside(folder: Path | None = None):
+    """The balls are objects or, given a folder for their file, one set of [[bodies]]."""
     hills = {"shape": "terrain", "noise": {"seed": 3}, "size": [64, 6, 64], "cells": [64, 64], "friction": 0.2}
     places = np.random.default_rng(1).uniform((-25, 6.5, -25), (25, 9, 25), (1000, 3))
-    balls = [{"shape": "sphere", "scale": 0.15, "mass": 1, "position": place} for place in places]
     gravity = {"G": 0, "field": [0, -9.81, 0], "solids": True, "contact": "bounce", "restitution": 0.5}
-    return simcli.build_scene({"camera": {}, "gravity": gravity, "object": [hills, *balls]})
+    tables = {"camera": {}, "gravity": gravity, "object": [hills]}
+    if folder is None:
+        tables["object"] += [{"shape": "sphere", "scale": 0.15, "mass": 1, "position": place} for place in places]
+    else:
+        rows = np.column_stack([places, np.zeros_like(places), np.tile([1, 0.15], (len(places), 1))])
+        np.savetxt(folder / "balls.csv", rows, delimiter=",", header="x,y,z,vx,vy,vz,mass,radius", comments="")
+        tables["bodies"] = [{"file": str(folder / "balls.csv")}]
+    return simcli.build_scene(tables)
 
 
 def ticks_of(scene):
@@ -32,17 +42,28 @@ def ticks_of(scene):
     return lambda: simulation.advance(first, TICKS)
 
 
-def run() -> list[Row]:
-    large, small, scene = ticks_of(level(100)), ticks_of(level(10)), hillside()
-    if large()["camera"].position != small()["camera"].position:
-        raise RuntimeError("far solids changed the walk")
-    balls = ticks_of(scene)
-    end = balls()
+def per_tick(*calls, repeats: int) -> list[Cost]:
+    return [Cost(cost.seconds / TICKS) for cost in time_calls(*calls, repeats=repeats)]
+
+
+def rolling(scene, kind: str) -> Row:
+    end = (balls := ticks_of(scene))()
     world = World(scene, end.entities, end.tick)
     if any(y < (world.ground_height(x, z) or -np.inf) for x, y, z in end.bodies.position):
         raise RuntimeError("a ball is under the ground")
-    among_many, among_few, rolling = (Cost(cost.seconds / TICKS) for cost in time_calls(large, small, balls, repeats=3))
+    work = f"A tick of 1,000 balls on terrain, as {kind}"
+    return Row(work, per_tick(balls, repeats=1)[0], "real time", Cost(1 / RATE), 1, "None is under the ground")
+
+
+def run() -> list[Row]:
+    large, small = ticks_of(level(100)), ticks_of(level(10))
+    if large()["camera"].position != small()["camera"].position:
+        raise RuntimeError("far solids changed the walk")
+    among_many, among_few = per_tick(large, small, repeats=3)
+    with tempfile.TemporaryDirectory() as folder:
+        bodies = rolling(hillside(Path(folder)), "[[bodies]]")
     return [
         Row("A walker's tick among 10,000 solids", among_many, "among 100", among_few, None, "The same walk", 0.001),
-        Row("A tick of 1,000 balls on terrain", rolling, "real time", Cost(1 / RATE), 1, "None is under the ground"),
+        bodies,
+        rolling(hillside(), "objects"),
     ]

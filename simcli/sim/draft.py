@@ -134,7 +134,7 @@ class Draft:
         """Moves what has a velocity but no mass."""
         for name in names:
             seat = self.seats[name]
-            if any(seat.motion.velocity) and masses.row_of(self.bodies, seat.id) is None:
+            if any(seat.motion.velocity) and not self._has_mass(seat):
                 stride = np.multiply(seat.motion.velocity, self.scene.spec.time.step)
                 position = vec3(after_strides(seat.motion.position, stride, ticks))
                 self.seats[name] = seat._replace(motion=replace(seat.motion, position=position))
@@ -148,13 +148,19 @@ class Draft:
 
     def adopt(self, bodies: Bodies, memory: Any, touched: bool) -> None:
         old, self.bodies, self.memory = self.bodies, bodies, memory
-        for name, seat in list(self.seats.items()):
-            if (row := masses.row_of(self.bodies, seat.id)) is not None:
-                position, velocity = vec3(self.bodies.position[row]), vec3(self.bodies.velocity[row])
-                growth = self._growth(seat, row) if touched else seat.motion.growth
-                self.seats[name] = seat._replace(motion=Motion(position, seat.motion.angles, velocity, growth))
-            elif touched and masses.row_of(old, seat.id) is not None:
-                self._unseat(name)
+        seats = list(self.seats.items())
+        ids = np.array([seat.id for _, seat in seats], np.int64)
+        rows, old_rows = masses.rows_of(bodies, ids), masses.rows_of(old, ids)
+        kept = np.flatnonzero(rows >= 0)
+        rows, grown = rows[kept], bodies.radius[rows[kept]] != old.radius[old_rows[kept]]
+        columns = kept, rows, grown, bodies.position[rows] + 0.0, bodies.velocity[rows] + 0.0
+        for place, row, has_grown, (x, y, z), (vx, vy, vz) in zip(*(each.tolist() for each in columns), strict=True):
+            name, seat = seats[place]
+            growth = self._growth(seat, row) if has_grown else seat.motion.growth
+            motion = Motion((x, y, z), seat.motion.angles, (vx, vy, vz), growth)
+            self.seats[name] = Seat(seat.id, seat.object_id, seat.born, motion, seat.playback)
+        for place in np.setdiff1d(np.flatnonzero(old_rows >= 0), kept).tolist() if touched else ():
+            self._unseat(seats[place][0])
 
     def log(self, kind: HappeningKind, name: str, other: str) -> None:
         self._happenings.append(Happening(self.before.tick + 1, kind, name, other))
@@ -183,6 +189,9 @@ class Draft:
             trails=self.before.trails,
             happenings=tuple(self._happenings),
         )
+
+    def _has_mass(self, seat: Seat) -> bool:
+        return seat.object_id > 0 and self.scene.spec.object[seat.object_id - 1].mass is not None
 
     def _growth(self, seat: Seat, row: int) -> float:
         radius = masses.contact_radius(self.scene, self.scene.spec.object[seat.object_id - 1])

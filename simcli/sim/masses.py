@@ -67,6 +67,12 @@ def row_of(bodies: Bodies, id: int) -> int | None:
     return row if row < len(bodies.ids) and bodies.ids[row] == id else None
 
 
+def rows_of(bodies: Bodies, ids: I64) -> I64:
+    """−1 for one that is not there."""
+    rows = bodies.ids.searchsorted(ids)
+    return np.where(np.append(bodies.ids, -1)[rows] == ids, rows, -1)
+
+
 def member_name(scene: Scene, id: int) -> str:
     found = next(body_set for body_set in reversed(scene.body_sets) if body_set.first_id <= id)
     return found.names[id - found.first_id]

@@ -70,6 +70,9 @@ class Placement(Mapping[str, Entity]):
             seat, old = self._seats[name], self._before.get(name)
             spec = self._scene.entity_specs[seat.object_id]
             parent = self[spec.parent] if spec.parent else None
+            if old and not parent and name not in self._tried and _only_flies(spec, seat, old):
+                self._placed[name] = entity = _flown(old, seat.motion)
+                return entity
             is_at_rest = old is not None and not (spec.animate or seat.playback) and old.velocity == _STILL
             if _still_holds(self._tried, name, seat, parent):
                 self._placed[name] = self._tried[name]
@@ -99,6 +102,28 @@ def _still_holds(known: Mapping[str, Entity], name: str, seat: Seat, parent: Ent
     if (entity := known.get(name)) is None or (entity.motion, entity.playback) != (seat.motion, seat.playback):
         return False
     return parent is None or parent is known[parent.name]
+
+
+def _only_flies(spec: CameraSpec | ObjectSpec, seat: Seat, old: Entity) -> bool:
+    """A moving mass whose look stays as it was. A scene may have thousands."""
+    new, was = seat.motion, old.motion
+    return (
+        isinstance(spec, ObjectSpec)
+        and spec.mass is not None
+        and not (spec.animate or spec.face_velocity or spec.model)
+        and new.position != was.position
+        and (new.angles, new.growth) == (was.angles, was.growth)
+        and all(map(math.isfinite, new.position + new.velocity))
+    )
+
+
+def _flown(old: Entity, motion: Motion) -> Entity:
+    transform, (x, y, z) = old.transform.copy(), motion.position
+    transform[0, 3], transform[1, 3], transform[2, 3] = x, y, z
+    transform.setflags(write=False)
+    look = old.angles, old.rotation, transform, old.color
+    position = x + 0.0, y + 0.0, z + 0.0
+    return Entity(old.id, old.name, old.object_id, old.born, motion, position, motion.velocity, *look)
 
 
 def _place(scene: Scene, name: str, seat: Seat, parent: Entity | None, old: Entity | None, tick: int) -> Entity:

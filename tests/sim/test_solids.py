@@ -108,6 +108,14 @@ def test_a_ball_rests_in_a_groove_and_in_a_pit():
     assert len(np.unique(position[-30:], axis=0)) == 1 and not velocity[-1].any() and position[-1, 1] < 0.6
 
 
+def test_balls_on_rough_ground_all_come_to_exact_rest():
+    hills = {"shape": "terrain", "noise": {"seed": 3}, "size": [12, 2, 12], "cells": [12, 12], "friction": 0.35}
+    places = np.random.default_rng(1).uniform((-3, 2.2, -3), (3, 2.5, 3), (40, 3))
+    balls = [ball(place, radius=0.15, name=f"b{n}") for n, place in enumerate(places)]
+    earlier, later = simcli.Simulation(scene_of(hills, *balls, contact="pass", restitution=0.3)).states([330, 340])
+    assert np.array_equal(earlier.bodies.position, later.bodies.position) and not later.bodies.velocity.any()
+
+
 def test_moving_solids_carry_and_strike():
     belt = FLOORS["cube"] | {"velocity": [1, 0.5, 0], "friction": 0.5, "restitution": 0}
     position, velocity, _ = fly(scene_of(belt, ball([0, 0.25, 0], [0, 0.5, 0])), 60)

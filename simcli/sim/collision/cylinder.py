@@ -1,6 +1,7 @@
 """Sweeps an upright cylinder against boxes and triangles. Each grows by the cylinder, which then shrinks to a point."""
 
 import itertools
+import math
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -49,10 +50,27 @@ class Slabs(NamedTuple):
         return cls(transform, normals, maths.dot(normals, transform[:, :3].T))
 
 
+def _plainly_misses(shape: Shape, slabs: Slabs, body: Cylinder) -> bool:
+    """Whether the whole move stays well outside one slab. Most do, and plain floats tell that far sooner."""
+    (x, y, z), (dx, dy, dz) = (body.centre - slabs.transform[:, 3]).tolist(), body.move.tolist()
+    for (nx, ny, nz), stretch, *ends in zip(
+        slabs.normals.tolist(), slabs.stretch.tolist(), *shape.bounds.tolist(), strict=True
+    ):
+        start, shift = nx * x + ny * y + nz * z, nx * dx + ny * dy + nz * dz
+        growth = body.radius * math.sqrt(nx * nx + nz * nz) + body.half_height * abs(ny)
+        growth += 1e-4 * (body.radius + body.half_height + abs(start))
+        low, high = sorted((ends[0] * stretch, ends[1] * stretch))
+        if start + min(shift, 0.0) > high + growth or start + max(shift, 0.0) < low - growth:
+            return True
+    return False
+
+
 def sweep_box(shape: Shape, slabs: Slabs, body: Cylinder) -> Hit | None:
     """A shape's bounds, or the columns of a block field."""
     (transform, normals, stretch), (centre, move, radius, half_height) = slabs, body
     if shape.ground is None:
+        if _plainly_misses(shape, slabs, body):
+            return None
         low, high = shape.bounds[:1], shape.bounds[1:]
     else:
         low, high = _columns_near(shape.ground, transform, centre, move, np.array([radius, half_height, radius]))

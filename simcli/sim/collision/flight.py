@@ -148,7 +148,20 @@ class _Contacts:
         flight.hits |= dict.fromkeys(zip(balls[is_hit].tolist(), solid[is_hit].tolist(), strict=True))
         flight.touched[balls[met]] = True
         flight.stuck[balls] = met & flight.sticky
-        return np.where(met[:, None], 0.0 if flight.sticky else drift + slid + impulse, velocity)
+        leaving = self._settled(slid + impulse, met)
+        return np.where(met[:, None], 0.0 if flight.sticky else drift + leaving, velocity)
+
+    def _settled(self, velocity: F64, met: Bools) -> F64:
+        """A ball that barely leaves one side of a groove follows the groove. It would rock ever faster, for ever."""
+        owner, barely = self._owner, self._flight._kick[self._balls] / 4
+        clings = met[owner] & (dot(self._normal, velocity[owner]) <= barely[owner])
+        first, second, *others = *self._normals(clings), np.zeros_like(velocity), np.zeros_like(velocity)
+        if not (square := dot(crease := cross(first, second), crease)).any():
+            return velocity
+        along = crease * np.where(square > 0, dot(crease, velocity) / square, 0.0)[:, None]
+        for normal in others[:-2]:
+            along[np.abs(dot(normal, along)) > self._noise] = 0.0
+        return np.where(square[:, None] > 0, along, velocity)
 
     def bear(self, velocity: F64, acceleration: F64) -> tuple[F64, F64, F64]:
         """What faces that are not being left make of the pull, and how soon friction has stopped the sliding."""
@@ -159,7 +172,9 @@ class _Contacts:
         load, pull = length(free - acceleration), length(free)
         grip, drift = self._surfaces.friction[self._solid[pressed]] * load, self._drift[pressed]
         speed = length(sliding := velocity - drift)
-        is_slow = (load > 0) & (speed <= self._noise + 1e-3 * grip * flight.dt)
+        # Friction keeps its direction for a step. A creeping ball that is pulled aside would zigzag without end.
+        swerves = length(cross(free, sliding)) > 1e-3 * grip * speed
+        is_slow = (load > 0) & (speed <= self._noise + np.where(swerves, 0.25, 1e-3) * grip * flight.dt)
         held = is_slow & (pull <= grip + 1e-9 * load)
         way = np.where(is_slow[:, None], free / pull[:, None], sliding / speed[:, None])
         net = np.where(held[:, None], 0.0, free - np.where(grip[:, None] > 0, way * grip[:, None], 0.0))
