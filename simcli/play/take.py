@@ -8,6 +8,8 @@ from simcli.formats.text import read_text
 from simcli.model.scene import Event, Scene
 from simcli.model.state import Controls
 from simcli.play.notation import script_lines
+from simcli.sim.controllers.looking import MouseOptions
+from simcli.sim.controllers.pan_zoom import PanZoom
 from simcli.sim.input import first_controls, fold
 
 
@@ -28,6 +30,7 @@ class Take:
         given = scene.spec.input
         self._text = read_text(given.file) if given.file else given.script or ""
         self._scripted, self._size = scene.events, scene.spec.render.size
+        self._has_mouse = _may_read_mouse(scene)
         self._settle()
 
     @property
@@ -39,6 +42,7 @@ class Take:
         """One more tick. While the script plays, there are no events to add."""
         if self.is_live:
             self._cut = self.handover
+            events = [event for event in events if self._has_mouse or event.verb in ("press", "release")]
             self._played += events
             self.events += events
             self.controls, _ = fold(self.controls, events)
@@ -68,6 +72,14 @@ class Take:
         self.handover = end if self._cut is None else self._cut
         self.events[:] = [*_before(self._scripted, self.handover), *self._played]
         self.controls, _ = fold(first_controls(self._size), self.events)
+
+
+def _may_read_mouse(scene: Scene) -> bool:
+    """Where nothing does, a hand on its way to the close button would only clutter the script."""
+    return bool(scene.engine or scene.forces or scene.needs_gl) or any(
+        plugin.source is not None or plugin.cls is PanZoom or isinstance(plugin.options, MouseOptions)
+        for plugin in scene.controllers.values()
+    )
 
 
 def _before(events: Sequence[Event], tick: int) -> list[Event]:

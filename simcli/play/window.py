@@ -23,7 +23,7 @@ except ImportError:
     raise SetupError("`play` needs the play extra", remedy="Install it: pip install 'simcli[play]'") from None
 
 _ORDERS: dict[str, Order] = {"F5": "pause", "F6": "step", "F7": "step back", "F8": "rewind", "F9": "take over"}
-_REPEATING, _GRAB = ("F6", "F7", "F8"), "F10"
+_REPEATING, _GRAB = ("F6", "F7"), "F10"
 _LEGEND = "F5 pause    F6 step    F7 step back    F8 rewind    F9 take over    F10 {} the mouse"
 _BUTTONS = {1: "MouseLeft", 2: "MouseMiddle", 3: "MouseRight"}
 _OTHER_NAMES = {
@@ -32,6 +32,7 @@ _OTHER_NAMES = {
 }  # fmt: skip
 _UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
 _BAR, _LEAST_WIDTH = 40, 640
+_REPEAT_AFTER, _REPEAT_EVERY = 0.4, 0.1
 _DOUBLE_CLICK_SECONDS, _DOUBLE_CLICK_PIXELS = 0.4, 4
 
 
@@ -55,11 +56,10 @@ class Window:
             remedy = "Run it on a desktop, or set DISPLAY and unset SDL_VIDEODRIVER. `simcli render` needs no display."
             raise SetupError(problem, remedy=remedy) from None
         pygame.font.init()
-        pygame.key.set_repeat(350, 60)
         self._font = pygame.font.Font(None, 19)
         self._picture: pygame.Surface | None = None
         self._status: str | None = None
-        self._own_keys_down: set[str] = set()
+        self._repeat_at: dict[str, float] = {}
         self._last_click = (-math.inf, (0, 0))
         # A pygame program sees the two clicks themselves, and would take `doubleclick` for two more.
         self._double_clicks = not (scene.engine and scene.engine.spec.type == "pygame")
@@ -84,6 +84,10 @@ class Window:
                 self._status = None
             else:
                 self._on_mouse(event, hands)
+        # pygame's own repeats would pile up while an engine restarts, and each would forget more of the game.
+        for key in [key for key, due in self._repeat_at.items() if due < time.monotonic()]:
+            self._repeat_at[key] = time.monotonic() + _REPEAT_EVERY
+            orders.append(_ORDERS[key])
         return orders
 
     def show(self, picture: U8 | None, status: str) -> None:
@@ -110,7 +114,7 @@ class Window:
     def _open(self) -> None:
         """A small picture is enlarged by a whole factor, and a large one fitted to the desktop."""
         (width, height), (across, down) = self._size, self._desktop
-        scale = min(math.ceil(_LEAST_WIDTH / width), 0.95 * across / width, (0.9 * down - _BAR) / height)
+        scale = min(max(1, _LEAST_WIDTH // width), 0.95 * across / width, (0.9 * down - _BAR) / height)
         size = max(round(width * scale), _LEAST_WIDTH), round(height * scale) + _BAR
         pygame.display.set_mode(size, pygame.RESIZABLE)
 
@@ -136,16 +140,14 @@ class Window:
         key = key_name(event.key)
         if event.type == pygame.KEYUP:
             hands.release(event.scancode)
-            self._own_keys_down.discard(key or "")
+            self._repeat_at.pop(key or "", None)
         elif key is None:
             warn(f"scripts have no name for the key {pygame.key.name(event.key) or event.key!r}, so it does nothing")
-        elif key in self._own_keys_down and key not in _REPEATING:
-            pass
         elif key in _ORDERS:
-            self._own_keys_down.add(key)
+            if key in _REPEATING:
+                self._repeat_at[key] = time.monotonic() + _REPEAT_AFTER
             return [_ORDERS[key]]
         elif key == _GRAB or (key == "Escape" and self._grab):
-            self._own_keys_down.add(key)
             self._hold_mouse(not self._grab)
             hands.leave()
         else:

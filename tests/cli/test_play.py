@@ -83,13 +83,14 @@ class Desk:
     def xdotool(self, *words):
         return subprocess.check_output(["xdotool", *map(str, words)], env=self._environment, text=True, timeout=20)
 
-    def lines(self):
+    def furthest_tick(self):
         assert self.process.poll() is None, self.process.stderr.read()
-        return Path("digests.txt").read_text().count("\n") if Path("digests.txt").exists() else 0
+        lines = Path("digests.txt").read_text().split("\n")[:-1] if Path("digests.txt").exists() else []
+        return max((int(line.split()[0]) for line in lines), default=0)
 
     def wait(self, ticks):
-        enough = self.lines() + ticks
-        wait_until(lambda: self.lines() >= enough)
+        enough = self.furthest_tick() + ticks
+        wait_until(lambda: self.furthest_tick() >= enough)
 
     def do(self, *steps):
         for step in steps:
@@ -149,6 +150,9 @@ def test_an_engine_played_until_its_window_closes_replays_to_the_same_digests(di
     write_game()
     with playing(display, "game") as desk:
         desk.do("keydown d", "key space", "keyup d")
+        desk.wait(70)
+        desk.xdotool("key", "F8", "F5")  # one second back, however long the restart takes
+        desk.wait(4)
         close_window(display["DISPLAY"], int(desk.window))
         assert desk.process.wait(60) == 0, desk.process.stderr.read()
     assert re.search(r"hold D\n\S+ +(tap|hold) Space\n", check_replay("game"))

@@ -87,6 +87,14 @@ def test_what_is_played_replays_to_the_same_states(play):
     player.check_replay()
 
 
+def test_a_mouse_that_nothing_reads_is_left_out_but_for_its_buttons(play):
+    player = play(overrides=("input.script=", 'camera.controller={ type = "arrows" }'))
+    player.hands.move(30, -4)
+    player.hands.press(1, "MouseLeft")
+    player.wait(4)
+    assert player.script() == ["0 press MouseLeft"]
+
+
 def test_a_picture_that_takes_long_holds_up_no_tick(play, monkeypatch):
     player, gate, draw = play(), threading.Event(), Renderer.draw
     monkeypatch.setattr(Renderer, "draw", lambda *given: (gate.wait(60), draw(*given))[1])
