@@ -32,7 +32,17 @@ class View:
 
 
 @dataclass(frozen=True)
+class Cone:
+    axis: Vec3
+    inner: float
+    """The cosine of the angle from the axis at which a spot starts to fade."""
+    outer: float
+
+
+@dataclass(frozen=True)
 class Light:
+    """Back ends read the first four fields. `render.lighting` turns the others into shaders."""
+
     color: Vec3
     """Linear RGB times intensity."""
     towards: Vec3 | None = None
@@ -40,6 +50,10 @@ class Light:
     position: Vec3 | None = None
     """For a point light, where it is. It fades by max(0, 1 − distance² / range²)²."""
     range: float = math.inf
+    cone: Cone | None = None
+    inverse_square: bool = False
+    """It fades as in glTF, by max(0, 1 − distance⁴ / range⁴) / distance²."""
+    shadows: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +73,14 @@ class Batch:
     """
     depth_test: bool = True
     """Only a blended batch may turn this off."""
+
+    @property
+    def is_lit(self) -> bool:
+        return self.space == "world" and not self.material.unlit and self.mesh.normals is not None
+
+    @property
+    def has_triangles(self) -> bool:
+        return len(self.mesh.triangles) > 0 and (self.instances is None or len(self.instances.transforms) > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +106,15 @@ class DrawList:
     """Seconds from one frame to the next."""
     mouse: Vec4 = (0.0, 0.0, 0.0, 0.0)
     """Shadertoy's `iMouse`, in pixels from the bottom left."""
+    shadow_maps: tuple[tuple["DrawList", ...], ...] = ()
+    """Columns of squares of one size. Their depths are drawn first, into the picture `u_shadows` of materials."""
+    depth_only: bool = False
+    """The frame's colour is not wanted."""
+
+    @property
+    def shadows_size(self) -> tuple[int, int]:
+        side = self.shadow_maps[0][0].size[0]
+        return side * len(self.shadow_maps), side * max(map(len, self.shadow_maps))
 
     @property
     def has_shaders(self) -> bool:

@@ -45,6 +45,12 @@ class Mesh:
         columns = self.positions.T
         return np.array([[column.min() for column in columns], [column.max() for column in columns]]) + 0.0
 
+    @cached_property
+    def paired_uvs(self) -> dict[str, F32]:
+        """`more_uvs` as shaders read them, two sets to a vec4."""
+        sets = (*self.more_uvs, *self.more_uvs[: len(self.more_uvs) % 2])
+        return {f"uvs{k + 1}{k + 2}": np.hstack(sets[k : k + 2]) for k in range(0, len(sets), 2)}
+
 
 @dataclass(frozen=True, eq=False)
 class Image:
@@ -106,6 +112,8 @@ class Shader:
     """A pass's result is kept as floats, and not clamped."""
     name: str = ""
     """Later passes read a pass's result as `u_NAME`."""
+    about_eye: bool = False
+    """A material's world has its origin at the eye, which keeps float32 precise however far off the scene is."""
 
 
 def include_name(path: str, fragment_file: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from simcli.base.arrays import F32, F64, I64
-from simcli.model.geometry import Model, Shader
+from simcli.model.geometry import Image, Model, Shader
 from simcli.model.inventory import Inventory
 from simcli.model.spec.document import SceneSpec
 from simcli.model.spec.engine import EngineSpec
@@ -128,6 +128,7 @@ class Scene:
     """What a model file holds, in the scene that its golden checks."""
     fitted: tuple[str, ...] = ()
     """The camera's keys that framing chose."""
+    environment: Image | None = None
 
     @cached_property
     def names(self) -> tuple[str, ...]:

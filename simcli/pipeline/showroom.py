@@ -64,7 +64,7 @@ def studio(model: Path, clips: int) -> dict[str, Any]:
     pictured += [len(_VIEWS) + _POSES * clip + 1 for clip in range(min(clips, _CLIPS_PICTURED))]
     return turntable(model) | {
         "time": {"tick_rate": _TICK_RATE, "frames": len(_VIEWS) + _POSES * clips},
-        "render": {"ambient": 0.3, "size": [512, 512]},
+        "render": {"ambient": 0.3, "size": [512, 512], "shading": "pbr"},
         "camera": {"frame": True, "fov": 35},
         "golden": {"key_frames": pictured},
     }

@@ -29,7 +29,12 @@ EXCLUSIVE_KEYS: dict[type, tuple[tuple[str, ...], ...]] = {
     TextureSpec: (("file", "pattern"),),
     BodiesSpec: (("file", "disc", "plummer"),),
     CameraSpec: (("look_at", "heading"), ("look_at", "pitch"), ("fov", "fx"), ("fov", "fy")),
-    ObjectSpec: (("shape", "model"), ("heightmap", "heights", "noise"), ("heightmap", "heights", "cells")),
+    ObjectSpec: (
+        ("shape", "model"),
+        ("heightmap", "heights", "noise"),
+        ("heightmap", "heights", "cells"),
+        ("model", "normal_map"),
+    ),
 }
 """A table takes at most one key of each group."""
 
@@ -40,7 +45,7 @@ _ONLY_FOR_SHAPES = {
     "heightmap": _GROUNDS, "heights": _GROUNDS, "noise": _GROUNDS, "cells": _GROUNDS, "height_colors": _GROUNDS,
     "size": ("terrain",), "faceted": ("terrain",), "levels": ("blocks",),
 }  # fmt: skip
-_NEED_A_MODEL = ("import", "clip", "clip_speed", "clip_loop", "clip_fade")
+_NEED_A_MODEL = ("import", "clip", "clip_speed", "clip_loop", "clip_fade", "lights")
 _NEEDS = {**dict.fromkeys(_NEED_A_MODEL, "model"), "clip_time": "clip", "select_key": "controller"}
 _VECTOR_PROPERTIES = ("position", "rotation")
 _MOVING_PROPERTIES = ("position", "x", "y", "z")
@@ -57,7 +62,12 @@ def check_scene(spec: SceneSpec, document: Mapping[str, Any], root: Place) -> No
     (root / "render" / "size").within(limits.FRAME_SAMPLES, width * height)
     for index, light in enumerate(spec.light):
         place = root / "light" / index
-        _at_most_one(document["light"][index], place, LightSpec)
+        if light.cone is None:
+            _at_most_one(document["light"][index], place, LightSpec)
+        elif light.position is None:
+            raise (place / "cone").error("only a spot has a cone", "Give the light a position.")
+        elif isinstance(light.cone, tuple) and light.cone[0] > light.cone[1]:
+            raise (place / "cone").error("the spot starts to fade beyond its edge", "Give the smaller angle first.")
         if not any(light.direction):
             raise (place / "direction").error("the direction is zero", "Give the way that the light travels.")
         if light.range is not None and light.position is None:

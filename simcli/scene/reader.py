@@ -1,6 +1,7 @@
 """From a scene's tables to a `Scene`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,12 @@ from simcli.formats.text import read_text
 from simcli.model.scene import BodySet, Event, Plugin, Scene, Shape
 from simcli.model.spec.document import SCENE_FORMAT, SceneSpec
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
+from simcli.model.spec.looks import TextureSpec
 from simcli.scene.body_sets import load_body_sets
 from simcli.scene.clips import check_clips_and_joints, rig_of
 from simcli.scene.consistency import check_references, check_scene
 from simcli.scene.engine import load_engine
+from simcli.scene.lighting import check_lighting
 from simcli.scene.names import NameBook, name_objects
 from simcli.scene.places import Place, Source
 from simcli.scene.plugins import PluginKind, PluginLoader
@@ -50,7 +53,7 @@ def read_scene(
         _check_bindings(spec, [*controllers.values(), *forces.values()], controller_kind, root / "input" / "bindings")
 
     body_sets = load_body_sets(spec, book, root / "bodies")
-    assets = AssetLoader()
+    assets = AssetLoader(pbr=spec.render.shading == "pbr")
     shapes = {
         item.name: assets.shape(item, root / "object" / index)
         for index, item in enumerate(spec.object)
@@ -61,7 +64,10 @@ def read_scene(
     engine = load_engine(spec, events, root, allow_code)
     sky = assets.sky(spec.sky, root / "sky") if spec.sky else None
     passes = tuple(assets.screen_pass(item, root / "pass" / index) for index, item in enumerate(spec.pass_))
-    return Scene(name, path, spec, shapes, body_sets, sky, passes, events, controllers, forces, engine)
+    check_lighting(spec, shapes, root)
+    panorama = spec.render.environment and assets.texture(TextureSpec(file=spec.render.environment), root / "render")
+    scene = Scene(name, path, spec, shapes, body_sets, sky, passes, events, controllers, forces, engine)
+    return replace(scene, environment=panorama.image) if panorama else scene
 
 
 def warn_of_unplayed(scene: Scene) -> None:

@@ -15,7 +15,7 @@ from simcli.base import limits
 from simcli.base.arrays import F64
 from simcli.base.errors import warn
 from simcli.formats.images import read_rgba8
-from simcli.model.geometry import Filter, Image, Material, Mesh, Model, Part, Shader, Texture
+from simcli.model.geometry import Filter, Image, Map, Material, Mesh, Model, Part, Pbr, Shader, Texture
 from simcli.model.scene import Ground, Shape
 from simcli.model.spec.entities import ObjectSpec
 from simcli.model.spec.looks import ShaderSpec, SkySpec, TextureSpec
@@ -53,13 +53,16 @@ class AssetLoader:
             for texture in part.material.textures:
                 self._count_texels(texture.image, place)
         place.within(limits.TRIANGLES, self._triangles)
+        if self._pbr and spec.normal_map:
+            bumps = self.texture(dataclasses.replace(spec.normal_map, color_space="linear"), place / "normal_map")
+            model = Model(tuple(self._bumped(part, bumps, spec.normal_map) for part in model.parts))
         if spec.texture:
             texture = self.texture(spec.texture, place / "texture")
             if spec.model and all(part.mesh.uvs is None for part in model.parts):
                 warn(f"{place.source.file}: {place / 'texture'}: {spec.model.name} has no texture coordinates")
             parts = tuple(self._textured(part, texture, spec.texture) for part in model.parts)
             model = dataclasses.replace(model, parts=parts)
-        if shader and _reads_tangents(shader) and not spec.model:
+        if shader and _reads_tangents(shader) and not spec.model and not (self._pbr and spec.normal_map):
             model = Model(tuple(map(self._with_tangents, model.parts)))
         return Shape(model, _DISC_BOUNDS if spec.shape == "disc" else _bounds(model), ground, shader)
 
@@ -110,6 +113,14 @@ class AssetLoader:
 
         binding = part.binding and dataclasses.replace(part.binding, mesh=repeating(part.binding.mesh))
         return dataclasses.replace(part, mesh=repeating(part.mesh), binding=binding)
+
+    def _bumped(self, part: Part, texture: Texture, spec: TextureSpec) -> Part:
+        mesh = self._with_tangents(part).mesh
+        uvs = np.zeros((len(mesh.positions), 2), np.float32) if mesh.uvs is None else mesh.uvs
+        more = (uvs * np.array(spec.repeat, np.float32),)
+        own = self._once((mesh, "bumps", spec.repeat), lambda: dataclasses.replace(mesh, more_uvs=more))
+        material = dataclasses.replace(part.material, pbr=Pbr(normal_map=Map(texture, 1)))
+        return dataclasses.replace(part, mesh=own, material=material)
 
     def _with_tangents(self, part: Part) -> Part:
         from simcli.assets.tangents import with_tangents

@@ -46,6 +46,8 @@ def _textures(spec: SceneSpec, root: Place) -> Iterator[tuple[TextureSpec, Place
     for index, item in enumerate(spec.object):
         if item.texture:
             yield item.texture, root / "object" / index / "texture"
+        if item.normal_map:
+            yield item.normal_map, root / "object" / index / "normal_map"
         if item.shader:
             shaders.append((item.shader, root / "object" / index / "shader"))
     for shader, place in shaders:

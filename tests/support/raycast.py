@@ -77,3 +77,16 @@ def _light(point, normal, ambient, sun, lamp):
     fade = np.maximum(0, 1 - (distance / lamp[2]) ** 2) ** 2
     from_lamp = fade * np.maximum(0, (normal * to_lamp).sum(axis=-1, keepdims=True) / distance)
     return ambient + np.maximum(0, normal @ sun[0])[:, None] * sun[1] + from_lamp * lamp[1]
+
+
+def first_hit(boxes, origins, directions):
+    """How many times its direction each ray goes before it enters a box, and the normal there."""
+    shape = np.broadcast_shapes(np.shape(origins), np.shape(directions))
+    nearest, normals = np.full(shape[:-1], np.inf), np.zeros(shape)
+    for box in boxes:
+        origin, direction = (origins - box.centre) @ box.axes / box.sides, directions @ box.axes / box.sides
+        enter, leave = ((side * np.sign(direction) - origin) / direction for side in (-0.5, 0.5))
+        distance = enter.max(axis=-1)
+        hit = (distance < leave.min(axis=-1)) & (distance > 0) & (distance < nearest)
+        nearest[hit], normals[hit] = distance[hit], box.axes.T[enter.argmax(axis=-1)[hit]]
+    return nearest, normals * -np.sign((normals * directions).sum(axis=-1, keepdims=True))

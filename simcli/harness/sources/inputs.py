@@ -64,6 +64,10 @@ def _used_files(scene: Scene) -> Iterator[_Used]:
     spec = scene.spec
     if scene.sky and (files := _files_in(spec.sky)):
         yield _Used("", "asset", "sky", _value(_image_digests(_textures(scene.sky)), files))
+    if scene.environment and spec.render.environment:
+        yield _Used(
+            "", "asset", "environment", _value([digest_pixels(scene.environment.pixels)], [spec.render.environment])
+        )
     for number, (table, shader) in enumerate(zip(spec.pass_, scene.passes, strict=True)):
         yield from _shader_files("", f"pass.{number}", table, shader)
     for item in spec.object:
@@ -103,7 +107,7 @@ def _shape_files(item: ObjectSpec, shape: Shape, scene: Scene) -> Iterator[_Used
         copies = [(part.instances.transforms, part.instances.colors) for part in parts if part.instances]
         arrays = (array for arrays in (*meshes, *copies) for array in arrays if array is not None)
         yield _Used(item.name, "asset", "meshes", _value(map(digest_numbers, arrays), files))
-    if textures and (files := _files_in(item.texture or item.model)):
+    if textures and (files := _files_in([item.texture or item.model, item.normal_map])):
         yield _Used(item.name, "asset", "textures", _value(_image_digests(textures), files))
     if item.model:
         materials = [[*flatten("", part.material, skip=("texture", "shader", "pbr")), *_pbr(part)] for part in parts]

@@ -45,10 +45,11 @@ class SceneWitness:
 
 
 def pixels_through_glass(scene: Scene, name: str, snapshot: Snapshot, backend: str) -> int:
-    """A pixel's id is that of the last surface drawn, even a clear one. Trails and flares do not count."""
-    objects = tuple(replace(item, trail=None, flare=None) for item in scene.spec.object)
+    """A pixel's id is that of the last surface drawn, even a clear one. Trails, flares and shadows do not count."""
+    objects = tuple(replace(item, trail=None, flare=None, lights=0.0) for item in scene.spec.object)
     bodies = tuple(replace(table, trail=None) for table in scene.spec.bodies)
-    bare = replace(scene, passes=(), spec=replace(scene.spec, object=objects, bodies=bodies))
+    lights = tuple(replace(light, shadows=False) for light in scene.spec.light)
+    bare = replace(scene, passes=(), spec=replace(scene.spec, object=objects, bodies=bodies, light=lights))
     return int(np.count_nonzero(_ids_over(bare, name, snapshot, backend)))
 
 

@@ -26,11 +26,16 @@ class RenderSpec:
     ambient_color: Color = option(WHITE, "The colour of that light.")
     antialias: int = option(1, "Samples per pixel side; 1 is off.", minimum=1, maximum=8)
     cull: bool = option(True, "Skip what lies outside the view. It never changes a pixel.")
+    shading: Literal["diffuse", "pbr"] = option("diffuse", "`pbr` is glTF's metallic-roughness model, with its maps.")
+    environment: Path | None = option(None, "`pbr`: a panorama that `ambient` comes from. By default a grey studio.")
+    tone_mapping: Literal["none", "neutral", "aces"] = option("none", "How light above 1 is brought into range.")
+    exposure: float = option(1.0, "Multiplies the picture before tone mapping.", minimum=0, maximum=1e6)
+    shadow_size: int = option(1024, "Texels a side of each shadow map.", minimum=64, maximum=2048)
 
 
 @dataclass(frozen=True, kw_only=True)
 class LightSpec:
-    """A directional light or, with a `position`, a point light. A scene with none gets one with these defaults."""
+    """A directional light; with a `position`, a point light; with a `cone` too, a spot. By default there is one."""
 
     direction: Vec3 = option((-0.3, -0.8, -0.5), "The way the light travels; any length.")
     position: Vec3 | None = option(None, "Where a point light is.")
@@ -38,6 +43,11 @@ class LightSpec:
     color: Color = option(WHITE, "Its colour.")
     range: float | None = option(None, "The distance at which a point light has faded out.", above=0)
     parent: EntityName | None = option(None, "An object, or `camera`, that it moves and turns with.")
+    cone: float | Vec2 | None = option(
+        None, "A spot's degrees from `direction` to its edge; or to where it starts to fade, and to its edge.",
+        minimum=0, maximum=90,
+    )  # fmt: skip
+    shadows: bool = option(False, "Whether it casts shadows.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,14 +16,21 @@ from simcli.render.gl.placement import Placement
 from simcli.render.gl.programs import Defines, Program, Programs
 from simcli.render.gl.resources import Resources, Stream
 from simcli.render.shaders.code import code_of
-from simcli.render.shaders.inputs import batch_uniforms, frame_uniforms, square
+from simcli.render.shaders.inputs import Picture, batch_uniforms, frame_uniforms, square
 
 _FAINTEST = 1 / 512
 
 
 class Painter:
     def __init__(
-        self, context: Context, programs: Programs, resources: Resources, draw_list: DrawList, *, encodes: bool
+        self,
+        context: Context,
+        programs: Programs,
+        resources: Resources,
+        draw_list: DrawList,
+        *,
+        encodes: bool,
+        shadows: Any = None,
     ) -> None:
         """`encodes` says that the target holds sRGB bytes rather than linear light."""
         self._context, self._programs, self._resources = context, programs, resources
@@ -31,11 +38,12 @@ class Painter:
         self.scene_lens = scene_lens(draw_list.view, draw_list.size, context.has_clip_control)
         self.sky_lens = sky_lens(draw_list.view, draw_list.size, context.has_clip_control)
         self._lights = _light_uniforms(draw_list)
+        self._pictures = {} if shadows is None else {"u_shadows": Picture(shadows)}
         self._ceiling = str(draw_list.ceiling)
         self._lit_programs: set[Program] = set()
 
     def paint(self, batch: Batch) -> None:
-        if not len(batch.mesh.triangles) or (batch.instances is not None and not len(batch.instances.transforms)):
+        if not batch.has_triangles:
             return
         lens = self.sky_lens if batch.space == "sky" else self.scene_lens
         placement = Placement.of(batch, self._draw_list.view)
@@ -111,7 +119,7 @@ class Painter:
             if material.shader.vertex is not None:
                 user_inputs.check_attributes(program)
             standard = frame_uniforms(self._draw_list, lens.projection, self._context.objects.fbo.size)
-            standard |= batch_uniforms(batch, self._draw_list)
+            standard |= batch_uniforms(batch, self._draw_list) | self._pictures
             values["simcli_to_shading"] = standard["u_model"] @ square(np.eye(3), anchor)
             values["simcli_normals"] = standard["u_normal_matrix"]
             values["simcli_handedness"] = -1 if placement.mirrors else 1

@@ -29,6 +29,7 @@ class Renderer:
         self._context = context
         self._programs = Programs(context)
         self._targets = Targets(context)
+        self._map_targets, self._atlas_targets = Targets(context), Targets(context)
         # Frames end up in two sets of targets in turn, so that one is drawn while the next is being sent.
         self._turn = 0
         self._transfers: weakref.WeakValueDictionary[int, Transfer] = weakref.WeakValueDictionary()
@@ -55,13 +56,14 @@ class Renderer:
     @np.errstate(all="ignore")  # What overflows float32 is clipped away by the driver.
     def _render(self, draw_list: DrawList, depth: bool, ids: bool) -> list[Plane]:
         self.resources.release_unused()
+        shadows = self._shadows(draw_list) if draw_list.shadow_maps else None
         self._targets.fit(draw_list.size, draw_list.antialias)
         # Where nothing is mixed after shading, the shader writes the final bytes and a full-screen pass is saved.
         blends = any(batch.material.alpha_mode in calls.BLEND_FACTORS for batch in draw_list.batches)
         direct = draw_list.antialias == 1 and not blends and not draw_list.passes
         samples = self._targets.texture(*(("sample", "bytes", self._turn) if direct else ("sample", _light(draw_list))))
         picture = self._clear(samples, draw_list, direct, ids)
-        painter = Painter(self._context, self._programs, self.resources, draw_list, encodes=direct)
+        painter = Painter(self._context, self._programs, self.resources, draw_list, encodes=direct, shadows=shadows)
         for batch in draw_list.batches:
             painter.paint(batch)
         if not direct:
@@ -71,6 +73,24 @@ class Renderer:
             measured = self._measure(draw_list, painter, ids=ids, nothing=math.inf)
             planes += [Plane("depth", measured, 0)] * depth + [Plane("ids", measured, 1)] * ids
         return planes
+
+    def _shadows(self, draw_list: DrawList) -> Any:
+        context, targets, size = self._context, self._map_targets, draw_list.shadow_maps[0][0].size
+        targets.fit(size, 1)
+        self._atlas_targets.fit(draw_list.shadows_size, 1)
+        atlas, depths = self._atlas_targets.texture("pixel", "distance"), targets.texture("sample", "depth")
+        for column, maps in enumerate(draw_list.shadow_maps):
+            for row, each in enumerate(maps):
+                targets.use(depth=depths)
+                context.calls.clear_floats(calls.DEPTH, 0, np.float32(empty_depth(each.view)).tobytes())
+                painter = Painter(context, self._programs, self.resources, each, encodes=False)
+                for batch in each.batches:
+                    painter.paint(batch)
+                corner = column * size[0], row * size[1]
+                self._atlas_targets.use(atlas).viewport = (*corner, *size)
+                values = _measuring(depths, each, painter, math.inf, corner)
+                self._fill(self._programs.screen("measure.frag", (("IDS", False),)), values)
+        return atlas
 
     def _clear(self, samples: Any, draw_list: DrawList, encoded: bool, ids: bool) -> Any:
         targets, gl = self._targets, self._context.calls
@@ -116,15 +136,8 @@ class Renderer:
         return picture
 
     def _measure(self, draw_list: DrawList, painter: Painter, *, nothing: float, ids: bool = False) -> Any:
-        targets, view = self._targets, draw_list.view
-        values = {
-            "u_depths": targets.texture("sample", "depth"),
-            "u_side": draw_list.antialias,
-            "u_perspective": view.half_height is None,
-            "u_planes": (view.near, view.far),
-            "u_sky": painter.sky_lens.depth_range[0],
-            "u_nothing": nothing,
-        }
+        targets = self._targets
+        values = _measuring(targets.texture("sample", "depth"), draw_list, painter, nothing)
         outputs = [targets.texture("pixel", "distance", self._turn)]
         if ids:
             values["u_ids"] = targets.texture("sample", "ids")
@@ -134,12 +147,30 @@ class Renderer:
     def _cover(self, program: Program, values: Mapping[str, Any], *outputs: Any) -> Any:
         """Runs a fragment shader once for each pixel of the outputs, and returns their framebuffer."""
         framebuffer = self._targets.use(*outputs)
+        self._fill(program, values)
+        return framebuffer
+
+    def _fill(self, program: Program, values: Mapping[str, Any]) -> None:
         self._context.objects.enable_only(0)
         program.set(values)
         triangle = self._context.objects.vertex_array(program.handle, [])
         triangle.render(calls.TRIANGLES, vertices=3)
         triangle.release()
-        return framebuffer
+
+
+def _measuring(
+    depths: Any, draw_list: DrawList, painter: Painter, nothing: float, corner: tuple[int, int] = (0, 0)
+) -> dict[str, Any]:
+    view = draw_list.view
+    return {
+        "u_depths": depths,
+        "u_corner": corner,
+        "u_side": draw_list.antialias,
+        "u_perspective": view.half_height is None,
+        "u_planes": (view.near, view.far),
+        "u_sky": painter.sky_lens.depth_range[0],
+        "u_nothing": nothing,
+    }
 
 
 def _light(draw_list: DrawList) -> str:

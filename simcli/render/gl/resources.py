@@ -22,7 +22,7 @@ Stream = tuple[Any, ...]
 _FAR_OFF = 4
 """A mesh this many times its own size from its origin also keeps what float32 rounds off its positions."""
 
-_ABSENT = {**ATTRIBUTES, "a_position_rest": (0, 0, 0)}
+_ABSENT = {**ATTRIBUTES, "a_position_rest": (0, 0, 0), "a_uvs12": (0, 0, 0, 0), "a_uvs34": (0, 0, 0, 0)}
 
 
 class MeshBuffers:
@@ -37,6 +37,7 @@ class MeshBuffers:
             "a_tangent": mesh.tangents,
             "a_uv": mesh.uvs,
             "a_color": mesh.colors,
+            **{f"a_{name}": array for name, array in mesh.paired_uvs.items()},
         }
         self.streams: dict[str, Stream] = {
             name: (context.objects.buffer(np.ascontiguousarray(array, np.float32)), f"{array.shape[1]}f", name)

@@ -74,9 +74,10 @@ def batch_uniforms(batch: Batch, draw_list: DrawList) -> dict[str, Any]:
             maths.affine(view.rotation.T if batch.space == "view" else np.eye(3), view.position), model
         )
     linear = model[:, :3]
+    origin = view.position if batch.material.shader and batch.material.shader.about_eye else 0.0
     normals = maths.normal_matrix(linear / (np.abs(linear).max() or 1.0))
     return {
-        "u_model": square(linear, model[:, 3]),
+        "u_model": square(linear, model[:, 3] - origin),
         "u_normal_matrix": normals / (np.abs(maths.matmul(view.rotation, normals)).max() or 1.0),
         "u_color": batch.material.color,
         "u_texture": batch.material.texture or _WHITE,

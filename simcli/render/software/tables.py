@@ -87,14 +87,10 @@ def tabulate(draw_list: DrawList) -> Tables:
 def blank_frame(draw_list: DrawList, *, depth: bool, ids: bool) -> Frame:
     shape = draw_list.size[::-1]
     return Frame(
-        np.empty((*shape, 4), np.uint8),
+        np.empty((*shape, 0 if draw_list.depth_only else 4), np.uint8),
         np.empty(shape, np.float32) if depth else None,
         np.empty(shape, np.int32) if ids else None,
     )
-
-
-def is_lit(batch: Batch) -> bool:
-    return batch.space == "world" and not batch.material.unlit and batch.mesh.normals is not None
 
 
 def _unit(view: View) -> float:
@@ -163,7 +159,7 @@ def _batch_row(view: View, batch: Batch, first: int) -> Row:
         "tinted": instances is not None and instances.colors is not None,
         "painted": mesh.colors is not None,
         "has_uvs": mesh.uvs is not None,
-        "lit": is_lit(batch),
+        "lit": batch.is_lit,
         "mode": mode,
         "color": material.color,
         "emissive": material.emissive,

@@ -9,13 +9,14 @@ import numpy as np
 from simcli import maths
 from simcli.base.arrays import F32, F64
 from simcli.base.cores import core_count
-from simcli.model.drawlist import Batch
-from simcli.model.geometry import Material, Model, Part
+from simcli.model.drawlist import Batch, Light
+from simcli.model.geometry import Material, Model, Part, Pbr
 from simcli.model.rig import AT_REST, Pose
 from simcli.model.scene import Shape
 from simcli.model.spec.entities import ObjectSpec
 from simcli.model.state import Entity
 from simcli.render.staging.lens import Lens
+from simcli.render.staging.lights import model_light
 from simcli.render.staging.lines import segment_quads, unique_edges
 
 
@@ -32,6 +33,8 @@ class Prop:
         self._posed = functools.lru_cache(core_count())(
             functools.partial(in_pose, shape.model, instances=not self._is_lines)
         )
+        self.casts_shadow = spec.casts_shadow and not self._is_lines
+        self.is_box = spec.shape in ("cube", "plane") and shape.shader is None and spec.alpha != "mask"
         low, high = shape.bounds
         self.middle = (low + high) / 2
         # Lines have a width in pixels, and a vertex shader may move anything anywhere.
@@ -56,6 +59,12 @@ class Prop:
             )
             yield Batch(part.mesh, material, entity.transform, part.instances)
 
+    def lights(self, entity: Entity) -> list[Light]:
+        scale = self._spec.lights
+        return (
+            [model_light(light, entity.transform, scale) for light in self._posed(entity.pose).lights] if scale else []
+        )
+
     def _materials(self, entity: Entity) -> list[Material]:
         color, materials = self._dressed
         if color != entity.color:
@@ -67,6 +76,7 @@ class Prop:
         spec = self._spec
         red, green, blue, alpha = np.multiply(material.color, entity.color).tolist()
         glow_red, glow_green, glow_blue = np.add(material.emissive, spec.emissive.light()).tolist()
+        finish = {key: value for key in ("metallic", "roughness") if (value := getattr(spec, key)) is not None}
         return dataclasses.replace(
             material,
             color=(red, green, blue, alpha),
@@ -76,6 +86,7 @@ class Prop:
             alpha_mode=spec.alpha or ("blend" if entity.color[3] < 1 else material.alpha_mode),
             alpha_cutoff=spec.alpha_cutoff if spec.alpha == "mask" else material.alpha_cutoff,
             shader=self._shape.shader,
+            pbr=dataclasses.replace(material.pbr or Pbr(), **finish) if finish else material.pbr,
         )
 
     def _lines(self, entity: Entity, materials: list[Material], lens: Lens) -> Iterator[Batch]:

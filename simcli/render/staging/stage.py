@@ -1,19 +1,20 @@
 """Gathers a frame's view, lights and batches."""
 
-import math
+from dataclasses import replace
 
 import numpy as np
 
 from simcli import maths
 from simcli.base import limits
-from simcli.base.arrays import Vec4, quietly, vec3
-from simcli.model.drawlist import Batch, DrawList, Light
+from simcli.base.arrays import Vec4, quietly
+from simcli.model.drawlist import Batch, DrawList
 from simcli.model.rig import AT_REST
 from simcli.model.scene import Scene
 from simcli.model.spec.looks import LightSpec
 from simcli.model.state import Entity, Snapshot, State
 from simcli.render.staging.flare import flare_batches
 from simcli.render.staging.lens import Lens
+from simcli.render.staging.lights import scene_light
 from simcli.render.staging.objects import Prop
 from simcli.render.staging.ordering import back_to_front, is_blended
 from simcli.render.staging.swarms import swarm_batch
@@ -49,11 +50,16 @@ class Stage:
     def draw_list(self, snapshot: Snapshot) -> DrawList:
         spec, state = self._scene.spec, snapshot.state
         lens = self.lens(state)
-        return DrawList(
+        drawn = [entity for entity in state.entities.values() if entity.object_id in self._props]
+        own = [light for entity in drawn for light in self._props[entity.object_id].lights(entity)]
+        given = spec.light or (() if own else (LightSpec(),))
+        lights = (*filter(None, (scene_light(light, state) for light in given)), *own)
+        limits.LIGHTS.check(len(lights))
+        draw_list = DrawList(
             self.size,
             lens.view,
-            tuple(self._batches(snapshot, lens)),
-            tuple(filter(None, (_light(light, state) for light in spec.light or (LightSpec(),)))),
+            tuple(self._batches(snapshot, drawn, lens)),
+            lights,
             spec.render.ambient_color.light(spec.render.ambient),
             spec.render.background.light(),
             spec.render.antialias,
@@ -64,6 +70,27 @@ class Stage:
             spec.time.seconds(spec.time.ticks_per_frame),
             self._mouse(state),
         )
+        if spec.render.shading == "pbr" or any(light.cone or light.shadows for light in lights):
+            draw_list = self._lit(draw_list, state, drawn, lens)
+        if spec.render.tone_mapping != "none" or spec.render.exposure != 1:
+            from simcli.render.lighting.material import tone_mapping_pass
+
+            last = tone_mapping_pass(spec.render.tone_mapping, spec.render.exposure)
+            draw_list = replace(draw_list, passes=(*draw_list.passes, last))
+        return draw_list
+
+    def _lit(self, draw_list: DrawList, state: State, drawn: list[Entity], lens: Lens) -> DrawList:
+        from simcli.render.lighting.environment import environment_of
+        from simcli.render.lighting.material import lit
+        from simcli.render.lighting.shadows import Casters
+
+        render, casters = self._scene.spec.render, None
+        if any(light.shadows for light in draw_list.lights):
+            casting = [entity for entity in drawn if self._props[entity.object_id].casts_shadow]
+            solid = [batch for batch in self._objects(state, casting, lens) if not is_blended(batch)]
+            boxes = {object_id for object_id, prop in self._props.items() if prop.is_box}
+            casters = Casters(solid, boxes, draw_list, render.shadow_size)
+        return lit(draw_list, environment_of(self._scene.environment) if render.shading == "pbr" else None, casters)
 
     def _mouse(self, state: State) -> Vec4:
         """Where the cursor last was with the button down, then where it went down. Signs say: still down, just down."""
@@ -77,14 +104,11 @@ class Stage:
         is_down, is_new = "MouseLeft" in state.controls.held, state.tick - drag.tick <= spec.time.ticks_per_frame
         return x, y, start_x if is_down else -start_x, start_y if is_new else -start_y
 
-    def _batches(self, snapshot: Snapshot, lens: Lens) -> list[Batch]:
+    def _batches(self, snapshot: Snapshot, drawn: list[Entity], lens: Lens) -> list[Batch]:
         scene, state = self._scene, snapshot.state
-        drawn = [entity for entity in state.entities.values() if entity.object_id in self._props]
         in_view = self._in_view(drawn, lens)
         drawn = in_view if scene.spec.render.cull else drawn
-        batches = [batch for entity in drawn for batch in self._props[entity.object_id].batches(entity, lens)]
-        for index, (spec, body_set) in enumerate(zip(scene.spec.bodies, scene.body_sets, strict=True)):
-            batches += filter(None, [swarm_batch(spec, body_set, state.bodies, len(scene.entity_specs) + index, lens)])
+        batches = self._objects(state, drawn, lens)
         objects = scene.spec.object
         flaring = [e for e in state.entities.values() if e.object_id and objects[e.object_id - 1].visible]
         return [
@@ -96,6 +120,14 @@ class Stage:
             *flare_batches(scene, in_view, flaring, lens),
         ]
 
+    def _objects(self, state: State, entities: list[Entity], lens: Lens) -> list[Batch]:
+        """Of these entities, and of all sets of bodies."""
+        scene = self._scene
+        batches = [batch for entity in entities for batch in self._props[entity.object_id].batches(entity, lens)]
+        for index, (spec, body_set) in enumerate(zip(scene.spec.bodies, scene.body_sets, strict=True)):
+            batches += filter(None, [swarm_batch(spec, body_set, state.bodies, len(scene.entity_specs) + index, lens)])
+        return batches
+
     def _in_view(self, entities: list[Entity], lens: Lens) -> list[Entity]:
         if not entities:
             return []
@@ -105,15 +137,3 @@ class Stage:
         radii = maths.dot(maths.length(transforms[:, :, :3].swapaxes(1, 2)), [prop.half_size for prop in props])
         radii[[entity.pose != AT_REST for entity in entities]] = np.inf  # a clip may move a model anywhere
         return [entity for entity, seen in zip(entities, lens.sees(centres, radii), strict=True) if seen]
-
-
-def _light(spec: LightSpec, state: State) -> Light | None:
-    parent = state.entities.get(spec.parent) if spec.parent else None
-    if spec.parent and parent is None:
-        return None
-    color = spec.color.light(spec.intensity)
-    if spec.position is not None:
-        position = maths.transform_points(parent.transform, spec.position) if parent else spec.position
-        return Light(color, position=vec3(position), range=spec.range or math.inf)
-    direction = maths.transform_vectors(parent.rotation, spec.direction) if parent else spec.direction
-    return Light(color, towards=vec3(-maths.normalize(direction)))

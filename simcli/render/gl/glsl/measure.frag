@@ -2,6 +2,7 @@
 
 uniform sampler2D u_depths;
 uniform isampler2D u_ids;
+uniform ivec2 u_corner;  // of the viewport
 uniform int u_side;
 uniform bool u_perspective;
 uniform vec2 u_planes;  // near and far
@@ -12,7 +13,7 @@ layout(location = 0) out float gaze_distance;
 layout(location = 1) out int id;
 
 void main() {
-    ivec2 middle = ivec2(gl_FragCoord.xy) * u_side + u_side / 2;
+    ivec2 middle = (ivec2(gl_FragCoord.xy) - u_corner) * u_side + u_side / 2;
     float depth = texelFetch(u_depths, middle, 0).r;
     if (u_perspective) gaze_distance = depth > u_sky ? u_planes.x / depth : u_nothing;
     else gaze_distance = depth < u_sky ? u_planes.x + 2.0 * depth * (u_planes.y - u_planes.x) : u_nothing;

@@ -5,6 +5,7 @@ in vec3 a_position_rest;  // what float32 rounded off
 in vec3 a_normal;
 in vec4 a_tangent;
 in vec2 a_uv;
+in vec4 a_uvs12, a_uvs34;
 in vec4 a_color;
 in mat4 a_instance;
 in vec3 a_instance_rest;
@@ -21,6 +22,7 @@ out vec3 v_position;
 out vec3 v_normal;
 out vec4 v_tangent;
 out vec2 v_uv;
+out vec4 simcli_uvs12, simcli_uvs34;
 out vec4 v_color;
 
 void main() {
@@ -47,4 +49,6 @@ void main() {
     v_normal = simcli_normals * normal;
     v_tangent = vec4(mat3(simcli_to_shading) * tangent, a_tangent.w * simcli_handedness);
     v_uv = a_uv;
+    simcli_uvs12 = a_uvs12;
+    simcli_uvs34 = a_uvs34;
 }

@@ -70,7 +70,8 @@ def routines_for(draw_list: DrawList | None = None) -> list[Variant]:
     if draw_list and draw_list.has_shaders:
         from simcli.render.software.compiled.shaders import shader_routines
 
-        return [*shader_routines(draw_list), *(needed if batches else ())]
+        shadows = (variant for column in draw_list.shadow_maps for variant in routines_for(column[0]))
+        return list(dict.fromkeys([*shader_routines(draw_list), *(needed if batches else ()), *shadows]))
     return needed
 
 
@@ -145,7 +146,7 @@ def _screen_table(tables: Tables, frame: Frame, picture: Target | None, jobs: in
     screen["pitch"] = (math.ceil(screen["width"][0] / WIDTH) | 1) * WIDTH
     if picture is not None:
         screen["develop"] = develop.build("compiled", picture.form).address
-    outputs = frame.color.view(np.uint32), frame.depth, frame.ids, picture.texels if picture else None
+    outputs = frame.color.reshape(-1).view(np.uint32), frame.depth, frame.ids, picture.texels if picture else None
     _refer(screen, [(tables.lights, ENCODE, *(_NOTHING if array is None else array for array in outputs))])
     return screen
 

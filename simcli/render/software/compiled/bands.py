@@ -56,7 +56,7 @@ def draw_bands(
         # A loop, so that `_draw_clusters` is compiled once.
         for blended in Range(2):
             _draw_clusters(screen, batches, band, clusters, solid * blended, np.where(blended, clusters.size, solid))
-            with If(blended == 0):
+            with If((blended == 0) & (screen.frame_color.size > 0)):
                 _shade_opaque(screen, batches, band)
         with If(screen.develop != 0):
             blocks.develop.call_at(screen.develop, screen, band)

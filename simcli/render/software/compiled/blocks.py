@@ -75,8 +75,9 @@ def clear(screen: Record, band: Record) -> None:
 
     fill(band.nearness, -np.inf)
     fill(band.serials, NOTHING)
-    for plane, value in zip((band.red, band.green, band.blue), screen.background, strict=True):
-        fill(plane, value)
+    with If(screen.frame_color.size > 0):
+        for plane, value in zip((band.red, band.green, band.blue), screen.background, strict=True):
+            fill(plane, value)
     branch(screen.keeps_alpha, lambda: fill(band.alpha, 1))
     branch(screen.frame_ids.size > 0, lambda: fill(band.ids, 0))
 
@@ -95,7 +96,7 @@ def resolve(screen: Record, band: Record, first_row: Lanes, column: Lanes, pixel
 
         return branch(n == 1, lambda: (_row_of(screen, band, first_row, column, plane),), gathered)[0]
 
-    with If(screen.develop == 0):
+    with If((screen.develop == 0) & (screen.frame_color.size > 0)):
         color = _pixel_colors(screen, band, first_row, column, count)
         first = tuple(value.lane(0) for value in color)
         varied = np.any((color[0] != first[0]) | (color[1] != first[1]) | (color[2] != first[2]))

@@ -13,7 +13,6 @@ from simcli.render.software.rules import shading, surfaces
 from simcli.render.software.rules.lanes import Group, Record, branch, gather
 from simcli.render.software.rules.modes import ADD, BLEND, MASK, OPAQUE
 from simcli.render.software.rules.surfaces import SURFACE_SIZE
-from simcli.render.software.tables import is_lit
 
 
 class Features(NamedTuple):
@@ -29,7 +28,7 @@ class Features(NamedTuple):
     def of(cls, batch: Batch) -> "Features":
         material = batch.material
         opaque, painted = material.alpha_mode == "opaque", batch.mesh.colors is not None
-        return cls(opaque, is_lit(batch), painted, material.texture is not None, material.disc_rim is not None)
+        return cls(opaque, batch.is_lit, painted, material.texture is not None, material.disc_rim is not None)
 
 
 class Painter(NamedTuple):

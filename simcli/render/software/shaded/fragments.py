@@ -21,7 +21,7 @@ from simcli.render.software.rules.placement import divisor, identify, place_vert
 from simcli.render.software.rules.surfaces import Surface
 from simcli.render.software.shaded.programs import Program, color_output
 
-USUAL_OUTPUTS = "out vec3 v_position, v_normal; out vec4 v_tangent, v_color; out vec2 v_uv;"
+USUAL_OUTPUTS = "out vec3 v_position, v_normal; out vec4 v_tangent, v_color, simcli_uvs12, simcli_uvs34; out vec2 v_uv;"
 
 _FACING, _VARYINGS = 11, 12
 _IN_PERSPECTIVE = SimpleNamespace(perspective=np.True_)
@@ -170,6 +170,8 @@ def _usual_output(name: str, batch: Record, bound: Record, instance: Lanes, vert
     if name == "v_tangent":
         *tangent, side = read(bound.tangents, vertex, *ATTRIBUTES["a_tangent"])
         return *_turned(model, placed(tuple(tangent), _turned)), side * handedness
+    if name.startswith("simcli_uvs"):
+        return read(getattr(bound, name.removeprefix("simcli_")), vertex, 0, 0, 0, 0)
     if name == "v_uv":
         return read(batch.uvs, vertex, 0, 0)
     return product(read(batch.colors, vertex, 1, 1, 1, 1), read(batch.tints, instance, 1, 1, 1, 1))

@@ -14,16 +14,17 @@ from simcli.model.drawlist import Batch, DrawList, Frame
 from simcli.model.geometry import Shader
 from simcli.render.projection import scene_projection
 from simcli.render.shaders.code import code_of
-from simcli.render.shaders.inputs import batch_uniforms, check_attributes, frame_uniforms
+from simcli.render.shaders.inputs import Picture, batch_uniforms, check_attributes, frame_uniforms
 from simcli.render.software.flat import BATCH_ARRAYS, Flat, arrays_of
 from simcli.render.software.shaded import passes
 from simcli.render.software.shaded.fragments import USUAL_OUTPUTS, FragmentKey
 from simcli.render.software.shaded.pictures import Target
-from simcli.render.software.shaded.programs import MESH_ARRAYS, Bindings, Call, color_output, declared
+from simcli.render.software.shaded.programs import MESH_ARRAYS, Bindings, Call, Earlier, color_output, declared
 from simcli.render.software.shaded.vertices import VertexKey, shade_vertices
 from simcli.render.software.tables import blank_frame
 
 _USUAL_VERTEX = glsl.expand(USUAL_OUTPUTS + " void main() {}", "surface")
+_SHADOWS = Earlier(0, "depth")
 
 Rasterise = Callable[[DrawList, Frame, Target | None], None]
 """Fills the frame's depth and ids, and either its colour or, if there is one, the target."""
@@ -63,6 +64,8 @@ def plan_of(draw_list: DrawList) -> Plan:
     if (plan := _plans.get(draw_list)) is None:
         width, height = (side * draw_list.antialias for side in draw_list.size)
         standard = frame_uniforms(draw_list, scene_projection(draw_list.view, draw_list.size), (width, height))
+        if draw_list.shadow_maps:
+            standard["u_shadows"] = Picture(_SHADOWS)
         materials = {
             batch: _stages(batch, shader, standard | batch_uniforms(batch, draw_list), draw_list)
             for batch in draw_list.batches
@@ -87,10 +90,11 @@ def draw_with_shaders(
 
 def _draw(draw_list: DrawList, depth: bool, ids: bool, rasterise: Rasterise, engine: Engine, threads: Threads) -> Frame:
     materials, screen_passes = plan_of(draw_list)
+    pictures = {_SHADOWS.number: _shadows(draw_list, rasterise, engine, threads)} if draw_list.shadow_maps else {}
     batches = (
-        _shaded(batch, materials[batch], draw_list, engine, threads) if batch in materials else batch
+        _shaded(batch, materials[batch], pictures, draw_list, engine, threads) if batch in materials else batch
         for batch in draw_list.batches
-        if _has_triangles(batch)
+        if batch.has_triangles
     )
     scene = replace(draw_list, batches=tuple(batches))
     frame = blank_frame(draw_list, depth=depth or passes.reads_depth(screen_passes), ids=ids)
@@ -105,6 +109,15 @@ def _draw(draw_list: DrawList, depth: bool, ids: bool, rasterise: Rasterise, eng
     with np.errstate(over="ignore"):
         passes.run_passes(screen_passes, picture, frame, draw_list.view.far, engine, threads)
     return frame if depth else replace(frame, depth=None)
+
+
+def _shadows(draw_list: DrawList, rasterise: Rasterise, engine: Engine, threads: Threads) -> Target:
+    atlas = Target(draw_list.shadows_size, "depth")
+    for column, maps in enumerate(draw_list.shadow_maps):
+        for row, each in enumerate(maps):
+            side, depth = each.size[0], draw_with_shaders(each, True, False, rasterise, engine, threads).depth
+            atlas.texels.view(np.float32)[1 + row * side :, 1 + column * side :, 0][:side, :side] = depth
+    return atlas
 
 
 def _stages(batch: Batch, shader: Shader, standard: dict[str, Any], draw_list: DrawList) -> Stages:
@@ -127,7 +140,9 @@ def _stages(batch: Batch, shader: Shader, standard: dict[str, Any], draw_list: D
     return Stages(key, call, own, np.array([*model.flat, *standard["u_normal_matrix"].flat, side]))
 
 
-def _shaded(batch: Batch, stages: Stages, draw_list: DrawList, engine: Engine, threads: Threads) -> ShadedBatch:
+def _shaded(
+    batch: Batch, stages: Stages, pictures: dict[int, Target], draw_list: DrawList, engine: Engine, threads: Threads
+) -> ShadedBatch:
     # The shader does the rest, and what discards is drawn as a mask that no alpha fails.
     material, mesh = replace(batch.material, texture=None, disc_rim=None), batch.mesh
     if material.alpha_mode == "opaque" and stages.fragment.program.code.discards:
@@ -137,6 +152,7 @@ def _shaded(batch: Batch, stages: Stages, draw_list: DrawList, engine: Engine, t
     if tangents.size not in (0, 4 * len(mesh.positions)):
         raise ValueError(f"tangents of shape {tangents.shape} for {len(mesh.positions)} vertices")
     arrays = {"tangents": np.ascontiguousarray(tangents, np.float32).reshape(-1), "to_world": stages.to_world}
+    arrays |= {name: mesh.paired_uvs.get(name, tangents[:0]).reshape(-1) for name in ("uvs12", "uvs34")}
     if stages.vertex is not None:
         arrays |= {
             name: array for name, array in zip(BATCH_ARRAYS, arrays_of(batch), strict=True) if name in MESH_ARRAYS
@@ -149,12 +165,12 @@ def _shaded(batch: Batch, stages: Stages, draw_list: DrawList, engine: Engine, t
         batch = replace(batch, mesh=mesh, transform=maths.affine(np.diag(mirror)), instances=None, space="view")
     call = stages.fragment_call
     return ShadedBatch(
-        **vars(batch), key=stages.fragment, uniforms=call.uniforms, bindings=Bindings(call, {}, arrays), arrays=arrays
+        **vars(batch),
+        key=stages.fragment,
+        uniforms=call.uniforms,
+        bindings=Bindings(call, pictures, arrays),
+        arrays=arrays,
     )
-
-
-def _has_triangles(batch: Batch) -> bool:
-    return len(batch.mesh.triangles) > 0 and (batch.instances is None or len(batch.instances.transforms) > 0)
 
 
 def _clear(draw_list: DrawList, frame: Frame, picture: Target | None) -> None:

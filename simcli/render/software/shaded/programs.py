@@ -23,6 +23,8 @@ MESH_ARRAYS = {
     "normals": np.float32,
     "tangents": np.float32,
     "uvs": np.float32,
+    "uvs12": np.float32,
+    "uvs34": np.float32,
     "colors": np.float32,
     "transforms": np.float64,
     "tints": np.float32,

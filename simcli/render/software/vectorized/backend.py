@@ -58,7 +58,7 @@ class NumpyBackend:
         parts = [slice(start, min(start + step, size)) for start in range(0, size, step)]
         lots = [lot for batch in batches for lot in lots_of(screen, batch, rows)]
         self._threads.run(canvas.draw_solid, (lot for lot in lots if lot.batch.mode < BLEND))
-        self._threads.run(canvas.shade, parts)
+        self._threads.run(canvas.shade, parts if frame.color.size else [])
         for lot in lots:
             if lot.batch.mode >= BLEND:
                 canvas.draw_blended(lot)

@@ -99,7 +99,7 @@ class Canvas:
 
         if picture is not None:
             picture.put(rows, (*map(mean, self._color), np.float32(1))[:4])
-        else:
+        elif frame.color.size:
             for index, channel in enumerate(self._color):
                 frame.color[rows, :, index] = shading.encode(ENCODE, mean(channel))
             frame.color[rows, :, 3] = 255
