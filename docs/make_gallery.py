@@ -9,7 +9,7 @@ from simcli.pipeline.loading import load_scene
 from simcli.pipeline.rendering import Renderer
 from simcli.sim.simulation import Simulation
 
-ROWS = [[("blocks", 0), ("space", 0), ("tank", 10)], [("galaxy", 30), ("jump", 20), ("figure-eight", 60)]]
+ROWS = [[("stroll", 81), ("blocks", 0), ("space", 0)], [("tank", 10), ("galaxy", 30), ("figure-eight", 60)]]
 
 
 def still(name, frame):
