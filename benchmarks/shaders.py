@@ -44,7 +44,7 @@ def run() -> list[Row]:
             Cost(statistics.geometric_mean(getattr(row, side).seconds for row in rows)) for side in ("ours", "theirs")
         )
         rows.append(Row("Shaders, compiled: the geometric mean of those four", ours, "llvmpipe", theirs, 1.0))
-        return [*rows, _compiling(Path(scratch)), _memory(Path(scratch))]
+        return [*rows, _pbr(), _compiling(Path(scratch)), _memory(Path(scratch))]
 
 
 def _scene(tables, size=_SIZE):
@@ -68,6 +68,20 @@ def _material():
         return _against("a lit material", scene, "simcli's gl back end", draw)
 
 
+def _pbr():
+    finish = {"roughness": 0.4, "normal_map": _CLOUDS | {"colors": ["#6070ff", "#a090ff"]}}
+    scene = _scene(
+        _LIT_FLOOR
+        | {
+            "render": {"size": list(_SIZE), "shading": "pbr"},
+            "light": [{"direction": [-1, -2, -1], "shadows": True}],
+            "object": [each | finish for each in _LIT_FLOOR["object"]],
+        }
+    )
+    with _drawing(scene, "gl") as draw:
+        return _against("PBR with a normal map and a shadow", scene, "simcli's gl back end", draw, 1.5)
+
+
 @contextlib.contextmanager
 def _drawing(scene, backend):
     state = simcli.Simulation(scene).start()
@@ -75,13 +89,13 @@ def _drawing(scene, backend):
         yield lambda: renderer.draw(state, depth=False, ids=False).color
 
 
-def _against(name, scene, peer, draw_by_peer):
+def _against(name, scene, peer, draw_by_peer, target=None):
     with _drawing(scene, "compiled") as draw:
         share = (abs(draw()[..., :3].astype(int) - draw_by_peer()[..., :3]).max(axis=2) <= 3).mean()
         if share < 0.98:
             raise AssertionError(f"only {share:.2%} of the pixels of {name} are within 3 levels of OpenGL's")
         ours, theirs = time_calls(draw, draw_by_peer)
-    return Row(f"Shaders, compiled: {name}", ours, peer, theirs, agreement=f"{share:.2%} of pixels within 3 levels")
+    return Row(f"Shaders, compiled: {name}", ours, peer, theirs, target, f"{share:.2%} of pixels within 3 levels")
 
 
 def _compiling(scratch):
