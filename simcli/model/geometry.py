@@ -225,3 +225,6 @@ class Model:
     rig: Rig | None = None
     lights: tuple[ModelLight, ...] = ()
     cameras: tuple[ModelCamera, ...] = ()
+
+    def camera(self, wanted: int | str | None) -> ModelCamera | None:
+        return next((each for index, each in enumerate(self.cameras) if wanted in (index, each.name)), None)

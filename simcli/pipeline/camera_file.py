@@ -10,6 +10,7 @@ from simcli.formats.atomic import write_atomically
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot
 from simcli.render.staging.lens import Lens
+from simcli.render.staging.stage import lens_of
 
 
 @contextlib.contextmanager
@@ -23,7 +24,7 @@ def noting_cameras(
     def passed_on() -> Iterator[Snapshot]:
         for snapshot in snapshots:
             frame = snapshot.state.tick // spec.time.ticks_per_frame
-            lens = Lens.of(spec.camera, snapshot.state, size, spec.render.size)
+            lens = lens_of(scene, snapshot.state, size)
             lines[frame] = json.dumps(_entry(frame, lens, spec.render.antialias))
             if frame in wanted:
                 yield snapshot

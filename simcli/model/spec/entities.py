@@ -101,6 +101,9 @@ class CameraSpec(EntitySpec):
 
     look_at: Vec3 | None = option(None, "A point to face at tick 0, in place of `heading` and `pitch`.")
     frame: bool = option(False, "Choose `position`, `near`, `far` and `half_height` so that all is in view at tick 0.")
+    from_model: int | str | None = option(
+        None, "`pbr`: look through this camera of `parent`'s model, by name or index."
+    )
     projection: Literal["perspective", "orthographic"] = option("perspective", "The kind of lens.")
     fov: float = option(60.0, "The vertical field of view, in degrees.", minimum=1e-6, below=180)
     fx: float | None = option(

@@ -6,7 +6,7 @@ import numpy as np
 
 from simcli import maths
 from simcli.base import limits
-from simcli.base.arrays import Vec4, quietly
+from simcli.base.arrays import Vec4, quietly, vec3
 from simcli.model.drawlist import Batch, DrawList
 from simcli.model.rig import AT_REST
 from simcli.model.scene import Scene
@@ -15,7 +15,7 @@ from simcli.model.state import Entity, Snapshot, State
 from simcli.render.staging.flare import flare_batches
 from simcli.render.staging.lens import Lens
 from simcli.render.staging.lights import scene_light
-from simcli.render.staging.objects import Prop
+from simcli.render.staging.objects import Prop, in_pose
 from simcli.render.staging.ordering import back_to_front, is_blended
 from simcli.render.staging.swarms import swarm_batch
 from simcli.render.staging.trails import trail_batches
@@ -28,6 +28,25 @@ def checked_size(scene: Scene, size: tuple[int, int] | None) -> tuple[int, int]:
     limits.FRAME_SIDE.check(max(width, height), place="size")
     limits.FRAME_SAMPLES.check(width * height, place="size")
     return size
+
+
+def lens_of(scene: Scene, state: State, size: tuple[int, int]) -> Lens:
+    camera, own_size = scene.spec.camera, scene.spec.render.size
+    holder = state.entities.get(camera.parent or "") if camera.from_model is not None else None
+    if not holder or not (own := in_pose(scene.shapes[holder.name].model, holder.pose).camera(camera.from_model)):
+        return Lens.of(camera, state, size, own_size)
+    camera = replace(
+        camera, near=own.near or camera.near, far=own.far or camera.far, fx=None, fy=None, cx=None, cy=None
+    )
+    if own.half_height:
+        camera = replace(camera, projection="orthographic", half_height=own.half_height)
+    else:
+        camera = replace(camera, projection="perspective", fov=own.fov or camera.fov)
+    _, up, back, position = maths.compose(holder.transform, own.transform).T
+    right, back = maths.normalize(maths.cross(up, back)), maths.normalize(back)
+    lens = Lens.of(camera, state, size, own_size)
+    rotation = np.array([right, maths.cross(back, right), back]) + 0.0
+    return replace(lens, view=replace(lens.view, position=vec3(position), rotation=rotation))
 
 
 class Stage:
@@ -44,7 +63,7 @@ class Stage:
         self._sky = [Batch(part.mesh, part.material, space="sky") for part in (scene.sky.parts if scene.sky else ())]
 
     def lens(self, state: State) -> Lens:
-        return Lens.of(self._scene.spec.camera, state, self.size, self._scene.spec.render.size)
+        return lens_of(self._scene, state, self.size)
 
     @quietly
     def draw_list(self, snapshot: Snapshot) -> DrawList:
