@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from simcli.harness.doctor import Checkup
+    from simcli.harness.commands.doctor import Checkup
 
 
 @click.command("doctor", short_help="Show what this machine can run, and how to fix the rest.")
@@ -21,7 +21,7 @@ def command(json_file: str | None) -> None:
     import json
 
     from simcli.formats.atomic import write_atomically
-    from simcli.harness.doctor import examine
+    from simcli.harness.commands.doctor import examine
 
     checkup = examine()
     report = json.dumps(dataclasses.asdict(checkup), indent=2)
@@ -31,12 +31,12 @@ def command(json_file: str | None) -> None:
 
 
 def _lines(checkup: "Checkup") -> Iterator[str]:
-    from simcli.harness.doctor import Finding
+    from simcli.harness.commands.doctor import Check
 
     yield "Versions"
     yield f"  {'platform':<10} {checkup.platform}, {checkup.cores} core{'s' * (checkup.cores != 1)}"
     yield from (f"  {name:<10} {version or 'not installed'}" for name, version in checkup.versions.items())
-    devices = [Finding(str(d.index), d.driver is not None, str(d.driver or d.problem)) for d in checkup.egl_devices]
+    devices = [Check(str(d.index), d.driver is not None, str(d.driver or d.problem)) for d in checkup.egl_devices]
     sections = {
         "Back ends": checkup.backends,
         "EGL devices (SIMCLI_EGL_DEVICE chooses one)" if devices else "EGL devices: none": devices,

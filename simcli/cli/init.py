@@ -25,8 +25,8 @@ _STEPS = (
 def command(folder: Path, engine: str | None, source: str | None) -> None:
     """Write a starter scene, its input script, a test and a GitHub Actions workflow. No file is overwritten."""
     from simcli.base.terminal import printable
-    from simcli.harness.starter import STARTERS, WORKFLOW, write_starter
-    from simcli.harness.starter.source import given_source, installed_source
+    from simcli.harness.commands.starter import STARTERS, WORKFLOW, write_starter
+    from simcli.harness.commands.starter.source import given_source, installed_source
 
     source = installed_source() if source is None else given_source(source)
     starter, written = STARTERS[engine or "scene"], {}

@@ -10,7 +10,7 @@ import click
 from simcli.base.terminal import printable
 
 if TYPE_CHECKING:
-    from simcli.pipeline.shards import Shard
+    from simcli.pipeline.selection import Shard
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ entities_option = click.option(
 
 
 def _shard(_context: click.Context, _parameter: click.Parameter, text: str | None) -> "Shard | None":
-    from simcli.pipeline.shards import Shard
+    from simcli.pipeline.selection import Shard
 
     return None if text is None else Shard.parse(text)
 

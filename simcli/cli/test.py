@@ -11,7 +11,7 @@ from simcli.cli.options import BACKEND, code_option, jobs_option, progress, sche
 from simcli.cli.reporting import Reporter, report_options
 
 if TYPE_CHECKING:
-    from simcli.pipeline.shards import Shard
+    from simcli.pipeline.selection import Shard
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 golden_option = click.option(

@@ -19,8 +19,7 @@ from simcli.pipeline.engine_files import write_drawings, write_legend
 from simcli.pipeline.frame_files import FrameFiles
 from simcli.pipeline.renderers import open_renderers
 from simcli.pipeline.rendering import Renderer
-from simcli.pipeline.selection import parse_frames, sheet_frames
-from simcli.pipeline.shards import Shard
+from simcli.pipeline.selection import Shard, parse_frames, sheet_frames
 from simcli.sim.simulation import Simulation
 
 if TYPE_CHECKING:

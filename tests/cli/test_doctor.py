@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from simcli.harness import doctor
+from simcli.harness.commands import doctor
 from simcli.model.drawlist import Frame
 from tests.support.drawing import backend_named
 from tests.support.processes import run_simcli

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simcli.base.errors import InputError
-from simcli.pipeline.shards import Shard
+from simcli.pipeline.selection import Shard
 
 
 @given(st.integers(0, 50), st.integers(1, 12))

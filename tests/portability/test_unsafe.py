@@ -16,7 +16,7 @@ EXEMPT = {
 CHECKED_AFTER_ALL = (
     *(f"harness/record/{name}.py" for name in ("digests", "logs", "sightings", "spelling", "writer")),
     "harness/sources/",
-    "harness/starter/",
+    "harness/commands/starter/",
 )
 
 IMPORTS = "import math, os, time, random, operator, statistics, cmath; import numpy as np; from PIL import Image\n"

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from simcli.assets.models.source import EXPORT_AGAIN
+from simcli.assets.models.source import EXPORT_AGAIN, Source
 from simcli.base.arrays import F64, I64, U8, Bools
 from simcli.base.errors import InputError
+from simcli.formats.text import decode_text
 
 _BLOCK = 1 << 20
 _KEYWORD_LENGTH = 8
@@ -22,6 +23,8 @@ _TYPOGRAPHY = str.maketrans({"\u00a0": " ", "\u202f": " ", "\ufeff": " "})
 _MINUS_SIGN = "\u2212".encode()
 _WINDOWS_NAN = re.compile(rb"[-+]?(?:1[.,]#[A-Z]+\d*|nan\(\w*\))")
 _COMMENT = re.compile(rb"#[^\n]*")
+_CONTINUATION = re.compile(r"\\[ \t]*\n")
+_CONTINUED_LINE = re.compile(r"^(?:[^#\n]*\\[ \t]*\n)+", re.MULTILINE)
 
 
 def blocks(text: str, file: Path, first_line: int = 1) -> Iterator["Lines"]:
@@ -163,3 +166,11 @@ def _is_number(word: bytes) -> bool:
     except ValueError:
         return False
     return True
+
+
+def read_statements(source: Source, path: Path) -> str:
+    """Joins lines that end in a backslash. Empty lines take their place, so that later lines keep their numbers."""
+    text = decode_text(source.read(path), path)
+    if not _CONTINUATION.search(text):
+        return text
+    return _CONTINUED_LINE.sub(lambda lines: "\n" * lines[0].count("\n") + _CONTINUATION.sub(" ", lines[0]), text)

@@ -9,8 +9,7 @@ import numpy as np
 import xxhash
 
 from simcli.base.errors import InputError, SetupError
-from simcli.engines.adapters.adapter import OPTIONS, Adapter, go_headless, require, users_function
-from simcli.engines.adapters.channels import KeyMap, check_values
+from simcli.engines.adapters.adapter import OPTIONS, Adapter, KeyMap, check_values, go_headless, require, users_function
 from simcli.model.options import option
 from simcli.scene.places import Place
 from simcli.sim.input import Input

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from simcli.base.errors import SetupError, suggest, warn
-from simcli.engines.adapters.adapter import OPTIONS, Adapter, go_headless, require, users_function
-from simcli.engines.adapters.channels import KeyMap, check_values
+from simcli.engines.adapters.adapter import OPTIONS, Adapter, KeyMap, check_values, go_headless, require, users_function
 from simcli.model.options import option
 from simcli.scene.places import Place
 from simcli.sim.input import Input

@@ -10,8 +10,7 @@ from simcli.base.arrays import F64, U8, Bools
 from simcli.formats.arrays import Array
 from simcli.formats.pixels import to_rgba
 from simcli.harness.judge.images import ImageDifference, ImageRule
-from simcli.harness.judge.images.difference import box_around, ignored_pixels
-from simcli.harness.judge.images.picture import diff_image, label_colors
+from simcli.harness.judge.images.difference import box_around, diff_image, ignored_pixels, label_colors
 from simcli.harness.wording import count_of, number_pair
 
 _ROUNDING = {2: 0.0, 4: 1e-5}

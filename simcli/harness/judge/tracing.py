@@ -12,10 +12,9 @@ from simcli.harness.judge.evidence import Evidence, gather
 from simcli.harness.judge.frames import FrameFinding
 from simcli.harness.judge.suspects import Suspects
 from simcli.harness.record.digests import Table
-from simcli.harness.record.recording import Recording
+from simcli.harness.record.recording import Recording, Witness
 from simcli.harness.record.stills import Planes
 from simcli.harness.record.verdict import ChangeKind, ObjectChange, Span
-from simcli.harness.record.witness import Witness
 from simcli.harness.wording import add_frame, is_among
 
 Pairs = Mapping[int, tuple[Planes, Planes]]

@@ -28,8 +28,7 @@ from simcli.harness.record.results import ACTUAL, TABLE
 from simcli.harness.record.sightings import runs_of
 from simcli.harness.record.stills import Planes, Still, is_flat
 from simcli.harness.record.verdict import Plane, Verdict
-from simcli.harness.report.pixel_words import depth_words
-from simcli.harness.report.prose import failed
+from simcli.harness.report.prose import depth_words, failed
 from simcli.harness.wording import count_of, frames_phrase
 
 

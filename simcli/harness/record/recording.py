@@ -5,10 +5,10 @@ import functools
 import itertools
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -223,3 +223,15 @@ def _is_set(values: dict[str, Any]) -> bool:
         isinstance(column, list) and len(column) == len(columns[0]) and set(map(type, column)) <= {float}
         for column in columns
     )
+
+
+class Witness(Protocol):
+    @property
+    def fitted(self) -> Collection[str]:
+        """The camera's keys that framing chose."""
+
+    def covers(self, name: str, frame: int) -> Collection[str] | None:
+        """The objects whose pixels in that frame depend on this one being drawn. None if that cannot be told."""
+
+    def may_reach(self, event: str, entities: Collection[str]) -> bool:
+        """Whether a script event, such as `press W`, can have changed any of these."""

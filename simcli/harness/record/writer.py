@@ -19,10 +19,9 @@ from simcli.harness.record.inventory import inventory_json
 from simcli.harness.record.logs import LogWriter, measure_text
 from simcli.harness.record.manifest import FieldList, Manifest
 from simcli.harness.record.plain import to_json
-from simcli.harness.record.recording import Recording
+from simcli.harness.record.recording import Recording, Witness
 from simcli.harness.record.stills import Planes, Still
 from simcli.harness.record.verdict import ScriptLine
-from simcli.harness.record.witness import Witness
 from simcli.model.inventory import Inventory
 
 _ROUGH_DEPTH = np.uint32(0xFFFFF000)

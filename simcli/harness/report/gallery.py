@@ -12,7 +12,7 @@ from simcli.formats.images import decode_image
 from simcli.formats.pixels import Pixels, to_16_bits, to_rgba
 from simcli.formats.png import encode_png
 from simcli.formats.text import read_bytes
-from simcli.harness.judge.images.picture import OFFENDING
+from simcli.harness.judge.images.difference import OFFENDING
 from simcli.harness.report.entry import Shot
 
 T = TypeVar("T")

@@ -1,13 +1,17 @@
 """Puts a finding into words, as a verdict."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from simcli.harness.judge.finding import Finding
 from simcli.harness.judge.frames import FrameFinding
-from simcli.harness.record.verdict import Cause, Verdict
-from simcli.harness.report.pixel_words import engine_details, is_noise, pixel_words
-from simcli.harness.report.state_words import state_words
-from simcli.harness.wording import count_of, frames_phrase, some_of
+from simcli.harness.judge.state import SetChange, Split
+from simcli.harness.judge.tracing import Traced
+from simcli.harness.record.verdict import Cause, Divergence, ObjectChange, Verdict
+from simcli.harness.wording import count_of, frames_in, frames_phrase, number_pair, some_of, value_pair
+
+_PLANE_NAMES = {"color": "the picture", "depth": "the depth", "ids": "the id picture"}
+_VERBS = {"moved": "moved or changed shape", "depth": "has another depth", "relabelled": "has another id"}
 
 
 def verdict_of(finding: Finding, passed: Verdict) -> Verdict:
@@ -135,3 +139,122 @@ def _revision(kind: str, finding: Finding) -> list[str]:
     if then < now:
         return [f"simcli has corrected a wrong result since the golden was made: {kind} revision {then} is now {now}"]
     return [f"the golden has {kind} revision {then} and this simcli {now}, so upgrade simcli"] if then > now else []
+
+
+def state_words(finding: Finding) -> tuple[str, list[str]]:
+    """The summary and the details."""
+    state, run, lead, start = finding.state, finding.actual, finding.divergence, finding.same_state
+    assert state.first and state.telling and run and lead
+    first, split = state.first, state.telling
+    summary = f"{finding.carrier} changed, so its child " if finding.carrier else ""
+    summary += _divergence(split, lead, run.of_engine) + _input(lead.after, finding.dropped)
+    if later := [(max(low, start), last) for low, last in finding.frames.failed if last >= start]:
+        summary += f"; {frames_phrase(later)} follow{'s' * (frames_in(later) == 1)}"
+    elif run.frames:
+        summary += "; no frame shows it"
+    details = []
+    if others := [name for name in split.real if name != lead.entity]:
+        details.append(f"also differing at tick {split.tick}: {some_of(others, 8)}")
+    if first is not split:
+        details.append(f"from tick {first.tick}, {some_of([*first.fields])} differed by rounding only")
+    if state.rounding and run.of_engine:
+        details.append(f"all of it looks like rounding: abs_tolerance = {2 * state.rounding:.0e} would pass the state")
+    return summary, [*details, *map(_set_change, finding.set_changes)]
+
+
+def _divergence(split: Split, lead: Divergence, typed: bool) -> str:
+    name, field, tick = lead.entity, lead.field, lead.tick
+    if field is None:
+        return f"{name} is {'missing' if name in split.expected else 'new'} at tick {tick}"
+    before, after = split.values(name, field)
+    if before is None or after is None:
+        return f"{name}.{field} is {'new' if before is None else 'missing'} at tick {tick}"
+    if isinstance(before, str) and not typed:  # the digests of a set of bodies
+        return (
+            f"{name}{' has other members' if 'index' in split.fields[name] else f'.{field} differs'} from tick {tick}"
+        )
+    found, wanted = value_pair(after, before)
+    return f"{name}.{field} differs from tick {tick} ({'NaN' if after != after else found}, expected {wanted})"
+
+
+def _input(lines: tuple[str, ...], dropped: tuple[str, ...]) -> str:
+    quoted = some_of([f"`{line}`" for line in dropped or lines])
+    return f", without the golden's {quoted}" if dropped else f", after {quoted}" if lines else ""
+
+
+def _set_change(change: SetChange) -> str:
+    if worst := change.worst:
+        found, wanted = number_pair(worst.actual or 0.0, worst.expected or 0.0)
+        text = f"{change.differing:,} of {change.count:,} bodies differ, most of all {worst.entity}.{worst.field}"
+        text += f" ({found}, expected {wanted})"
+    elif change.count == change.expected_count:
+        text = "others are left"
+    else:
+        text = (
+            f"it has {change.count:,} {'body' if change.count == 1 else 'bodies'}, expected {change.expected_count:,}"
+        )
+    return f"{change.name} at tick {change.tick}: {text}"
+
+
+def pixel_words(finding: Finding) -> str:
+    """Empty if there are no such frames."""
+    end, traced = finding.same_state, finding.traced
+    spans = [(first, min(last, end - 1)) for first, last in finding.frames.failed if first < end]
+    if not (spans and (suspects := traced.suspects)):
+        return ""
+    frames = frames_phrase(spans)
+    if is_noise(finding):
+        return f"what looks like driver noise, in {frames}"
+    settings = list(suspects.settings)
+    clauses = [_clause(each, traced) for each in traced.changes if not settings or each.name in suspects.objects]
+    if settings:
+        clauses.insert(len(clauses) * finding.reframed, f"{' and '.join(settings)} changed in {frames}")
+    if clauses:
+        return some_of(clauses, 3, "; ")
+    if suspects.other_driver:
+        return f"the driver changed, and it draws {frames} differently"
+    planes = [_PLANE_NAMES[plane] if finding.own_pixels else "the background" for plane in finding.frames.by_plane]
+    return f"{' and '.join(planes)} differ{'s' * (len(planes) == 1)} in {frames}"
+
+
+def is_noise(finding: Finding) -> bool:
+    """A faint change of one object is that object's, not the driver's."""
+    frames, traced = finding.frames, finding.traced
+    is_faint = finding.own_pixels and frames.noise and "ids" not in frames.by_plane
+    return bool(is_faint) and len(traced.changes) != 1
+
+
+def engine_details(finding: Finding) -> Iterator[str]:
+    """No input tells why an engine's pixels changed, so the pictures must."""
+    frames = finding.frames
+    if not finding.own_pixels:
+        return
+    if frames.first:
+        yield f"in frame {frames.first_frame}, {frames.first.summary}"
+    if frames.worst_depth:
+        yield depth_words(*frames.worst_depth)
+    if frames.noise and "ids" not in frames.by_plane:
+        yield 'the stored pictures differ only as much as driver noise does; pixels = "tolerant" in [golden] allows it'
+    elif frames.passing_tolerance and not finding.traced.changes:
+        yield f"smallest tolerance that would pass: tolerance_levels = {frames.passing_tolerance}"
+    if finding.actual and not finding.actual.has_state:
+        yield "there is no state, so a change of the simulation looks the same"
+
+
+def depth_words(frame: int, count: int, metres: float) -> str:
+    by = f", by up to {metres:.3g} m" if metres > 0 else ""
+    return f"in frame {frame}, the depth of {count_of(count, 'pixel')} changed{by}"
+
+
+def _clause(change: ObjectChange, traced: Traced) -> str:
+    name, frames, first = change.name, frames_phrase(change.frames), change.frames[0][0]
+    if traced.suspects and (part := traced.suspects.adornments.get(name)):
+        return f"the {part} of {name} changed in {frames}"
+    words, area = f"{name} {_VERBS.get(change.kind, f'is {change.kind}')} in {frames}", change.actual_pixels
+    if not (area or change.expected_pixels):
+        return f"{words} (it shows in the pixels of {traced.covers[name]})" if name in traced.covers else words
+    if change.kind == "moved" and area != change.expected_pixels:
+        return f"{words} ({area:,} px, expected {change.expected_pixels:,}, in frame {first})"
+    count = traced.recoloured.get(name, area)
+    share = f"{count:,} of " if change.kind == "recoloured" and count < 0.9 * area else ""
+    return f"{words} ({share}{max(area, change.expected_pixels):,} px in frame {first})"

@@ -9,8 +9,8 @@ from PIL import Image
 
 from simcli.base.errors import InputError
 from simcli.harness.judge.images import ImageRule, compare_images, diff_image
+from simcli.harness.judge.images.difference import FORGIVEN, OFFENDING
 from simcli.harness.judge.images.pair import components, neighbours
-from simcli.harness.judge.images.picture import FORGIVEN, OFFENDING
 
 EXACT = ImageRule(exact=True)
 

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcli.assets.models.faces import Attribute, Faces
-from simcli.assets.models.lines import Lines, blocks
-from simcli.assets.models.obj.text import read_statements
+from simcli.assets.models.lines import Lines, blocks, read_statements
 from simcli.assets.models.source import Source
 from simcli.assets.models.surfaces import full_scale, linear_rgba, tidy, usable
 from simcli.base.arrays import I64

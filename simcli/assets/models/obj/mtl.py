@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from simcli.assets.models.lines import Lines, blocks
-from simcli.assets.models.obj.text import read_statements
+from simcli.assets.models.lines import Lines, blocks, read_statements
 from simcli.assets.models.source import Source
 from simcli.assets.models.surfaces import usable
 from simcli.base.errors import InputError

@@ -22,8 +22,8 @@ from simcli.harness.judge.arrays import ArrayDifference
 from simcli.harness.judge.comparison import Cause, FileResult, is_useful, table_flags, tolerance_flags
 from simcli.harness.judge.frames import FrameFinding, mismatches
 from simcli.harness.judge.images import ImageDifference, ImageRule, diff_image
+from simcli.harness.judge.images.difference import viewable
 from simcli.harness.judge.images.labels import are_labels
-from simcli.harness.judge.images.picture import viewable
 from simcli.harness.judge.tables import TableRule
 from simcli.harness.judge.tables.difference import compare_tables
 from simcli.harness.judge.tables.rule import EVERY_COLUMN, by_column

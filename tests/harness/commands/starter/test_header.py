@@ -14,7 +14,7 @@ from PIL import Image
 
 from tests.support import ROOT, missing
 
-FOLDER = ROOT / "simcli/harness/starter/files/c"
+FOLDER = ROOT / "simcli/harness/commands/starter/files/c"
 ECHO = Path(__file__).with_name("echo.c")
 STRICT = ["-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wcast-qual", "-Werror", f"-I{FOLDER}"]
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
