@@ -30,11 +30,11 @@ def command(old: str, new: str | None, golden: Path, results: Path, **options: A
     """
     from simcli.harness.commands.diff import diff
     from simcli.harness.record.results import DIFF
-    from simcli.harness.record.verdict import Run
+    from simcli.harness.record.verdict import SuiteResult
     from simcli.harness.wording import count_of
 
     reporter = Reporter.taking_from(options)
-    run = Run(tuple(diff(old, new, golden, results / DIFF)))
+    run = SuiteResult(tuple(diff(old, new, golden, results / DIFF)))
     width = max((len(verdict.name) for verdict in run.scenes), default=0)
     for verdict in run.scenes:
         reporter.tell(verdict, results / DIFF, width)

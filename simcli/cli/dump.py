@@ -44,7 +44,7 @@ def command(
     from simcli.base.cores import core_count
     from simcli.pipeline.dumping import logging_events, text_output, write_trajectory
     from simcli.pipeline.loading import load_scene
-    from simcli.pipeline.trajectory import Recorder
+    from simcli.pipeline.trajectory import ColumnReader
     from simcli.sim.simulation import Simulation
 
     if events and Path(events).resolve() == Path(output).resolve():
@@ -61,7 +61,7 @@ def command(
             write_engine_table(scene, last, every, entities, columns, write)
         return
     simulation = Simulation(scene, jobs=jobs or core_count(), ticks=last, trails=False)
-    recorder = Recorder(simulation, entities, columns, conserved)
+    recorder = ColumnReader(simulation, entities, columns, conserved)
     sampled = range(0, last + 1, every)
     with contextlib.ExitStack() as files:
         write = files.enter_context(text_output(output))

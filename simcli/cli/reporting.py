@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 import click
 
 if TYPE_CHECKING:
-    from simcli.harness.record.verdict import Run, Verdict
+    from simcli.harness.record.verdict import SuiteResult, Verdict
     from simcli.harness.report.outputs import Outputs
 
 
@@ -72,7 +72,7 @@ class Reporter:
             click.echo(inert(f"error: {verdict.summary}"), err=True)
         return verdict
 
-    def finish(self, run: "Run", results: Path, command: str = "test", scenes: Path | None = None) -> NoReturn:
+    def finish(self, run: "SuiteResult", results: Path, command: str = "test", scenes: Path | None = None) -> NoReturn:
         from simcli.harness.record.results import run_json
 
         self.write_json(run_json(run))

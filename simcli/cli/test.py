@@ -54,7 +54,7 @@ def command(scenes: tuple[str, ...], prune: bool, shard: "Shard | None", schedul
     from simcli.harness.commands.check import check_file
     from simcli.harness.commands.settings import Settings
     from simcli.harness.record.results import RUN, write_run
-    from simcli.harness.record.verdict import Part, Run, ShardRun
+    from simcli.harness.record.verdict import Part, ShardRun, SuiteResult
     from simcli.harness.report.text import describe_skipped, tally
     from simcli.pipeline.renderers import open_renderers
 
@@ -78,7 +78,7 @@ def command(scenes: tuple[str, ...], prune: bool, shard: "Shard | None", schedul
     if whole and suite.is_whole_suite(scenes):
         untested = suite.untested_goldens(settings.golden, found, scenes, results)
         stale = _stale(untested, settings.golden, prune, reporter)
-    run = Run(verdicts, stale)
+    run = SuiteResult(verdicts, stale)
     if shard:
         run = ShardRun(verdicts, stale, Part(shard.index, shard.count, tuple(whole.values())))
     if whole:

@@ -35,7 +35,7 @@ def planes_of(picture: Any) -> dict[str, Any]:
     return {"color": picture}
 
 
-class Canvas:
+class PictureChecker:
     """Checks the pictures of one run, which must all have one size."""
 
     def __init__(self, size: tuple[int, int] | None = None) -> None:

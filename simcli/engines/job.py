@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from simcli.base import limits
 from simcli.base.errors import InputError, SimcliError
-from simcli.engines.drawing import Canvas, Drawing
+from simcli.engines.drawing import Drawing, PictureChecker
 from simcli.engines.state import Entities, entities_of
 from simcli.model.scene import Engine, Event
 from simcli.sim.input import Input, inputs_by_tick
@@ -50,7 +50,7 @@ class Replies:
     """Checks what an engine gives, tick by tick."""
 
     def __init__(self, job: Job) -> None:
-        self._job, self._canvas = job, Canvas(job.size)
+        self._job, self._canvas = job, PictureChecker(job.size)
         self._draws: bool | None = None
 
     def wants_picture(self, tick: int) -> bool:

@@ -22,7 +22,7 @@ _ROUNDING = 0.02
 
 
 @dataclass(frozen=True)
-class Layout:
+class PoseFormat:
     name: str
     columns: tuple[str, ...]
     """In the order of a file without a header. EuRoC's ground truth goes on with velocities and biases."""
@@ -31,16 +31,16 @@ class Layout:
 
 
 _POSE = ("tx", "ty", "tz", "qx", "qy", "qz", "qw")
-TUM = Layout("TUM", ("timestamp", *_POSE), _POSE)
-KITTI = Layout("KITTI", ("r11", "r12", "r13", "tx", "r21", "r22", "r23", "ty", "r31", "r32", "r33", "tz"))
-EUROC = Layout(
+TUM = PoseFormat("TUM", ("timestamp", *_POSE), _POSE)
+KITTI = PoseFormat("KITTI", ("r11", "r12", "r13", "tx", "r21", "r22", "r23", "ty", "r31", "r32", "r33", "tz"))
+EUROC = PoseFormat(
     "EuRoC",
     ("timestamp", "tx", "ty", "tz", "qw", "qx", "qy", "qz"),
     ("p_RS_R_x", "p_RS_R_y", "p_RS_R_z", "q_RS_w", "q_RS_x", "q_RS_y", "q_RS_z"),
 )
 
 
-def layout_of(table: Table) -> Layout | None:
+def layout_of(table: Table) -> PoseFormat | None:
     """Told by the header, or else by the number of columns and the rotations in most rows."""
     for layout in (TUM, EUROC):
         if _by_header(table, layout):
@@ -56,12 +56,12 @@ def layout_of(table: Table) -> Layout | None:
     return None
 
 
-def columns_of(table: Table, layout: Layout) -> dict[str, str]:
+def columns_of(table: Table, layout: PoseFormat) -> dict[str, str]:
     """The table's name for each of the layout's columns."""
     return dict(zip(layout.columns, _by_header(table, layout) or table.columns, strict=False))
 
 
-def _by_header(table: Table, layout: Layout) -> list[str] | None:
+def _by_header(table: Table, layout: PoseFormat) -> list[str] | None:
     names = {re.split(r"[(\[]", fold(column))[0]: column for column in table.columns}
     time = next(filter(time_unit_of, table.columns), None)
     if time and layout.header and all(fold(name) in names for name in layout.header):

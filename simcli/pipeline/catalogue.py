@@ -11,18 +11,18 @@ from simcli.scene.places import Source
 from simcli.scene.shaders import SHADER_SUFFIXES
 
 
-class Entry(NamedTuple):
+class ListedScene(NamedTuple):
     name: str
     origin: str
     description: str
 
 
-def catalogue() -> list[Entry]:
+def catalogue() -> list[ListedScene]:
     """Local scenes first. One that has a bundled scene's name hides it. Nothing is loaded or run."""
-    entries: dict[str, Entry] = {}
+    entries: dict[str, ListedScene] = {}
     for origin, folder in (("./scenes", LOCAL_SCENES), ("bundled", bundled_folder())):
         for path in scene_files(folder):
-            entries.setdefault(path.stem, Entry(path.stem, origin, " ".join(_description(path).split())))
+            entries.setdefault(path.stem, ListedScene(path.stem, origin, " ".join(_description(path).split())))
     return list(entries.values())
 
 

@@ -8,7 +8,7 @@ from simcli.formats.atomic import atomic_write
 from simcli.model.scene import Event, Scene
 from simcli.model.spec.document import SceneSpec
 from simcli.model.state import State
-from simcli.pipeline.trajectory import KEY_COLUMNS, Recorder, csv_line, csv_text
+from simcli.pipeline.trajectory import KEY_COLUMNS, ColumnReader, csv_line, csv_text
 from simcli.sim.input import Timeline, first_controls, inputs_by_tick
 
 Write = Callable[[str], object]
@@ -23,7 +23,7 @@ def text_output(path: str) -> Iterator[Write]:
         yield lambda text: file.write(text.encode())
 
 
-def write_trajectory(recorder: Recorder, states: Iterable[State], write: Write) -> None:
+def write_trajectory(recorder: ColumnReader, states: Iterable[State], write: Write) -> None:
     write(csv_line((*KEY_COLUMNS, *recorder.columns)))
     for state in states:
         for rows in recorder.rows(state):

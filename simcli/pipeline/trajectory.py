@@ -34,7 +34,7 @@ class Rows(NamedTuple):
     columns: list[Sequence[float | None]]
 
 
-class Recorder:
+class ColumnReader:
     """Chooses entities and columns, and reads them off states."""
 
     def __init__(
@@ -114,7 +114,7 @@ def record(
 
         return engine_arrays(scene, last, every, entities, columns)
     simulation = Simulation(scene, jobs=core_count(), ticks=last, trails=False)
-    recorder, states = Recorder(simulation, entities, columns), simulation.states(range(0, last + 1, every))
+    recorder, states = ColumnReader(simulation, entities, columns), simulation.states(range(0, last + 1, every))
     records: dict[str, list[tuple[Any, ...]]] = {}
     for state in states:
         for rows in recorder.rows(state):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from simcli.model.geometry import Shader
-from simcli.pipeline.essence import bare_scene, bare_snapshot
 from simcli.pipeline.fingerprints import fingerprint
 from simcli.pipeline.loading import bundled_folder, load_scene, scene_files
+from simcli.pipeline.picture_inputs import bare_scene, bare_snapshot
 from simcli.pipeline.rendering import Renderer
 from simcli.sim.simulation import Simulation
 

@@ -14,7 +14,7 @@ EXEMPT = {
     ),
 }  # fmt: skip
 CHECKED_AFTER_ALL = (
-    *(f"harness/record/{name}.py" for name in ("digests", "logs", "sightings", "spelling", "writer")),
+    *(f"harness/record/{name}.py" for name in ("digests", "logs", "object_stats", "spelling", "writer")),
     "harness/sources/",
     "harness/commands/starter/",
 )

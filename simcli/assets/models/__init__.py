@@ -8,7 +8,7 @@ from simcli.assets.models.gltf.document import Document
 from simcli.assets.models.mend import mend
 from simcli.assets.models.obj import read_obj
 from simcli.assets.models.ply import read_ply
-from simcli.assets.models.source import Source
+from simcli.assets.models.source import ModelFiles
 from simcli.assets.models.stl import read_stl
 from simcli.assets.models.surfaces import Contents, Surface, check_extent, to_model
 from simcli.assets.tangents import with_tangents
@@ -43,7 +43,7 @@ class ModelFile:
         if path.suffix.lower() not in MODEL_SUFFIXES:
             remedy = f"Export it as one of: {', '.join(MODEL_SUFFIXES)}."
             raise InputError("this is not a model format that simcli reads", file=path, remedy=remedy)
-        self.source, self.document = Source(path, pbr=pbr, tangents=tangents), None
+        self.source, self.document = ModelFiles(path, pbr=pbr, tangents=tangents), None
         if reader := _READERS.get(path.suffix.lower()):
             self.contents = Contents([_with_tangents(surface, tangents) for surface in reader(self.source)])
         else:

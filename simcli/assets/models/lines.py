@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from simcli.assets.models.source import EXPORT_AGAIN, Source
+from simcli.assets.models.source import EXPORT_AGAIN, ModelFiles
 from simcli.base.arrays import F64, I64, U8, Bools
 from simcli.base.errors import InputError
 from simcli.formats.text import decode_text
@@ -168,7 +168,7 @@ def _is_number(word: bytes) -> bool:
     return True
 
 
-def read_statements(source: Source, path: Path) -> str:
+def read_statements(source: ModelFiles, path: Path) -> str:
     """Joins lines that end in a backslash. Empty lines take their place, so that later lines keep their numbers."""
     text = decode_text(source.read(path), path)
     if not _CONTINUATION.search(text):

@@ -23,7 +23,7 @@ _ABSOLUTE = re.compile(r"/|[a-z]:/", re.IGNORECASE)
 _TEXTURE_FOLDERS = ("textures", "../textures")
 
 
-class Source:
+class ModelFiles:
     def __init__(self, path: Path, *, pbr: bool = False, tangents: bool = False) -> None:
         self.path, self.pbr, self.tangents = path, pbr, tangents
         self.not_drawn: set[str] = set()

@@ -4,7 +4,7 @@ import numpy as np
 
 from simcli.assets.models.faces import Attribute, Faces, build_meshes
 from simcli.assets.models.lines import blocks
-from simcli.assets.models.source import Source
+from simcli.assets.models.source import ModelFiles
 from simcli.assets.models.surfaces import Surface, linear_rgba, usable
 from simcli.base.arrays import U16
 from simcli.base.errors import warn
@@ -17,7 +17,7 @@ _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("color", "
 _PART_COLOR = b"COLOR="
 
 
-def read_stl(source: Source) -> list[Surface]:
+def read_stl(source: ModelFiles) -> list[Surface]:
     data = source.read()
     faces = _read_ascii(source, decode_text(data, source.path)) if _is_ascii(data) else _read_binary(source, data)
     return [Surface(mesh, Material()) for mesh in build_meshes(faces, source.path).values()]
@@ -35,7 +35,7 @@ def _is_ascii(data: bytes) -> bool:
     return b"endsolid" in start or (b"facet" in start and b"vertex" in start)
 
 
-def _read_binary(source: Source, data: bytes) -> Faces:
+def _read_binary(source: ModelFiles, data: bytes) -> Faces:
     if len(data) < _HEADER:
         raise source.fault(f"byte {len(data)}", "the file ends inside the 84 bytes of an STL header")
     held, spare = divmod(len(data) - _HEADER, _FACET.itemsize)
@@ -69,7 +69,7 @@ def _colors(header: bytes, words: U16) -> Attribute | None:
     return Attribute(linear_rgba(colors), np.repeat(facet_color, 3))
 
 
-def _read_ascii(source: Source, text: str) -> Faces:
+def _read_ascii(source: ModelFiles, text: str) -> Faces:
     none = np.zeros(0, np.int64)
     positions, vertex_lines, facet_lines, last_end = [np.zeros((0, 3))], [none], [none], 0
     for block in blocks(text, source.path):

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from simcli.assets.models.source import Source
+from simcli.assets.models.source import ModelFiles
 from simcli.base.arrays import U8, Vec3
 from simcli.model.geometry import Image, Material, Texture
 
 _OPAQUE = np.full((1, 1), 255, np.uint8)
 
 
-def with_alpha(source: Source, image: Image | None, alpha: U8) -> Image:
+def with_alpha(source: ModelFiles, image: Image | None, alpha: U8) -> Image:
     """The image, or white, with this alpha. The smaller of the two is stretched to the larger."""
     colors = image.pixels if image else np.full((1, 1, 4), 255, np.uint8)
     height, width = max(colors.shape[:2], alpha.shape[:2], key=lambda shape: shape[0] * shape[1])
@@ -20,7 +20,7 @@ def with_alpha(source: Source, image: Image | None, alpha: U8) -> Image:
     return source.share(pixels)
 
 
-def glow_material(source: Source, texture: Texture, tint: Vec3, under: Material, *, aligned: bool) -> Material:
+def glow_material(source: ModelFiles, texture: Texture, tint: Vec3, under: Material, *, aligned: bool) -> Material:
     """Emission has no alpha of its own. It takes that of the surface, and of its texture too if the two are aligned."""
     alpha, opacity = _OPAQUE, under.color[3] if under.alpha_mode == "blend" else 1.0
     if aligned and under.texture and under.alpha_mode != "opaque":

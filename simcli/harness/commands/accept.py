@@ -14,7 +14,6 @@ from simcli.harness.commands.trial import install
 from simcli.harness.judge.inventory import changes_between
 from simcli.harness.record.archive import unpacked
 from simcli.harness.record.inputs import input_changes
-from simcli.harness.record.manifest import PHYSICS_REVISION, PIXEL_REVISION
 from simcli.harness.record.pending import promote, read_pending
 from simcli.harness.record.recording import Recording, UnusableGolden, open_recording
 from simcli.harness.record.results import ACTUAL, DIFF, PENDING, SCENES, VERDICT, read_verdict
@@ -23,6 +22,8 @@ from simcli.harness.report.text import describe_change
 from simcli.harness.sources.inputs import inputs_of
 from simcli.harness.wording import some_of
 from simcli.pipeline.loading import find_scene, load_scene
+from simcli.render import PIXEL_REVISION
+from simcli.sim import PHYSICS_REVISION
 
 _RERUN = "Run `simcli test` again."
 

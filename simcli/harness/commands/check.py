@@ -10,7 +10,7 @@ from simcli.base.errors import InputError, SimcliError, warn
 from simcli.harness.commands.models import load_for_golden, with_corrections
 from simcli.harness.commands.settings import DEFAULT_GOLDEN, Settings
 from simcli.harness.commands.trial import Trial
-from simcli.harness.judge.album import Album
+from simcli.harness.judge.failure_images import FailureImages
 from simcli.harness.judge.finding import Finding
 from simcli.harness.judge.frames import mismatches
 from simcli.harness.judge.policy import Policy
@@ -126,11 +126,11 @@ def _version_of(file: Path) -> tuple[int, int] | None:
 
 def _check_gl(gl: SceneSource, software: SceneSource, folder: Path, passed: Verdict) -> Verdict:
     """The golden vouches for the software frames, so GL is compared with every one of them."""
-    album, every = Album(folder, passed.frames), range(passed.frames)
+    images, every = FailureImages(folder, passed.frames), range(passed.frames)
     expected = software.draw(software.simulation().snapshots(every), Study(True, every))
     actual = gl.draw(gl.simulation().snapshots(every), Study(False, every))
-    frames = album.see_all(mismatches(expected, actual, Policy.of(gl.scene.spec.golden, tolerant=True).image))
-    return replace(gl_verdict(frames, passed), pictures=album.pictures())
+    frames = images.see_all(mismatches(expected, actual, Policy.of(gl.scene.spec.golden, tolerant=True).image))
+    return replace(gl_verdict(frames, passed), pictures=images.pictures())
 
 
 def _with_advice(verdict: Verdict, settings: Settings, folder: Path, full: bool) -> Verdict:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from simcli.base.errors import InputError, SimcliError
-from simcli.harness.judge.album import Album
+from simcli.harness.judge.failure_images import FailureImages
 from simcli.harness.judge.finding import explain
 from simcli.harness.judge.frames import mismatches
 from simcli.harness.judge.policy import Policy
@@ -83,9 +83,9 @@ def _compare(name: str, old: Path | None, new: Path | None, folder: Path) -> Ver
     run, policy = shown.manifest, Policy()
     passed = Verdict(name=name, status="pass", frames=run.frames, ticks=run.ticks, ticks_per_frame=run.ticks_per_frame)
     key_frames = {frame for side in (expected, actual) if side for frame in side.manifest.key_frames}
-    album = Album(folder, run.frames, key_frames)
+    images = FailureImages(folder, run.frames, key_frames)
     if expected and actual:
-        frames = album.see_all(mismatches(expected.stills(), actual.stills(), policy.image))
+        frames = images.see_all(mismatches(expected.stills(), actual.stills(), policy.image))
         finding = explain(expected, actual, frames, policy)
         verdict = replace(verdict_of(finding, passed), input_changes=finding.input_changes)
         if verdict.status == "pass":
@@ -97,8 +97,8 @@ def _compare(name: str, old: Path | None, new: Path | None, folder: Path) -> Ver
     for side, recording in ((results.EXPECTED, expected), (results.ACTUAL, actual)):
         if recording:
             results.keep_logs(folder / side, recording)
-    album.keep_stored(expected, actual, policy.image)
-    return replace(verdict, pictures=album.pictures(absent=_ABSENT if expected and actual else ""))
+    images.keep_stored(expected, actual, policy.image)
+    return replace(verdict, pictures=images.pictures(absent=_ABSENT if expected and actual else ""))
 
 
 def _whole(folder: Path) -> Recording:

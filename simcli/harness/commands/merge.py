@@ -17,7 +17,7 @@ from simcli.harness.record.archive import unpacked
 from simcli.harness.record.locking import locked
 from simcli.harness.record.plain import from_plain, parse_json, to_json
 from simcli.harness.record.store import name_problem
-from simcli.harness.record.verdict import Invocation, Part, Run, ShardRun, Verdict
+from simcli.harness.record.verdict import Invocation, Part, ShardRun, SuiteResult, Verdict
 from simcli.harness.report.advice import with_commands
 from simcli.harness.wording import some_of
 
@@ -29,7 +29,7 @@ class SavedRun(NamedTuple):
     """A copy of its results folder."""
 
 
-def merge(sources: Sequence[Path], target: Path) -> Run:
+def merge(sources: Sequence[Path], target: Path) -> SuiteResult:
     """Everything is read and checked before `target` is touched, so it may be one of the sources."""
     with contextlib.ExitStack() as stack:
         saved = [run for source in sources for run in _runs(source, stack.enter_context(unpacked(source)), target)]
@@ -40,7 +40,7 @@ def merge(sources: Sequence[Path], target: Path) -> Run:
             if not name_problem(verdict.name):
                 _install(verdict, results.scene_folder(run.folder, verdict.name), target)
     stale = dict.fromkeys(name for run in saved for name in run.run.stale)
-    merged = Run(tuple(found[name][0] for name in suite), tuple(stale))
+    merged = SuiteResult(tuple(found[name][0] for name in suite), tuple(stale))
     results.write_run(target, merged)
     return merged
 

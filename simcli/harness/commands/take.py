@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from simcli.base.errors import InputError, warn
-from simcli.harness.judge.album import Album
+from simcli.harness.judge.failure_images import FailureImages
 from simcli.harness.judge.finding import Finding, explain
 from simcli.harness.judge.frames import pair_up
 from simcli.harness.judge.policy import Policy
@@ -19,6 +19,8 @@ from simcli.harness.record.verdict import Picture
 from simcli.harness.record.writer import Description, Writer
 from simcli.harness.sources import Source
 from simcli.harness.wording import some_of
+from simcli.render import PIXEL_REVISION
+from simcli.sim import PHYSICS_REVISION
 
 Redraw = Callable[[Recording, Collection[int]], tuple[Mapping[int, Still], str]]
 """Gives those frames of a golden that it can, and why not the others."""
@@ -34,9 +36,9 @@ class Take(contextlib.ExitStack):
     def __init__(self, folder: Path, about: Description, policy: Policy, golden: Recording | None = None) -> None:
         super().__init__()
         self.about, self.golden, self._folder, self._policy = about, golden, folder, policy
-        self._writer = self.enter_context(Writer(folder / results.ACTUAL, about))
+        self._writer = self.enter_context(Writer(folder / results.ACTUAL, about, PIXEL_REVISION, PHYSICS_REVISION))
         self._key_frames = {*(about.key_frames or ()), *(golden.manifest.key_frames if golden else ())}
-        self.album = Album(folder, golden.manifest.frames if golden else 0, self._key_frames)
+        self.images = FailureImages(folder, golden.manifest.frames if golden else 0, self._key_frames)
         self._expected = zip(golden.stills(), golden.frames(), strict=False) if golden else iter(())
         self.study = Study(True, about.wanted(), keys_of(golden) if golden else None, policy.image.ignore_regions)
         self.tick = self._writer.tick
@@ -52,9 +54,9 @@ class Take(contextlib.ExitStack):
     def frame(self, still: Still) -> None:
         number = self._writer.frames
         before, (_, seen) = next(self._expected, (None, ("", {})))
-        self._writer.frame(still, seen if still.sightings is None else still.sightings)
+        self._writer.frame(still, seen if still.object_stats is None else still.object_stats)
         if before and (mismatch := pair_up(number, before, still, self._policy.image, self._policy.depth_tolerance)):
-            self.album.see(mismatch)
+            self.images.see(mismatch)
 
     def play(self, source: Source) -> None:
         with contextlib.closing(source.play(self.tick, self.study)) as stills:
@@ -63,10 +65,10 @@ class Take(contextlib.ExitStack):
 
     def redraw(self, draw: Redraw) -> None:
         """Gets the expected side of the frames that were kept of a failure."""
-        if self.golden and (unpaired := self.album.unpaired):
+        if self.golden and (unpaired := self.images.unpaired):
             stills, self._absent = draw(self.golden, unpaired.keys())
             for frame, still in stills.items():
-                self.album.keep(pair := replace(unpaired[frame], expected=still))
+                self.images.keep(pair := replace(unpaired[frame], expected=still))
                 if pair.expected.planes and pair.actual.planes:
                     self._pairs[frame] = pair.expected.planes, pair.actual.planes
 
@@ -81,11 +83,11 @@ class Take(contextlib.ExitStack):
             warn(f"{name}: there is a tolerance for {some_of([*map(repr, unused)])}, but no such field or entity")
         if not self.golden:
             return actual, Finding(actual=actual.manifest, trouble=trouble)
-        return actual, explain(self.golden, actual, self.album.finding, self._policy, self.about, self._pairs)
+        return actual, explain(self.golden, actual, self.images.finding, self._policy, self.about, self._pairs)
 
     def keep_evidence(self, actual: Recording) -> tuple[Picture, ...]:
         """Leaves what the report needs of a failure in the results folder."""
         if self.golden:
             results.keep_logs(self._folder / results.EXPECTED, self.golden)
-        self.album.keep_stored(self.golden, actual, self._policy.image)
-        return self.album.pictures(self._absent)
+        self.images.keep_stored(self.golden, actual, self._policy.image)
+        return self.images.pictures(self._absent)

@@ -9,7 +9,7 @@ import numpy as np
 from simcli.base.arrays import Bools
 from simcli.harness.judge.suspects import Suspects
 from simcli.harness.record.digests import Table, Values
-from simcli.harness.record.sightings import BACKGROUND
+from simcli.harness.record.object_stats import BACKGROUND
 from simcli.harness.record.verdict import ChangeKind
 
 IN_PLACE = ("recoloured", "depth", "relabelled")

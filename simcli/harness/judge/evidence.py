@@ -7,7 +7,7 @@ import numpy as np
 
 from simcli.base.arrays import I64, Bools
 from simcli.harness.judge.suspects import Suspects
-from simcli.harness.record.sightings import BACKGROUND
+from simcli.harness.record.object_stats import BACKGROUND
 from simcli.harness.record.stills import Planes
 
 

@@ -17,7 +17,7 @@ from simcli.harness.judge.state import (
     set_changes,
 )
 from simcli.harness.judge.suspects import find_suspects
-from simcli.harness.judge.tracing import Pairs, Traced, Tracer
+from simcli.harness.judge.tracing import CauseFinder, Pairs, Traced
 from simcli.harness.record.inputs import Inputs
 from simcli.harness.record.manifest import TRAJECTORY, Manifest
 from simcli.harness.record.recording import Recording
@@ -87,7 +87,7 @@ def explain(
     edits = Edits(expected.inputs(), actual.inputs(), witness.fitted if witness else None)
     own_pixels = new.of_engine and not edits.actual.objects
     suspects = find_suspects(edits, own_pixels, bool(old.driver and new.driver and old.driver != new.driver))
-    tracer = Tracer(expected, actual, frames, edits, redrawn or {}, witness)
+    tracer = CauseFinder(expected, actual, frames, edits, redrawn or {}, witness)
     riders = {name for name in (CAMERA, *new.listed) if edits.reframed and CAMERA in (name, *edits.ancestors(name))}
     # Scenery that came or went is a change of pixels. If no pixel tells of it, the state has to.
     for left_out in (_scenery(old, edits.expected, new) | _scenery(new, edits.actual, old), set()):

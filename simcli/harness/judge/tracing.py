@@ -49,7 +49,7 @@ class _History:
 
 
 @dataclass(frozen=True)
-class Tracer:
+class CauseFinder:
     expected: Recording
     actual: Recording
     frames: FrameFinding
@@ -82,8 +82,8 @@ class Tracer:
         frames, glass = self.frames, _Glass(self.edits, suspects, self.witness)
         tolerant = frames.touched is not None or bool(frames.tolerated)
         histories: dict[str, _History] = {}
-        sightings = zip(range(same_state), self.expected.frames(), self.actual.frames(), strict=False)
-        for number, (_, before), (_, after) in sightings:
+        object_stats = zip(range(same_state), self.expected.frames(), self.actual.frames(), strict=False)
+        for number, (_, before), (_, after) in object_stats:
             if not is_among(number, frames.failed):
                 continue
             changed = changed_objects(before, after)

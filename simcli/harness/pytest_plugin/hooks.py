@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from simcli.harness.pytest_plugin import naming
-from simcli.harness.pytest_plugin.session import DATA_FOLDER, LEDGER, Ledger, Summary
+from simcli.harness.pytest_plugin.session import DATA_FOLDER, LEDGER, Ledger, SessionReport
 
 if TYPE_CHECKING:
     from simcli.harness.pytest_plugin.fixture import GoldenFixture
@@ -45,7 +45,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if not hasattr(config, "workerinput"):
-        config.pluginmanager.register(Summary(config), "simcli-summary")
+        config.pluginmanager.register(SessionReport(config), "simcli-summary")
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -17,15 +17,15 @@ from simcli.formats.pixels import Pixels, to_rgba
 from simcli.formats.png import write_png
 from simcli.formats.table import read_table
 from simcli.formats.text import read_bytes
-from simcli.harness.judge.album import Album
+from simcli.harness.judge.failure_images import FailureImages
 from simcli.harness.judge.frames import FrameFinding, Mismatch
 from simcli.harness.judge.images import ImageRule
 from simcli.harness.judge.tables import TableRule, compare_tables
 from simcli.harness.record.digests import digest_pixels
 from simcli.harness.record.loose import PLANES, plane_file, read_plane, write_plane
 from simcli.harness.record.manifest import picture_file
+from simcli.harness.record.object_stats import runs_of
 from simcli.harness.record.results import ACTUAL, TABLE
-from simcli.harness.record.sightings import runs_of
 from simcli.harness.record.stills import Planes, Still, is_flat
 from simcli.harness.record.verdict import Plane, Verdict
 from simcli.harness.report.prose import depth_words, failed
@@ -43,8 +43,8 @@ class LooseFrames:
         self._lacking: set[Plane] = set()
 
     def judge(self, frames: Iterable[Planes]) -> Verdict:
-        album, stored = Album(self._folder, len(self._stored)), self._stored
-        found = album.see_all(self._pairs(frames))
+        images, stored = FailureImages(self._folder, len(self._stored)), self._stored
+        found = images.see_all(self._pairs(frames))
         if not self._count:
             raise InputError("there are no images to check", remedy="A generator gives its frames only once.")
         verdict = Verdict(name=self._name, status="pass", summary=count_of(self._count, "image"), frames=self._count)
@@ -56,14 +56,14 @@ class LooseFrames:
         self.complete()
         for index in () if found.failed else (0, self._count // 2, self._count - 1):
             before, after = self._expected(index), Planes(_read_picture(self._actual(index)))
-            album.keep(Mismatch(index, Still(None, before), Still(None, after), self._rule))
+            images.keep(Mismatch(index, Still(None, before), Still(None, after), self._rule))
         if found.failed and found.passing_tolerance is not None:
             instead = ", instead of exact" if self._rule.exact else ""
             notes.append(f"smallest tolerance that would pass{instead}: tolerance_levels={found.passing_tolerance}")
         verdict = failed(
             verdict, "missing" if self._trouble else "rendering", "; ".join(problems), *notes, frames=found
         )
-        return replace(verdict, pictures=album.pictures(), golden_frames=max(stored) + 1 if stored else None)
+        return replace(verdict, pictures=images.pictures(), golden_frames=max(stored) + 1 if stored else None)
 
     def complete(self) -> None:
         """Makes the result whole. Files that are as they were keep their bytes, so that they show in no diff."""

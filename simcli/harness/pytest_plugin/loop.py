@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from simcli.base.errors import InputError
-from simcli.engines.drawing import Canvas, planes_of
+from simcli.engines.drawing import PictureChecker, planes_of
 from simcli.engines.state import entities_of
 from simcli.harness.commands.take import Take
 from simcli.harness.judge.expectations import Unmet, Watch
@@ -31,7 +31,7 @@ class GoldenRun:
 
     def __init__(self, take: Take) -> None:
         self._take: Take | None = take
-        self._canvas, self._watch = Canvas(), Watch((), TimeSpec(), None)
+        self._canvas, self._watch = PictureChecker(), Watch((), TimeSpec(), None)
 
     def tick(self, state: Any = None, *, input: Any = None) -> None:
         """The next state, from tick 0. `input` is what led to it."""

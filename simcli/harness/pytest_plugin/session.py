@@ -54,7 +54,7 @@ def where_pytest_started(config: pytest.Config) -> "contextlib.chdir[Path]":
     return contextlib.chdir(config.invocation_params.dir)
 
 
-class Summary:
+class SessionReport:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._verdicts: list[str] = []

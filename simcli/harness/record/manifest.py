@@ -10,9 +10,6 @@ from simcli.base import limits
 from simcli.harness.record.plain import to_json
 
 FORMAT = 2
-PIXEL_REVISION = 1
-PHYSICS_REVISION = 1
-"""A revision rises when a release corrects a wrong result, which is the only reason for bits to move."""
 
 MANIFEST = "manifest.json"
 INPUTS = "inputs.json"
@@ -39,7 +36,7 @@ def depth_file(frame: int) -> str:
 
 
 @dataclass(frozen=True)
-class Run:
+class RunInfo:
     """What format 2 adds."""
 
     source: Literal["scene", "engine", "loop"]
@@ -75,7 +72,7 @@ class Manifest:
     """The digest of each file's pixels or text."""
     encodings: dict[str, str]
     """The digest of each PNG's bytes. A file that still has them need not be decoded."""
-    run: Run | None = None
+    run: RunInfo | None = None
 
     @property
     def ticks(self) -> int:

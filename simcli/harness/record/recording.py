@@ -33,8 +33,8 @@ from simcli.harness.record.manifest import (
     ids_file,
     picture_file,
 )  # fmt: skip
+from simcli.harness.record.object_stats import BACKGROUND
 from simcli.harness.record.plain import from_plain, parse_json
-from simcli.harness.record.sightings import BACKGROUND
 from simcli.harness.record.stills import Planes, Still
 from simcli.model.inventory import Inventory
 
@@ -79,8 +79,8 @@ class Recording:
         return self._tables(TRAJECTORY, _is_typed_state if self.manifest.of_engine else _is_state)
 
     def frames(self) -> Iterator[tuple[str, Table]]:
-        """The digest and the objects' sightings of each frame."""
-        return self._tables(FRAMES, _is_sighting)
+        """The digest and the objects' statistics of each frame."""
+        return self._tables(FRAMES, _is_object_stats)
 
     def sets(self) -> Iterator[tuple[int, Table]]:
         """The tick of each key frame, with the columns of the sets of bodies."""
@@ -105,7 +105,7 @@ class Recording:
         return len([None for head in self.heads(FRAMES) if head.get("tick", 0) < tick])
 
     def stills(self) -> Iterator[Still]:
-        """Without their sightings, which are slow to read."""
+        """Without the objects' statistics, which are slow to read."""
         return itertools.starmap(self.still, enumerate(self.heads(FRAMES)))
 
     def still(self, frame: int, head: Mapping[str, Any] | None = None) -> Still:
@@ -211,7 +211,7 @@ def _is_typed_state(values: dict[str, Any]) -> bool:
     return all(type(v) in (float, bool, str) or (type(v) is int and abs(v) <= 1 << 53) for v in values.values())
 
 
-def _is_sighting(values: dict[str, Any]) -> bool:
+def _is_object_stats(values: dict[str, Any]) -> bool:
     box = values.get("box")
     numbers = [values.get("pixels"), *box] if isinstance(box, list) and len(box) == 4 else [None]
     return all(type(number) is int and 0 <= number < 1 << 31 for number in numbers) and "digest" in values

@@ -20,7 +20,7 @@ from simcli.harness.record.plain import from_plain, parse_json, to_json
 from simcli.harness.record.recording import Recording, UnusableGolden, open_recording
 from simcli.harness.record.store import name_problem
 from simcli.harness.record.swapping import STAGING, remove_scratch
-from simcli.harness.record.verdict import Run, Verdict
+from simcli.harness.record.verdict import SuiteResult, Verdict
 
 DEFAULT_RESULTS = Path("simcli-results")
 SCENES = "test"
@@ -138,10 +138,10 @@ def read_verdict(folder: Path) -> Verdict:
     return dataclasses.replace(verdict, name=folder.name)
 
 
-def run_json(run: Run) -> str:
+def run_json(run: SuiteResult) -> str:
     return to_json({"status": run.status, **dataclasses.asdict(run)})
 
 
-def write_run(results: Path, run: Run) -> None:
+def write_run(results: Path, run: SuiteResult) -> None:
     make_results_folder(results)
     write_atomically(results / RUN, run_json(run), follow_links=False)

@@ -1,4 +1,4 @@
-"""A frame as it is recorded and judged: digests and sightings always, pixels only where they are needed."""
+"""A frame as it is recorded and judged: digests and objects' statistics always, pixels only where they are needed."""
 
 import functools
 from collections.abc import Callable, Container, Mapping, Sequence
@@ -12,7 +12,7 @@ from simcli.base.arrays import F32, I32, U8
 from simcli.base.errors import InputError
 from simcli.formats.pixels import Pixels
 from simcli.harness.record.digests import Table, digest_pixels
-from simcli.harness.record.sightings import Runs, runs_of, sightings
+from simcli.harness.record.object_stats import Runs, object_stats, runs_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Still:
     digest: str | None
     """Of its colour. None if only the pixels can tell."""
     pixels: Planes | Callable[[], Planes] | None = None
-    sightings: Table | None = None
+    object_stats: Table | None = None
     """None if they were not asked for, or are the golden's."""
     flat: bool = False
     """Whether it is all one colour."""
@@ -84,7 +84,7 @@ class Study:
             own = (lambda plane: plane.copy()) if isinstance(names, Mapping) else (lambda plane: plane)
             pixels = functools.partial(_planes, own(color), runs, None if depth is None else own(depth))
         if self.detailed and not (same and digests["ids"]):
-            seen = sightings(seen_color, runs, seen_depth) if runs else {}
+            seen = object_stats(seen_color, runs, seen_depth) if runs else {}
         return Still(digest, pixels, seen, is_flat(color), digests["ids"], digests["depth"], color.shape[1::-1])
 
     def _masked(self, plane: Any) -> Any:

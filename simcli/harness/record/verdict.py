@@ -126,7 +126,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Run:
+class SuiteResult:
     """The outcome of a suite."""
 
     scenes: tuple[Verdict, ...]
@@ -151,7 +151,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class ShardRun(Run):
+class ShardRun(SuiteResult):
     shard: Part | None = None
     """None if the whole suite was run."""
 

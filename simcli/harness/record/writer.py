@@ -75,8 +75,9 @@ class _Stored:
 class Writer(contextlib.ExitStack):
     """Use it in a `with` block. Pictures are compressed quickly; they are made small if they become a golden."""
 
-    def __init__(self, folder: Path, about: Description) -> None:
+    def __init__(self, folder: Path, about: Description, pixel_revision: int, physics_revision: int) -> None:
         super().__init__()
+        self._pixel_revision, self._physics_revision = pixel_revision, physics_revision
         folder.mkdir(exist_ok=True)
         self._folder, self._about = folder, about
         self._ticks, self._frames = self._log(layout.TRAJECTORY, "tick"), self._log(layout.FRAMES, "frame")
@@ -102,14 +103,14 @@ class Writer(contextlib.ExitStack):
             columns = {name: {key: (c + 0.0).tolist() for key, c in each.items()} for name, each in tick.sets.items()}
             self._sets.add(tick.number, digest, columns)
 
-    def frame(self, still: Still, sightings: Table) -> None:
+    def frame(self, still: Still, object_stats: Table) -> None:
         assert still.digest
         number, about = self.frames, self._about
         limits.FRAMES.check(number + 1)
         self._first = self._first if number else still
         self._blank = self._blank and still.flat and still.key == self._first.key
         tick = None if about.ticks_per_frame else max(self.ticks - 1, 0)
-        self._frames.add(number, still.digest, sightings, ids=still.ids, depth=still.depth, tick=tick)
+        self._frames.add(number, still.digest, object_stats, ids=still.ids, depth=still.depth, tick=tick)
         if number in self._stored and still.planes:
             self._store(number, still.planes)
         if about.key_frames is None:
@@ -138,8 +139,8 @@ class Writer(contextlib.ExitStack):
         is_plain = about.source == "scene" and about.store_every == (1 if about.driver else 0) and not about.inventory
         manifest = Manifest(
             format=1 if is_plain else layout.FORMAT,
-            pixel_revision=layout.PIXEL_REVISION,
-            physics_revision=layout.PHYSICS_REVISION,
+            pixel_revision=self._pixel_revision,
+            physics_revision=self._physics_revision,
             simcli=__version__,
             driver=about.driver,
             size=self._first.size,
@@ -151,7 +152,7 @@ class Writer(contextlib.ExitStack):
             compared=tuple(FieldList(tuple(names), fields) for fields, names in groups.items()),
             files={path.name: measure_text(path)[0] for path in texts} | self._files,
             encodings=self._encodings,
-            run=None if is_plain else layout.Run(about.source, self.ticks, about.store_every, self._has_state),
+            run=None if is_plain else layout.RunInfo(about.source, self.ticks, about.store_every, self._has_state),
         )
         (self._folder / layout.MANIFEST).write_bytes(manifest.to_json().encode())
         return Recording(self._folder, manifest)

@@ -68,7 +68,7 @@ class Frames:
         ranked = (*self._opening(), *(picture for _, group in groups for picture in spread(list(group))))
         pictures = [*dict.fromkeys(ranked)]
         frames = {picture.frame for picture in pictures}
-        seen = [_sightings(self._folder / side, frames) for side in (EXPECTED, ACTUAL)]
+        seen = [_object_stats(self._folder / side, frames) for side in (EXPECTED, ACTUAL)]
         return [self._shot(picture, *(side.get(picture.frame, {}) for side in seen)) for picture in pictures]
 
     @functools.cached_property
@@ -131,7 +131,7 @@ def _paired(picture: Picture) -> bool:
     return bool(picture.expected and picture.actual)
 
 
-def _sightings(folder: Path, frames: Collection[int]) -> dict[int, Table]:
+def _object_stats(folder: Path, frames: Collection[int]) -> dict[int, Table]:
     found = {}
     with contextlib.suppress(SimcliError):
         for frame, (_, seen) in enumerate(itertools.islice(open_recording(folder).frames(), max(frames) + 1)):
@@ -151,8 +151,8 @@ def _boxes(verdict: Verdict, frame: int, expected: Table, actual: Table) -> list
     return boxes[:_MOST_BOXES]
 
 
-def _box(sighting: dict[str, Any] | None) -> list[int] | None:
-    if sighting is None:
+def _box(stats: dict[str, Any] | None) -> list[int] | None:
+    if stats is None:
         return None
-    left, top, right, bottom = sighting["box"]
+    left, top, right, bottom = stats["box"]
     return [left, top, right - left + 1, bottom - top + 1]

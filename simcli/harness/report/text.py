@@ -6,7 +6,7 @@ from pathlib import Path
 from simcli.base.terminal import printable
 from simcli.harness.record.inputs import ORDER, PRESENT
 from simcli.harness.record.results import SCENES
-from simcli.harness.record.verdict import InputChange, Run, Verdict
+from simcli.harness.record.verdict import InputChange, SuiteResult, Verdict
 from simcli.harness.wording import count_of, shown_path, some_of
 
 
@@ -51,7 +51,7 @@ def describe_skipped(files: Sequence[Path]) -> list[str]:
     ]
 
 
-def tally(run: Run) -> str:
+def tally(run: SuiteResult) -> str:
     failed = sum(verdict.exit_status == 1 for verdict in run.scenes)
     broken = sum(verdict.exit_status > 1 for verdict in run.scenes)
     counts = {"passed": len(run.scenes) - failed - broken, "failed": failed, "could not run": broken}

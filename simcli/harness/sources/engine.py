@@ -109,6 +109,6 @@ class _Moment:
         raise NotImplementedError("the loader refuses to expect it of an engine")
 
     def pixels(self, name: str) -> int:
-        if not (seen := self.still().sightings):
+        if not (seen := self.still().object_stats):
             raise InputError("`visible` needs ids, and the engine gives none", place="expect", remedy="Return some.")
         return seen.get(name, {}).get("pixels", 0)

@@ -149,7 +149,7 @@ class _Moment:
         return self.simulation.energy(self.state)
 
     def pixels(self, name: str) -> int:
-        source, own = self.source, (self._still.sightings or {}).get(name, {}).get("pixels", 0)
+        source, own = self.source, (self._still.object_stats or {}).get(name, {}).get("pixels", 0)
         return own or pixels_through_glass(source.scene, name, self.simulation.snapshot(self.state), source.backend)
 
     @functools.cached_property

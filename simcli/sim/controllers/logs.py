@@ -142,7 +142,7 @@ class Log:
         degrees = maths.degrees(angles) if options.angles == "radians" else angles
         return Track(by_tick, times, positions, degrees, quaternions, mounting)
 
-    def _roles(self, options: LogOptions) -> tuple[dict[str, str], poses.Layout | None, _Defaults]:
+    def _roles(self, options: LogOptions) -> tuple[dict[str, str], poses.PoseFormat | None, _Defaults]:
         """The column for each role. Simcli's own names and the mapped ones come before any format's."""
         table = self._table
         found = {role: column for role in _ROLES if (column := _find(table, role, options.columns))}
@@ -169,7 +169,7 @@ class Log:
         return found, None, _Defaults()
 
     @functools.cached_property
-    def _layout(self) -> poses.Layout | None:
+    def _layout(self) -> poses.PoseFormat | None:
         return poses.layout_of(self._table)
 
     def _rows(self, column: str | None, entity: str) -> I64:

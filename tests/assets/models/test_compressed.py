@@ -11,7 +11,7 @@ from simcli.assets.models import load_model
 from simcli.assets.models.gltf import lattices
 from simcli.assets.models.gltf.item import Item
 from simcli.assets.models.gltf.meshopt import decode
-from simcli.assets.models.source import Source
+from simcli.assets.models.source import ModelFiles
 from simcli.base.errors import InputError, SetupError
 from tests.support.compressed import DRACO, MESHOPT, draco_stream, in_draco, in_meshopt, sheet
 from tests.support.models import Gltf, fronts, load
@@ -64,7 +64,7 @@ def test_the_filters_agree_with_meshoptimizers(tmp_path, name, encode, stride, b
     rows = encode(values, bits) if name == "EXPONENTIAL" else encode(values, stride, bits)
     data = meshopt.encode_gltf_buffer(rows, "ATTRIBUTES")
     fields = {"mode": "ATTRIBUTES", "filter": name, "count": 500, "byteStride": stride}
-    ours = np.frombuffer(decode(Item(Source(tmp_path), fields), memoryview(data)), kind)
+    ours = np.frombuffer(decode(Item(ModelFiles(tmp_path), fields), memoryview(data)), kind)
     theirs = meshopt.decode_gltf_buffer(data, 500, stride, "ATTRIBUTES", name).view(kind).ravel()
     assert np.abs(ours.astype(float) - theirs).max() <= levels
 

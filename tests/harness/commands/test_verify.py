@@ -86,7 +86,7 @@ def test_libm_and_blas_differ_on_an_older_cpu(mine, tmp_path, step):
     if not (has_fma and platform.libc_ver()[0] == "glibc"):
         pytest.skip("needs an x86-64 CPU with FMA, and glibc")
     mine(step)
-    job = worker.Job("record", tmp_path / "it.toml", (), 7, tmp_path / "log")
+    job = worker.WorkerJob("record", tmp_path / "it.toml", (), 7, tmp_path / "log")
     runs.write_log(scene := load_scene("it.toml"), 7, job.log)
     with trials.ThreadPoolExecutor() as pool:
         plain, older = trials._try(scene, job, [trials._Trial("repeat", ""), trials._older_cpu()], pool)
@@ -95,9 +95,9 @@ def test_libm_and_blas_differ_on_an_older_cpu(mine, tmp_path, step):
 
 
 def rewound(tmp_path):
-    job = worker.Job("record", tmp_path / "it.toml", (), 39, tmp_path / "log")
+    job = worker.WorkerJob("record", tmp_path / "it.toml", (), 39, tmp_path / "log")
     worker.carry_out(job)
-    return worker.carry_out(worker.Job("rewind", job.scene, (), 39, job.log))
+    return worker.carry_out(worker.WorkerJob("rewind", job.scene, (), 39, job.log))
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from simcli.harness.record import manifest
 from simcli.harness.record.results import read_trajectory
+from simcli.sim import PHYSICS_REVISION
 from tests.support.goldens import (
     CLUSTER,
     SWARM,
@@ -156,8 +156,8 @@ def test_a_scene_that_differs_only_sometimes_is_called_not_deterministic(simcli,
 
 
 def test_a_risen_revision_is_mentioned_only_when_bits_moved(simcli, yard):
-    edit_manifest(physics_revision=manifest.PHYSICS_REVISION - 1, simcli="0.0.1")
+    edit_manifest(physics_revision=PHYSICS_REVISION - 1, simcli="0.0.1")
     simcli("test")
     text = simcli("test", *sets("camera.controller.speed=4"), status=1).stdout
-    assert f"physics revision {manifest.PHYSICS_REVISION - 1} is now {manifest.PHYSICS_REVISION}" in text
+    assert f"physics revision {PHYSICS_REVISION - 1} is now {PHYSICS_REVISION}" in text
     assert "simcli 0.0.1 -> " in text

@@ -5,7 +5,7 @@ import numpy as np
 import xxhash
 
 from simcli.harness.record.digests import StateDigester, digest_numbers, digest_pixels
-from simcli.harness.record.sightings import BACKGROUND, runs_of, sightings
+from simcli.harness.record.object_stats import BACKGROUND, object_stats, runs_of
 
 
 def test_a_pixel_digest_is_xxh3_of_the_size_and_the_rows():
@@ -32,12 +32,12 @@ def test_the_sign_of_zero_and_of_nan_do_not_count():
     assert StateDigester()({"a": {"x": -math.nan}}) == StateDigester()({"a": {"x": math.nan}})
 
 
-def test_sightings_agree_with_a_mask_for_each_object():
+def test_object_stats_agree_with_a_mask_for_each_object():
     random = np.random.default_rng(5)
     ids = random.integers(0, 300, (9, 14)).repeat(3, 0).repeat(2, 1).astype(np.int32)
     color = random.integers(0, 256, (*ids.shape, 4), np.uint8)
     names = ["camera", *(f"o{number}" for number in range(1, 300))]
-    seen = sightings(color, runs_of(ids, names))
+    seen = object_stats(color, runs_of(ids, names))
     assert len(seen) == len(np.unique(ids))
     for number in np.unique(ids):
         rows, columns = np.nonzero(ids == number)
@@ -48,10 +48,10 @@ def test_sightings_agree_with_a_mask_for_each_object():
 def test_one_level_of_one_pixel_changes_only_its_objects_digest():
     ids = np.arange(48, dtype=np.int32).reshape(6, 8) // 12
     color, names = np.full((6, 8, 4), 200, np.uint8), ["camera", "a", "b", "c"]
-    before = sightings(color, runs_of(ids, names))
+    before = object_stats(color, runs_of(ids, names))
     for channel in range(3):
         changed = color.copy()
         changed[3, 2, channel] += 1
-        assert [name for name, entry in sightings(changed, runs_of(ids, names)).items() if entry != before[name]] == [
-            "b"
-        ]
+        assert [
+            name for name, entry in object_stats(changed, runs_of(ids, names)).items() if entry != before[name]
+        ] == ["b"]

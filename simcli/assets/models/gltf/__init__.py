@@ -14,7 +14,7 @@ from simcli.assets.models.gltf.document import Document
 from simcli.assets.models.gltf.fixtures import LIGHTS, read_cameras, read_lights
 from simcli.assets.models.gltf.item import Item
 from simcli.assets.models.gltf.materials import Look, default_look, read_look
-from simcli.assets.models.gltf.nodes import Placement, Tree
+from simcli.assets.models.gltf.nodes import MeshNode, NodeTree
 from simcli.assets.models.gltf.primitives import Primitive
 from simcli.assets.models.gltf.vertices import MODES, TRIANGLE_MODES, Vertices, count_triangles
 from simcli.assets.models.surfaces import Contents, Surface, place
@@ -49,12 +49,12 @@ _REFINES_A_MATERIAL = re.compile(r"[A-Z0-9]+_materials_")
 def read_gltf(document: Document) -> Contents:
     source = document.source
     _check_extensions(document.root)
-    tree = Tree(document)
+    tree = NodeTree(document)
     if len(document.root.array("scenes")) > 1:
         source.not_drawn.add("the other scenes")
 
     # The nodes that share a mesh and its morph weights are placed in one go.
-    groups: dict[tuple[str, tuple[float, ...]], list[Placement]] = defaultdict(list)
+    groups: dict[tuple[str, tuple[float, ...]], list[MeshNode]] = defaultdict(list)
     for placement in tree.placements():
         groups[placement.mesh.place, placement.weights].append(placement)
     drawn = _drawn_primitives(document, list(groups.values()))
@@ -87,7 +87,7 @@ class _Placer:
         self._moving = _moving_nodes(rig)
         self.displaced = False
 
-    def copies(self, primitive: Primitive, group: list[Placement]) -> Iterator[Surface]:
+    def copies(self, primitive: Primitive, group: list[MeshNode]) -> Iterator[Surface]:
         """One mesh for all copies draws faster, but see-through ones are kept apart so that they can be sorted."""
         whole, transforms = self._bind(primitive, group)
         apart = whole.see_through and len(transforms) <= _MOST_SORTED_COPIES
@@ -102,7 +102,7 @@ class _Placer:
                 surface = replace(surface, binding=binding)
             yield surface
 
-    def _bind(self, primitive: Primitive, group: list[Placement]) -> tuple[Binding, F64]:
+    def _bind(self, primitive: Primitive, group: list[MeshNode]) -> tuple[Binding, F64]:
         """Also where the nodes put the copies."""
         offsets = [placement.offsets(self._document) for placement in group]
         counts = [1 if some is None else len(some) for some in offsets]
@@ -167,7 +167,7 @@ def _check_extensions(root: Item) -> None:
     root.source.not_drawn.update(filter(_REFINES_A_MATERIAL.match, required + unknown("extensionsUsed")))
 
 
-def _drawn_primitives(document: Document, groups: list[list[Placement]]) -> list[list[Item]]:
+def _drawn_primitives(document: Document, groups: list[list[MeshNode]]) -> list[list[Item]]:
     """Each group's primitives that have triangles, once all their copies are known to be within the limit."""
     triangles = 0
     drawn: list[list[Item]] = []

@@ -10,7 +10,7 @@ from urllib.parse import unquote, unquote_to_bytes
 
 from simcli.assets.models.gltf import meshopt
 from simcli.assets.models.gltf.item import Item
-from simcli.assets.models.source import Source
+from simcli.assets.models.source import ModelFiles
 from simcli.base.errors import InputError
 from simcli.base.limits import DECODED_BYTES, NESTING, Limit, depth_of
 from simcli.formats.text import decode_text
@@ -22,7 +22,7 @@ _EXPORT_AS_2 = "Export it as glTF 2.0."
 
 
 class Document:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ModelFiles) -> None:
         self.source = source
         data = source.read()
         text, self._binary_chunk = _split_glb(source, data) if data.startswith(b"glTF") else (data, None)
@@ -144,7 +144,7 @@ def _embedded(item: Item) -> bytes:
         raise item.fault("uri", "the embedded data is not valid base64") from None
 
 
-def _split_glb(source: Source, data: bytes) -> tuple[bytes, memoryview | None]:
+def _split_glb(source: ModelFiles, data: bytes) -> tuple[bytes, memoryview | None]:
     if len(data) < _GLB_HEADER.size:
         raise source.fault(f"byte {len(data)}", "the file ends inside its header")
     _, version, size = _GLB_HEADER.unpack_from(data)
@@ -166,7 +166,7 @@ def _split_glb(source: Source, data: bytes) -> tuple[bytes, memoryview | None]:
     return bytes(chunks[b"JSON"]).rstrip(b"\0"), chunks.get(b"BIN\0")
 
 
-def _parse_json(source: Source, data: bytes) -> object:
+def _parse_json(source: ModelFiles, data: bytes) -> object:
     text = decode_text(data, source.path)
     try:
         document = json.loads(text, strict=False)

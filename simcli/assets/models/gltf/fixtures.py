@@ -7,7 +7,7 @@ import numpy as np
 
 from simcli.assets.models.gltf.document import Document
 from simcli.assets.models.gltf.item import Item
-from simcli.assets.models.gltf.nodes import Tree
+from simcli.assets.models.gltf.nodes import NodeTree
 from simcli.maths import degrees
 from simcli.model.geometry import ModelCamera, ModelLight
 
@@ -19,7 +19,7 @@ _KINDS: dict[str, Literal["directional", "point", "spot"]] = {
 }
 
 
-def read_lights(document: Document, tree: Tree) -> tuple[ModelLight, ...]:
+def read_lights(document: Document, tree: NodeTree) -> tuple[ModelLight, ...]:
     """They are yet to be placed."""
     defined, lights = document.root.extension(LIGHTS).children("lights"), []
     for index in tree.shown:
@@ -30,7 +30,7 @@ def read_lights(document: Document, tree: Tree) -> tuple[ModelLight, ...]:
     return tuple(lights)
 
 
-def read_cameras(document: Document, tree: Tree) -> tuple[ModelCamera, ...]:
+def read_cameras(document: Document, tree: NodeTree) -> tuple[ModelCamera, ...]:
     nodes = ((index, tree.nodes[index]) for index in tree.shown)
     return tuple(_camera(document.follow(node, "camera", "cameras"), node, i) for i, node in nodes if "camera" in node)
 

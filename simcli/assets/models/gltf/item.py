@@ -3,7 +3,7 @@
 import reprlib
 from typing import Any, TypeVar
 
-from simcli.assets.models.source import EXPORT_AGAIN, Source
+from simcli.assets.models.source import EXPORT_AGAIN, ModelFiles
 from simcli.assets.models.surfaces import LARGEST
 from simcli.base.errors import InputError
 
@@ -13,7 +13,7 @@ T = TypeVar("T")
 class Item:
     """A JSON object that knows its place in the file. A key that is null counts as absent."""
 
-    def __init__(self, source: Source, value: object, place: str = "") -> None:
+    def __init__(self, source: ModelFiles, value: object, place: str = "") -> None:
         self.source, self.place = source, place
         if not isinstance(value, dict):
             raise source.fault(place, f"this must be an object, not {reprlib.repr(value)}")

@@ -6,7 +6,7 @@ import numpy as np
 
 from simcli.assets.models.gltf.document import Document
 from simcli.assets.models.gltf.item import Item
-from simcli.assets.models.source import Source
+from simcli.assets.models.source import ModelFiles
 from simcli.assets.models.surfaces import tidy
 from simcli.assets.models.textures import glow_material
 from simcli.base.arrays import F32, F64, Vec3
@@ -56,7 +56,7 @@ class Look:
 _PLAIN = Mapping("TEXCOORD_0", [1.0, 1.0], 0.0, [0.0, 0.0])
 
 
-def default_look(source: Source) -> Look:
+def default_look(source: ModelFiles) -> Look:
     """A primitive without a material is a rough white metal."""
     return Look(Material(pbr=Pbr(metallic=1.0))) if source.pbr else Look()
 

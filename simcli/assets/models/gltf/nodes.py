@@ -18,7 +18,7 @@ _FACTORS = {"translation": (0.0, 0.0, 0.0), "rotation": (0.0, 0.0, 0.0, 1.0), "s
 
 
 @dataclass(frozen=True, eq=False)
-class Placement:
+class MeshNode:
     """A node with a mesh."""
 
     index: int
@@ -51,7 +51,7 @@ class Placement:
         return self.node.extension("EXT_mesh_gpu_instancing").child("attributes")
 
 
-class Tree:
+class NodeTree:
     """All nodes, since a skin's joints may lie outside the scene that is shown."""
 
     def __init__(self, document: Document) -> None:
@@ -76,11 +76,9 @@ class Tree:
         for index in (*tops, *range(len(self.nodes))):
             self._visit(index, -1, root, "nodes", False)
 
-    def placements(self) -> list[Placement]:
+    def placements(self) -> list[MeshNode]:
         nodes = ((index, self.nodes[index]) for index in self.shown)
-        return [
-            Placement(i, node, self._document.follow(node, "mesh", "meshes")) for i, node in nodes if "mesh" in node
-        ]
+        return [MeshNode(i, node, self._document.follow(node, "mesh", "meshes")) for i, node in nodes if "mesh" in node]
 
     def rig(self) -> Rig:
         """Without skins and clips."""

@@ -11,7 +11,7 @@ from simcli.assets.models.gltf.animation import Curve, duration_of, read_curves
 from simcli.assets.models.gltf.document import Document
 from simcli.assets.models.gltf.fixtures import LIGHTS
 from simcli.assets.models.gltf.item import Item
-from simcli.assets.models.gltf.nodes import Placement, Tree
+from simcli.assets.models.gltf.nodes import MeshNode, NodeTree
 from simcli.assets.models.gltf.vertices import MODES, TRIANGLE_MODES, Vertices, count_triangles
 from simcli.assets.models.inventory.digests import Hashes, Tally, digest_of, hash_rows, hash_text, mixed, rounded
 from simcli.assets.models.inventory.materials import Materials, as_fact, in_words
@@ -39,7 +39,7 @@ _POINTER = re.compile(r"/(nodes|materials|meshes)/([0-9]{1,9})/(.*)")
 class GltfInventory:
     def __init__(self, document: Document, rig: Rig) -> None:
         document.start_counting()
-        self._document, self._rig, self._tree = document, rig, Tree(document)
+        self._document, self._rig, self._tree = document, rig, NodeTree(document)
         self._items = {kind: document.root.children(kind) for kind in ("meshes", "materials", "skins", "animations")}
         self._items["nodes"] = self._tree.nodes
         self._order = list(self._nodes_in_order())
@@ -128,7 +128,7 @@ class GltfInventory:
                 "visible": node.extension("KHR_node_visibility").flag("visible", True),
             }
             if "mesh" in node:
-                placement = Placement(index, node, self._document.follow(node, "mesh", "meshes"))
+                placement = MeshNode(index, node, self._document.follow(node, "mesh", "meshes"))
                 if any(placement.weights):
                     facts["morph weights"] = rounded(placement.weights)
                 if (offsets := placement.offsets(self._document)) is not None:

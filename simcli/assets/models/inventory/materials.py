@@ -11,7 +11,7 @@ from simcli.assets.models.gltf.item import Item
 from simcli.assets.models.gltf.materials import read_texture
 from simcli.assets.models.inventory.digests import image_digest, rounded
 from simcli.assets.models.obj.mtl import Statement, parse_map, without_comment
-from simcli.assets.models.source import Source
+from simcli.assets.models.source import ModelFiles
 from simcli.assets.models.surfaces import Surface
 from simcli.base.errors import InputError, warn
 from simcli.model.geometry import Texture
@@ -44,7 +44,7 @@ _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 class Materials:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ModelFiles) -> None:
         self._source = source
         self._digest = functools.cache(image_digest)
 

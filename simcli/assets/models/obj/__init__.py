@@ -3,12 +3,12 @@
 from simcli.assets.models.faces import build_meshes
 from simcli.assets.models.obj.geometry import read_geometry
 from simcli.assets.models.obj.materials import Library
-from simcli.assets.models.source import Source
+from simcli.assets.models.source import ModelFiles
 from simcli.assets.models.surfaces import Surface
 from simcli.base.errors import warn
 
 
-def read_obj(source: Source) -> list[Surface]:
+def read_obj(source: ModelFiles) -> list[Surface]:
     geometry = read_geometry(source)
     library = Library(source, geometry.libraries)
     meshes = build_meshes(geometry.faces, source.path)

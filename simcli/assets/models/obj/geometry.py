@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from simcli.assets.models.faces import Attribute, Faces
 from simcli.assets.models.lines import Lines, blocks, read_statements
-from simcli.assets.models.source import Source
+from simcli.assets.models.source import ModelFiles
 from simcli.assets.models.surfaces import full_scale, linear_rgba, tidy, usable
 from simcli.base.arrays import I64
 from simcli.base.errors import InputError, warn
@@ -30,7 +30,7 @@ class Geometry:
     """The faces name texture coordinates, and the file has none. That is a fault only if a texture needs them."""
 
 
-def read_geometry(source: Source) -> Geometry:
+def read_geometry(source: ModelFiles) -> Geometry:
     reader = _Reader(source)
     for block in blocks(read_statements(source, source.path), source.path):
         reader.add(block)
@@ -38,7 +38,7 @@ def read_geometry(source: Source) -> Geometry:
 
 
 class _Reader:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ModelFiles) -> None:
         self.source = source
         self.pieces: dict[str, list[NDArray[Any]]] = defaultdict(list)
         self.statements: dict[bytes, list[tuple[int, str]]] = {b"usemtl": [], b"s": [], b"mtllib": []}

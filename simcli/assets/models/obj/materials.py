@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from simcli.assets.models.obj.mtl import Definition, Map, Statement, parse_map, read_mtl, without_comment
-from simcli.assets.models.source import Source
+from simcli.assets.models.obj.mtl import Definition, MapStatement, Statement, parse_map, read_mtl, without_comment
+from simcli.assets.models.source import ModelFiles
 from simcli.assets.models.surfaces import Surface, tidy
 from simcli.assets.models.textures import glow_material, with_alpha
 from simcli.base.arrays import F32, U8, Vec3
@@ -30,7 +30,7 @@ _BETWEEN_LIBRARIES = re.compile(r"(?<=\.mtl)\"? +", re.IGNORECASE)
 
 
 class Library:
-    def __init__(self, source: Source, statements: list[tuple[int, str]]) -> None:
+    def __init__(self, source: ModelFiles, statements: list[tuple[int, str]]) -> None:
         self.source = source
         self.definitions: dict[str, Definition] = {}
         self.complete = True
@@ -55,7 +55,7 @@ class Library:
             mask, mask_map = self._texture(definition.get("map_d"))
         except InputError as error:
             warn(str(error))
-            mask, mask_map = None, Map("")
+            mask, mask_map = None, MapStatement("")
         if mesh.uvs is None and (base or glow or mask):
             warn(f"{self.source.path}: line {line}: the faces of {name!r} have a texture but no texture coordinates")
         color, emissive = _color(definition.get("kd"), _WHITE), _color(definition.get("ke"), _BLACK)
@@ -109,8 +109,8 @@ class Library:
         self.complete = False
         warn(f"{problems[0]}. Its materials are white.")
 
-    def _texture(self, statement: Statement | None) -> tuple[Texture | None, Map]:
-        spec = parse_map(statement) if statement else Map("")
+    def _texture(self, statement: Statement | None) -> tuple[Texture | None, MapStatement]:
+        spec = parse_map(statement) if statement else MapStatement("")
         # Blender writes a lone dot for a texture slot without an image.
         if statement is None or spec.name in ("", "."):
             return None, spec
@@ -163,7 +163,7 @@ def _alpha_mode(alpha: U8) -> AlphaMode:
     return "blend" if ((alpha > 0) & (alpha < 255)).any() else "mask"
 
 
-def _mapped(uvs: F32 | None, spec: Map) -> F32 | None:
+def _mapped(uvs: F32 | None, spec: MapStatement) -> F32 | None:
     """The options act on the file's coordinates, whose v runs upwards."""
     if uvs is None or (spec.scale, spec.offset) == ((1, 1), (0, 0)):
         return uvs

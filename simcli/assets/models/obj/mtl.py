@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from simcli.assets.models.lines import Lines, blocks, read_statements
-from simcli.assets.models.source import Source
+from simcli.assets.models.source import ModelFiles
 from simcli.assets.models.surfaces import usable
 from simcli.base.errors import InputError
 
@@ -39,7 +39,7 @@ class Statement:
 
 
 @dataclass(frozen=True)
-class Map:
+class MapStatement:
     """A texture statement."""
 
     name: str
@@ -51,7 +51,7 @@ class Map:
 Definition = dict[str, Statement]
 
 
-def read_mtl(source: Source, path: Path) -> dict[str, Definition]:
+def read_mtl(source: ModelFiles, path: Path) -> dict[str, Definition]:
     """Each material's statements by keyword. They are made sense of only if a face uses the material."""
     definitions: dict[str, Definition] = {}
     current: Definition = {}
@@ -70,7 +70,7 @@ def without_comment(name: str) -> str:
     return name.partition(" # ")[0].strip()
 
 
-def parse_map(statement: Statement) -> Map:
+def parse_map(statement: Statement) -> MapStatement:
     """Options come first. The rest is the file's name, spaces and all."""
     vectors: dict[str, list[float]] = {"s": [], "o": []}
     switches = {}
@@ -82,4 +82,6 @@ def parse_map(statement: Statement) -> Map:
             switches[option["switch"].lower()] = option["word"].lower()
         position = option.end()
     scale, offset = [*vectors["s"], 1.0, 1.0], [*vectors["o"], 0.0, 0.0]
-    return Map(without_comment(statement.text[position:]), (scale[0], scale[1]), (offset[0], offset[1]), switches)
+    return MapStatement(
+        without_comment(statement.text[position:]), (scale[0], scale[1]), (offset[0], offset[1]), switches
+    )

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from simcli.assets.models.faces import Attribute, Faces, build_meshes
-from simcli.assets.models.ply.body import Column, Table, read_body
+from simcli.assets.models.ply.body import Column, Columns, read_body
 from simcli.assets.models.ply.header import read_header
 from simcli.assets.models.polygons import runs
-from simcli.assets.models.source import Source
+from simcli.assets.models.source import ModelFiles
 from simcli.assets.models.surfaces import Surface, full_scale, linear_rgba, tidy, usable
 from simcli.base.arrays import F32, F64, I64
 from simcli.formats.text import decode_text
@@ -19,7 +19,7 @@ _COLOR_NAMES = ("red green blue", "r g b", "diffuse_red diffuse_green diffuse_bl
 _ALPHA_NAMES = ("alpha", "a", "diffuse_alpha")
 
 
-def read_ply(source: Source) -> list[Surface]:
+def read_ply(source: ModelFiles) -> list[Surface]:
     data = source.read()
     if not data.startswith(b"ply") or data.startswith(b"\0", 3):
         data = _as_plain_text(source, data)
@@ -45,13 +45,13 @@ def read_ply(source: Source) -> list[Surface]:
     return surfaces
 
 
-def _as_plain_text(source: Source, data: bytes) -> bytes:
+def _as_plain_text(source: ModelFiles, data: bytes) -> bytes:
     """An editor may have saved an ASCII file with a byte order mark, or as UTF-16."""
     is_ascii = b"ascii" in data[:400].replace(b"\0", b"").lower()
     return decode_text(data, source.path).encode() if is_ascii else data
 
 
-def _faces(source: Source, tables: dict[str, Table]) -> Faces:
+def _faces(source: ModelFiles, tables: dict[str, Columns]) -> Faces:
     vertices, polygons = tables.get("vertex", {}), tables.get("face", {})
     if (positions := _stack(vertices, "x y z")) is None:
         raise source.fault("header", "there are no vertices with the properties x, y and z")
@@ -89,14 +89,14 @@ def _faces(source: Source, tables: dict[str, Table]) -> Faces:
     return faces
 
 
-def _stack(table: Table, *spellings: str) -> F64 | None:
+def _stack(table: Columns, *spellings: str) -> F64 | None:
     for spelling in spellings:
         if all(name in table and table[name].sizes is None for name in spelling.split()):
             return np.stack([table[name].values.astype(np.float64) for name in spelling.split()], axis=1)
     return None
 
 
-def _indices(source: Source, table: Table, element: str, vertices: int) -> tuple[I64, I64]:
+def _indices(source: ModelFiles, table: Columns, element: str, vertices: int) -> tuple[I64, I64]:
     column = table.get("vertex_indices") or table.get("vertex_index")
     if column is None or column.sizes is None:
         raise source.fault("header", f"the element '{element}' has no list named vertex_indices")
@@ -121,7 +121,7 @@ def _top_down(uvs: F64) -> F32:
     return tidy(uvs * (1, -1) + (0, 1))
 
 
-def _corner_uvs(source: Source, column: Column, sizes: I64) -> F32:
+def _corner_uvs(source: ModelFiles, column: Column, sizes: I64) -> F32:
     """A face without a texture may have an empty list."""
     if column.sizes is None:
         raise source.fault("header", "the property texcoord of a face must be a list")
@@ -132,7 +132,7 @@ def _corner_uvs(source: Source, column: Column, sizes: I64) -> F32:
     return _top_down(uvs)
 
 
-def _colors(table: Table) -> F32 | None:
+def _colors(table: Columns) -> F32 | None:
     for spelling in _COLOR_NAMES:
         if (channels := _stack(table, spelling)) is not None:
             channels = _as_shares(channels, table[spelling.split()[0]].type)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from simcli.assets.models.lines import blocks
 from simcli.assets.models.ply.header import Element, Header
 from simcli.assets.models.polygons import runs
-from simcli.assets.models.source import Source
+from simcli.assets.models.source import ModelFiles
 from simcli.base.arrays import I64
 from simcli.base.errors import InputError, warn
 from simcli.formats.text import decode_text
@@ -27,10 +27,10 @@ class Column:
     """For a list, how many of the values belong to each record."""
 
 
-Table = dict[str, Column]
+Columns = dict[str, Column]
 
 
-def read_body(source: Source, header: Header, data: bytes) -> dict[str, Table]:
+def read_body(source: ModelFiles, header: Header, data: bytes) -> dict[str, Columns]:
     body = _Body(source, header, data)
     tables = {element.name: body.read(element) for element in header.elements if element.properties and element.count}
     body.finish()
@@ -38,7 +38,7 @@ def read_body(source: Source, header: Header, data: bytes) -> dict[str, Table]:
 
 
 class _Body:
-    def __init__(self, source: Source, header: Header, data: bytes) -> None:
+    def __init__(self, source: ModelFiles, header: Header, data: bytes) -> None:
         self.source = source
         self.byte_order = header.byte_order
         self.data = memoryview(data)[header.size :]
@@ -47,7 +47,7 @@ class _Body:
         if not self.byte_order:
             self._convert_text(decode_text(data[header.size :], source.path), header.lines + 1)
 
-    def read(self, element: Element) -> Table:
+    def read(self, element: Element) -> Columns:
         lengths = self._list_lengths(element)
         widths = [self._size(item.count_type or item.type) for item in element.properties]
         record_sizes = np.zeros(element.count, np.int64)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from simcli.assets.models.source import Source
+from simcli.assets.models.source import ModelFiles
 from simcli.formats.text import decode_text
 
 _END = re.compile(rb"(?<=[\r\n])[ \t]*end_header[ \t]*(?:\r\n|\n|\r|\Z)", re.IGNORECASE)
@@ -41,7 +41,7 @@ class Header:
     lines: int
 
 
-def read_header(source: Source, data: bytes) -> Header:
+def read_header(source: ModelFiles, data: bytes) -> Header:
     if not data[:100].lstrip().lower().startswith(b"ply"):
         raise source.fault("line 1", "a PLY file starts with 'ply'", "Check that this is a PLY file.")
     if not (end := _END.search(data)):

@@ -57,7 +57,7 @@ def verify(
         _older_cpu(),
     )
     with tempfile.TemporaryDirectory(prefix="simcli-") as folder, ThreadPoolExecutor(jobs or core_count()) as pool:
-        job = worker.Job("record", path, tuple(overrides), last, Path(folder, "states"))
+        job = worker.WorkerJob("record", path, tuple(overrides), last, Path(folder, "states"))
         if isinstance(error := _in_a_process(job, {}), SimcliError):
             raise error
         (repeat,) = _try(scene, job, [_Trial("repeat", "a second process")], pool)
@@ -68,7 +68,7 @@ def verify(
     return Verification(scene.name, last + 1, (repeat, *rest))
 
 
-def _try(scene: Scene, job: worker.Job, trials: Sequence[_Trial], pool: ThreadPoolExecutor) -> list[TrialResult]:
+def _try(scene: Scene, job: worker.WorkerJob, trials: Sequence[_Trial], pool: ThreadPoolExecutor) -> list[TrialResult]:
     started = [
         [pool.submit(_compare, dataclasses.replace(job, task=trial.task), added) for added in trial.environments]
         for trial in trials
@@ -107,12 +107,12 @@ def _older_cpu() -> _Trial:
     return _Trial("older-cpu", f"without AVX2 and FMA{limit}", [switches])
 
 
-def _compare(job: worker.Job, environment: Mapping[str, str]) -> Difference | None:
+def _compare(job: worker.WorkerJob, environment: Mapping[str, str]) -> Difference | None:
     answer = _in_a_process(job, environment)
     return Difference(0, error=answer.problem) if isinstance(answer, SimcliError) else answer
 
 
-def _in_a_process(job: worker.Job, environment: Mapping[str, str]) -> Difference | SimcliError | None:
+def _in_a_process(job: worker.WorkerJob, environment: Mapping[str, str]) -> Difference | SimcliError | None:
     folder = Path(tempfile.mkdtemp(dir=job.log.parent))
     question, answer = folder / "job", folder / "answer"
     question.write_bytes(pickle.dumps(job))

@@ -13,7 +13,7 @@ from simcli.pipeline.loading import load_scene
 
 
 @dataclass(frozen=True)
-class Job:
+class WorkerJob:
     task: Literal["record", "compare", "rewind"]
     scene: Path
     overrides: tuple[str, ...]
@@ -22,7 +22,7 @@ class Job:
     """The first run's states."""
 
 
-def carry_out(job: Job) -> Difference | None:
+def carry_out(job: WorkerJob) -> Difference | None:
     if job.task == "record":
         runs.write_log(load_scene(job.scene, overrides=job.overrides), job.last_tick, job.log)
         return None

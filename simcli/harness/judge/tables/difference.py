@@ -26,7 +26,7 @@ _ANGLE = re.compile(r"(?:.*[\W_])?(?:heading|pitch|roll|yaw)(?:[\W_]*(deg|degree
 
 
 @dataclass(frozen=True)
-class Divergence:
+class ColumnDivergence:
     """Where one column first differs."""
 
     column: str
@@ -55,7 +55,7 @@ class TableDifference:
     extra_rows: int
     first_missing_row: str | None
     first_extra_row: str | None
-    divergences: tuple[Divergence, ...]
+    divergences: tuple[ColumnDivergence, ...]
     """One for each column that differs, the earliest first."""
     passing_abs_tolerance: dict[str, float]
     """For each column whose numbers differ at all, the least tolerance that passes them, rounded up to two digits."""
@@ -185,7 +185,7 @@ class _Matched:
     key: list[str]
     signs: dict[str, F64]
 
-    def judge(self, column: str, rule: TableRule) -> tuple[Divergence | None, float]:
+    def judge(self, column: str, rule: TableRule) -> tuple[ColumnDivergence | None, float]:
         """Where the column first differs, and the least absolute tolerance that passes its numbers."""
         wanted = self.expected.numbers_or_nan(column)[self.expected_rows]
         given = self.actual.numbers_or_nan(column)[self.actual_rows] * self.signs.get(column, 1.0)
@@ -199,7 +199,7 @@ class _Matched:
         if not len(failing):
             return None, _rounded_up(least)
         expected_row, actual_row = self.expected_rows[failing[0]], self.actual_rows[failing[0]]
-        divergence = Divergence(
+        divergence = ColumnDivergence(
             column=column,
             row=_label(self.expected, expected_row, self.key),
             expected_line=self.expected.lines[expected_row],

@@ -19,7 +19,7 @@ MOST_SAMPLES = 8
 """Of the frames that differ, besides the key frames."""
 
 
-class Album:
+class FailureImages:
     """Sums up mismatches, and keeps the first that fails and a few spread over the rest."""
 
     def __init__(self, folder: Path, frames: int, key_frames: Container[int] = ()) -> None:

@@ -54,7 +54,7 @@ def runs_of(ids: NDArray[Any], names: Sequence[str] | Mapping[int, str]) -> Runs
     return Runs(ids.shape, starts, owners, list(labels), list(labels.values()), digest)
 
 
-def sightings(color: U8, runs: Runs, depth: F32 | None = None) -> Table:
+def object_stats(color: U8, runs: Runs, depth: F32 | None = None) -> Table:
     """A box is left, top, right, bottom, all included. Objects that do not show are left out."""
     owners, lengths, count = runs.owners, runs.lengths, len(runs.names)
     rows, columns = np.divmod(runs.starts, runs.shape[1])
