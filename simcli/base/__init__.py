@@ -1,1 +1,1 @@
-"""What every layer shares: errors, limits and the compile cache."""
+"""What every layer shares: errors, limits, threads and the compile cache."""

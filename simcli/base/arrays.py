@@ -1,4 +1,4 @@
-"""The array types in use, and how their values are treated."""
+"""Type aliases for arrays and vectors, and two helpers for their values."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

@@ -1,4 +1,4 @@
-"""File names as other systems see them."""
+"""Compares file names as Windows and macOS do."""
 
 import unicodedata
 

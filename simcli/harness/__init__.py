@@ -1,1 +1,1 @@
-"""Comparison, goldens, diagnosis and reports."""
+"""Testing: records a source, judges the recording against a golden, and reports the finding."""

@@ -18,7 +18,7 @@ from simcli.model.state import Entity, Happening, Motion, State
 from simcli.sim import masses
 from simcli.sim.coasting import after_strides
 from simcli.sim.gravity import Progress
-from simcli.sim.placing import Placement, Seat
+from simcli.sim.placing import Placement, Unplaced
 from simcli.sim.playing import Player
 
 
@@ -40,7 +40,7 @@ class Draft:
         self.before = state
         self.still = roll.still if roll else frozenset()
         self._live = roll.live(state) if roll else list(state.entities.values())
-        self.seats = {e.name: Seat(e.id, e.object_id, e.born, e.motion, e.playback) for e in self._live}
+        self.seats = {e.name: Unplaced(e.id, e.object_id, e.born, e.motion, e.playback) for e in self._live}
         self.bodies = state.bodies
         self.memory = state.memory
         self.controls = state.controls
@@ -112,7 +112,7 @@ class Draft:
         id = len(self.scene.entity_specs) + int(maths.total(earlier))
         self._spawned[template] = self._spawned.get(template, 0) + 1
         name = f"{template}.{self._spawned[template]}"
-        self.seats[name] = Seat(id, object_id, self.before.tick, motion)
+        self.seats[name] = Unplaced(id, object_id, self.before.tick, motion)
         if spec.mass is not None:
             self.bodies = masses.joined(
                 self.bodies, masses.one_body(self.scene, spec, id, motion.position, motion.velocity)
@@ -158,7 +158,7 @@ class Draft:
             name, seat = seats[place]
             growth = self._growth(seat, row) if has_grown else seat.motion.growth
             motion = Motion((x, y, z), seat.motion.angles, (vx, vy, vz), growth)
-            self.seats[name] = Seat(seat.id, seat.object_id, seat.born, motion, seat.playback)
+            self.seats[name] = Unplaced(seat.id, seat.object_id, seat.born, motion, seat.playback)
         for place in np.setdiff1d(np.flatnonzero(old_rows >= 0), kept).tolist() if touched else ():
             self._unseat(seats[place][0])
 
@@ -190,10 +190,10 @@ class Draft:
             happenings=tuple(self._happenings),
         )
 
-    def _has_mass(self, seat: Seat) -> bool:
+    def _has_mass(self, seat: Unplaced) -> bool:
         return seat.object_id > 0 and self.scene.spec.object[seat.object_id - 1].mass is not None
 
-    def _growth(self, seat: Seat, row: int) -> float:
+    def _growth(self, seat: Unplaced, row: int) -> float:
         radius = masses.contact_radius(self.scene, self.scene.spec.object[seat.object_id - 1])
         return self.bodies.radius[row].item() / radius if radius else 1.0
 

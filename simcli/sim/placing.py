@@ -20,7 +20,7 @@ from simcli.sim.playing import Player, at_joint
 _STILL = (0.0, 0.0, 0.0)
 
 
-class Seat(NamedTuple):
+class Unplaced(NamedTuple):
     """An entity before it is placed."""
 
     id: int
@@ -44,7 +44,7 @@ class Placement(Mapping[str, Entity]):
     def __init__(
         self,
         scene: Scene,
-        seats: Mapping[str, Seat],
+        seats: Mapping[str, Unplaced],
         before: Mapping[str, Entity],
         tick: int,
         earlier_try: "Placement | None" = None,
@@ -98,13 +98,13 @@ def still_objects(scene: Scene) -> frozenset[str]:
     return frozenset(parents)
 
 
-def _still_holds(known: Mapping[str, Entity], name: str, seat: Seat, parent: Entity | None) -> bool:
+def _still_holds(known: Mapping[str, Entity], name: str, seat: Unplaced, parent: Entity | None) -> bool:
     if (entity := known.get(name)) is None or (entity.motion, entity.playback) != (seat.motion, seat.playback):
         return False
     return parent is None or parent is known[parent.name]
 
 
-def _only_flies(spec: CameraSpec | ObjectSpec, seat: Seat, old: Entity) -> bool:
+def _only_flies(spec: CameraSpec | ObjectSpec, seat: Unplaced, old: Entity) -> bool:
     """A moving mass whose look stays as it was. A scene may have thousands."""
     new, was = seat.motion, old.motion
     return (
@@ -126,7 +126,7 @@ def _flown(old: Entity, motion: Motion) -> Entity:
     return Entity(old.id, old.name, old.object_id, old.born, motion, position, motion.velocity, *look)
 
 
-def _place(scene: Scene, name: str, seat: Seat, parent: Entity | None, old: Entity | None, tick: int) -> Entity:
+def _place(scene: Scene, name: str, seat: Unplaced, parent: Entity | None, old: Entity | None, tick: int) -> Entity:
     spec, motion, time = scene.entity_specs[seat.object_id], seat.motion, scene.spec.time
     if (
         old

@@ -20,7 +20,7 @@ from simcli.sim.commands import Commands
 from simcli.sim.draft import Draft, Roll
 from simcli.sim.input import Timeline, first_controls
 from simcli.sim.physics import Physics
-from simcli.sim.placing import Seat, still_objects
+from simcli.sim.placing import Unplaced, still_objects
 from simcli.sim.steering import Steering
 
 Poses = Mapping[str, Mapping[str, Any]]
@@ -74,11 +74,11 @@ class Simulation:
         facing = (camera.heading, camera.pitch)
         if camera.look_at is not None:
             facing = maths.aim(np.subtract(camera.look_at, camera.position))
-        draft.seats[CAMERA] = Seat(0, 0, 0, Motion(camera.position, (*facing, camera.roll)))
+        draft.seats[CAMERA] = Unplaced(0, 0, 0, Motion(camera.position, (*facing, camera.roll)))
         for id, spec in enumerate(scene.spec.object, 1):
             if not spec.spawn:
                 velocity = (0.0, 0.0, 0.0) if spec.fixed else spec.velocity
-                draft.seats[spec.name] = Seat(
+                draft.seats[spec.name] = Unplaced(
                     id, id, 0, Motion(spec.position, (spec.heading, spec.pitch, spec.roll), velocity)
                 )
         draft.plugin_states = self._steering.first_states() | self._physics.first_states()

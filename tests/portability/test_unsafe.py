@@ -8,6 +8,7 @@ EXEMPT = {
     "they only show or judge results": ("cli/", "harness/", "pipeline/plotting.py"),
     "OpenGL is never exact": ("render/gl/",),
     "they pass on what another engine computed, and stand in for its clock": ("engines/adapters/",),
+    "they pace a window, and what is played is kept as a script": ("play/session.py", "play/window.py"),
     "previews are never compared": ("formats/animation.py",),
     "they decide where and when, never what": (
         "base/cache.py", "compiler/objects.py", "formats/atomic.py", "pipeline/choice.py", "pipeline/cluster/",

@@ -17,14 +17,14 @@ SAFE_NUMPY = """
     arange array asarray ascontiguousarray diag empty empty_like eye frombuffer fromiter fromstring full full_like
     meshgrid ones ones_like require load save triu_indices zeros zeros_like
     append array_split broadcast_arrays broadcast_to column_stack concatenate copyto delete flip hstack insert moveaxis
-    pad ravel repeat roll split stack take take_along_axis tile vstack where packbits unpackbits
+    dstack pad ravel repeat roll split stack take take_along_axis tile vstack where packbits unpackbits
     abs add ceil clip copysign diff divide divmod floor fmax fmin fmod frexp ldexp maximum minimum multiply nan_to_num
     negative rint sign signbit sqrt square subtract trunc
     all any array_equal bitwise_and bitwise_or equal greater isfinite isin isinf isnan less logical_and logical_not
     logical_or not_equal bitwise_count bitwise_xor choose floor_divide greater_equal invert left_shift less_equal
     logical_xor right_shift
     argmax argmin argsort bincount count_nonzero cumsum flatnonzero lexsort max median min nonzero ptp searchsorted sort
-    unique
+    setdiff1d unique
 """
 _SAFE = {"math": SAFE_MATH.split(), "numpy": SAFE_NUMPY.split()}
 _UNSAFE_NAMES = {

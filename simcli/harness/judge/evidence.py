@@ -1,4 +1,4 @@
-"""What the frames that have pixels and ids on both sides say about who changed."""
+"""Measures which objects changed, in the frames that have pixels and ids on both sides."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace

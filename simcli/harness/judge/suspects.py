@@ -1,4 +1,4 @@
-"""What the changed inputs say about changed pixels. A frame is a function of inputs and state, so they say a lot."""
+"""Finds the objects that the edited inputs could have changed, since a frame depends only on inputs and state."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

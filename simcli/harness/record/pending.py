@@ -1,4 +1,4 @@
-"""The result of a failed pytest check, which says itself which golden it is to become."""
+"""The result of a failed pytest check. It names the golden that accepting it replaces."""
 
 import os
 import re

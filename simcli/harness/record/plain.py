@@ -1,4 +1,4 @@
-"""Dataclasses to JSON and back. What is read back may be damaged or foreign, so every type is checked."""
+"""Dataclasses to JSON and back. A file may be damaged or from another program, so every type is checked."""
 
 import dataclasses
 import functools

@@ -1,4 +1,4 @@
-"""Parsed values as text that is the same however the file spelled them."""
+"""A canonical text for parsed values, however the file spelled them."""
 
 import dataclasses
 import json

@@ -1,4 +1,4 @@
-"""Finds out what a scene's objects show through, and whom its events reach."""
+"""Answers the judge's questions about a scene: what shows through an object, and which entities an event reaches."""
 
 import functools
 from collections.abc import Callable, Collection, Container

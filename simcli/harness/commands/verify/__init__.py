@@ -1,1 +1,1 @@
-"""Finds what is not deterministic in a scene's code, by running it in ways that must not matter."""
+"""Finds nondeterminism in a scene's code, by varying conditions that should not affect the result."""

@@ -1,4 +1,4 @@
-"""Ways to run a scene that must all give the same states, and the comparison of one with the first."""
+"""Runs a scene in several ways that must give the same states, and compares each with the first."""
 
 import pickle
 from collections.abc import Callable, Iterator
