@@ -1,4 +1,4 @@
-"""The choice that `software` stands for: `compiled`, unless numpy would finish before the compiler.
+"""Picks the back end for `software`: `compiled`, unless numpy would finish before the compiler.
 
 The two give the same bytes, so no picture can tell.
 """

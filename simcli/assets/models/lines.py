@@ -1,4 +1,4 @@
-"""Reads the lines of a large text file many at a time, with array operations in place of a loop over lines."""
+"""Reads the lines of a large text file with array operations, and joins continued lines of OBJ and MTL."""
 
 import re
 from collections.abc import Iterator

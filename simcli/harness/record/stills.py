@@ -1,4 +1,4 @@
-"""A frame as it is recorded and judged: digests and objects' statistics always, pixels only where they are needed."""
+"""A frame as it is recorded and judged: always its digests, and its pixels only where they are needed."""
 
 import functools
 from collections.abc import Callable, Container, Mapping, Sequence
