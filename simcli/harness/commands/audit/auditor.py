@@ -100,7 +100,7 @@ class _Auditor:
         if gl_tolerance and not self._original:
             warn(f"{self._scene.name}: --gl-tolerance is not tried on an engine")
         self._first_seen: dict[str, int] = {}
-        for number, (_, seen) in enumerate(golden.frames() if golden and self._original else ()):
+        for number, (_, seen) in enumerate(golden.frames() if golden else ()):
             if policy.image.exact or (golden and golden.manifest.has_picture(number)):
                 self._first_seen = dict.fromkeys(seen, number) | self._first_seen
         self._state: State | None = None
@@ -128,11 +128,13 @@ class _Auditor:
 
         caught: dict[str, Check | None] = {}
         unlike = set()
-        for name, pool, expected in self._pools(kind, names):
+        for name, pool, expected in self._pools(kind, names) if self._original else ():
             caught |= {name: "pixels"} if pool.shows(name, self._policy.image, expected) else {}
             unlike |= {name} if self._gl_tolerance and pool.shows(name, ImageRule()) else set()
         # Hiding what an expectation is about could mask the hiding of what covers it.
         alone = {each.object for each in self._scene.spec.expect}
+        if not self._original:  # halving only saves runs among objects that are not seen
+            alone |= self._first_seen.keys()
         caught |= {name: catch({name}) for name in names if name in alone and name not in caught}
         caught |= by_halves([name for name in names if name not in caught], catch)
         outcomes = {}
