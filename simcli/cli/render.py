@@ -59,6 +59,8 @@ def command(
     scene = load_scene(name, overrides=overrides, allow_code=allow_code, full=full)
     if selection is None:
         warn_of_unplayed(scene)
+    if full and not selection:
+        selection = "0:"  # a sheet leaves out none of the views
     output, frames, kept, drawn_by = render(scene, Order(selection=selection, **rest), options.progress)
     summary = f"{scene.name}: {frames} frame{'s' * (frames != 1)} to {output.as_posix()}"
     summary += f" with {drawn_by}" if kept < frames else ""

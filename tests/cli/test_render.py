@@ -183,3 +183,8 @@ def test_gl_names_its_driver_and_keeps_only_its_own_frames(simcli):
     assert "kept" not in said
     assert np.abs(pixels("out/yard/frame_00001.png") - expected.astype(int)).max() <= 1
     assert "kept 3 " in simcli("render", "yard", "--backend", "gl").stdout
+
+
+def test_the_sheet_of_a_models_full_view_leaves_out_no_view(simcli):
+    Path("tri.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 1\nf 1 2 3\n", encoding="utf-8")
+    assert "tri: 14 frames to " in simcli("render", "tri.obj", "--full", "--sheet", "--size", "16x16").stdout
