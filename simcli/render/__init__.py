@@ -1,4 +1,4 @@
 """From a state to a draw list, and from a draw list to pixels."""
 
 PIXEL_REVISION = 1
-"""Rises when a release corrects wrong pixels, which is the only reason for them to move."""
+"""Raising it makes `accept` refuse the results that earlier releases saved, so not every correction does."""

@@ -1,7 +1,6 @@
 """Pages are followed from top to bottom, and print what they show."""
 
-import re
-import shlex
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -9,71 +8,66 @@ import pytest
 
 from simcli.pipeline.loading import build_scene
 from simcli.sim.simulation import Simulation
+from tests.docs.following import BLOCK, follow, text_of
 from tests.support import ROOT
 from tests.support.projects import run_pytest, write
 
-BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
-
-
-def blocks_of(page):
-    return BLOCK.findall((ROOT / "docs/reference" / page).read_text(encoding="utf-8"))
-
-
-def apply_diff(path, diff):
-    text = Path(path).read_text(encoding="utf-8")
-    for old, new in re.findall(r"^-(.*\n)\+(.*\n)", diff, re.MULTILINE):
-        assert text.count(old) == 1
-        text = text.replace(old, new)
-    write(path, text)
-
-
-def status_of(shown):
-    return 2 if shown.startswith("error: ") else int("FAIL" in shown or "missed: " in shown)
-
-
-WITH_COMMANDS = [
-    "../../README", "../guides/simulation", "commands", "input", "trajectories", "scaling", "pytest", "ci",
-    "compare", "testing", "reports", "limits", "engines",
-]  # fmt: skip
+GUIDES = sorted(page.stem for page in (ROOT / "docs/guides").glob("*.md"))
+WITH_COMMANDS = ["commands", "input", "trajectories", "scaling", "testing", "reports", "limits", "extending"]
 WITH_SCENES = ["scenes", "input", "controllers", "gravity", "models", "goldens", "testing"]
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def files_of(page):
+    return {title: text for language, title, text in BLOCK.findall(text_of(page)) if title and language != "diff"}
 
 
 @pytest.mark.parametrize("page", WITH_SCENES)
 def test_the_scenes_on_a_page_run(page):
-    texts = [text for language, _, text in blocks_of(f"{page}.md") if language == "toml"]
+    shutil.copytree(ROOT / "scenes/assets", "assets")
+    write("CameraTrajectory.txt", "0.0 0 0 0 0 0 0 1\n1.0 1 0 0 0 0 0 1\n")
+    texts = [text for language, _, text in BLOCK.findall(text_of(f"reference/{page}")) if language == "toml"]
     assert texts
     for text in texts:
-        simulation = Simulation(build_scene(tomllib.loads(text), folder=ROOT / "scenes"))
+        simulation = Simulation(build_scene(tomllib.loads(text), folder=Path.cwd()))
         assert simulation.advance(simulation.start(), 20).tick == 20
 
 
-@pytest.mark.parametrize("page", [*WITH_COMMANDS, pytest.param("extending", marks=pytest.mark.slow)])
-def test_a_page_works_as_shown(page, simcli):
-    """In what a command prints, `...` stands for anything."""
-    commands = 0
-    for language, title, text in blocks_of(f"{page}.md"):
-        if title:
-            (apply_diff if language == "diff" else write)(title, text)
-        for program, words, shown in re.findall(r"^\$ (\w+) (.*)\n((?:[^$].*\n)*)", text, re.MULTILINE):
-            if program == "pytest":
-                printed = run_pytest(*shlex.split(words)).output
-            else:
-                result = simcli(*shlex.split(words), status=status_of(shown))
-                printed = result.stderr if result.exit_code == 2 else result.stdout
-            pattern = ".*".join(map(re.escape, (shown or "...").strip().split("...")))
-            assert re.fullmatch(pattern, printed.strip(), re.DOTALL), printed
-            commands += 1
-    assert commands
+@pytest.mark.parametrize("page", ["../README", *(f"reference/{page}" for page in WITH_COMMANDS)])
+def test_a_page_works_as_shown(page):
+    assert follow(page)
 
 
-@pytest.mark.parametrize(("page", "folder"), [("extending.md", "controller"), ("pytest.md", "other-renderer")])
-def test_a_page_shows_the_examples_files(page, folder):
-    shown = {title: text for language, title, text in blocks_of(page) if language != "diff"}
+@pytest.mark.slow
+@pytest.mark.parametrize("guide", GUIDES)
+def test_a_guide_works_as_shown(guide):
+    assert follow(f"guides/{guide}")
+
+
+def test_a_loop_in_pytest_works_on_the_guides_engine():
+    write("scenes/game.py", files_of("guides/engine")["scenes/game.py"])
+    assert follow("reference/engines")
+
+
+@pytest.mark.parametrize(("guide", "folder"), [("simulation", "controller"), ("shader", "shader")])
+def test_a_guide_shows_the_examples_files(guide, folder):
+    shown = files_of(f"guides/{guide}")
     files = [path for path in (ROOT / "docs/examples" / folder).iterdir() if path.is_file()]
-    assert len(files) == 2 and all(shown[path.name] == path.read_text(encoding="utf-8") for path in files)
+    assert files and all(shown[path.name] == path.read_text(encoding="utf-8") for path in files)
+
+
+def test_the_example_of_another_renderer_catches_a_late_bounce():
+    shutil.copytree(ROOT / "docs/examples/other-renderer", Path.cwd(), dirs_exist_ok=True)
+    assert run_pytest("--regen-all").counts == (1, 0)
+    write("game.py", Path("game.py").read_text(encoding="utf-8").replace("<= 105", "<= 110"))
+    assert "frames 11-23 of 24" in run_pytest().failed["test_bounce"]
 
 
 def test_the_example_of_the_api_runs():
-    ((_, _, code),) = blocks_of("api.md")
+    ((_, _, code),) = BLOCK.findall(text_of("reference/api"))
     assert code.count("assert") > 5
     exec(code, {})
