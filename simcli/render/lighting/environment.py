@@ -34,7 +34,7 @@ class Environment(NamedTuple):
 def environment_of(panorama: Image | None) -> Environment:
     """Without a panorama it is a grey studio, whose mean brightness is 1."""
     sharp = (_studio if panorama is None else _reader(panorama))(
-        maths.normalize(_unfolded(np.linspace(0, 1, SHARP + 1)))
+        maths.normalize(_unfolded(np.arange(SHARP + 1) / SHARP))
     )
     cells = _unfolded((np.arange(BLURRED) + 0.5) / BLURRED).reshape(-1, 3)
     size = maths.length(cells)
@@ -45,7 +45,7 @@ def environment_of(panorama: Image | None) -> Environment:
 
     atlas = np.zeros((SHARP + BLURRED + 2, SHARP + 1, 3))
     atlas[: SHARP + 1] = sharp
-    targets = maths.normalize(_unfolded(np.linspace(0, 1, BLURRED + 1))).reshape(-1, 3)
+    targets = maths.normalize(_unfolded(np.arange(BLURRED + 1) / BLURRED)).reshape(-1, 3)
     roughness = np.arange(1, BLURS + 1)[:, None] / BLURS
     a2 = (roughness * roughness) * (roughness * roughness)
     sums = np.zeros((4, BLURS, len(targets)))
@@ -58,7 +58,8 @@ def environment_of(panorama: Image | None) -> Environment:
     atlas[SHARP + 1 :, : BLURS * (BLURRED + 1)] = blurs.transpose(2, 1, 3, 0).reshape(BLURRED + 1, -1, 3)
 
     peak = float(atlas.max()) or 1.0
-    pixels = srgb.encode(np.rint(np.dstack([atlas / peak, np.ones(atlas.shape[:2])]) * srgb.WHITE).astype(np.uint16))
+    rgba = np.concatenate([atlas / peak, np.ones_like(atlas[..., :1])], axis=2)
+    pixels = srgb.encode(np.rint(rgba * srgb.WHITE).astype(np.uint16))
     if panorama is None:
         peak /= float(maths.total(light[:, 0] * solid_angles) / maths.total(solid_angles))
     return Environment(Texture(Image(pixels), mipmap=None, wrap_u="clamp", wrap_v="clamp"), peak)

@@ -64,8 +64,8 @@ class Casters:
         own, others = self._corners[index], np.delete(self._corners, index, axis=0).reshape(-1, 3)
         edges = own[[4, 2, 1]] - own[0]
         normals = maths.normalize(maths.cross(edges[[1, 2, 0]], edges[[2, 0, 1]]))
-        for axis in np.flatnonzero(maths.length(edges) == 0):  # a plane's sides
-            normals = maths.normalize(np.where(np.arange(3)[:, None] == axis, normals, edges))
+        for flat in np.flatnonzero(maths.length(edges) == 0):  # a plane's sides
+            normals = maths.normalize(np.where(np.arange(3)[:, None] == flat, normals, edges))
         spans = maths.dot(own[:, None], normals)
         low, high = spans.min(axis=0), spans.max(axis=0)
         points = maths.dot(np.vstack([others, np.zeros(3)])[:, None], normals)
