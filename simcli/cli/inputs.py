@@ -8,12 +8,19 @@ from simcli.cli.options import code_option, set_option, ticks_option
 @click.command("inputs")
 @click.argument("name", metavar="SCENE|SCRIPT")
 @ticks_option
+@click.option("--pressed", is_flag=True, help="Add a column of the keys that went down in each tick.")
 @click.option("--tick-rate", type=float, metavar="N", help="Ticks a second, for a script file.  [default: 60]")
 @click.option("-o", "--output", default="-", metavar="FILE", help="Standard output by default.")
 @set_option
 @code_option
 def command(
-    name: str, ticks: int | None, tick_rate: float | None, output: str, overrides: tuple[str, ...], allow_code: bool
+    name: str,
+    ticks: int | None,
+    tick_rate: float | None,
+    pressed: bool,
+    output: str,
+    overrides: tuple[str, ...],
+    allow_code: bool,
 ) -> None:
     """Write the input of a scene, or of a script file alone, as CSV for another engine to play."""
     import os
@@ -35,4 +42,4 @@ def command(
         spec, events = scene.spec, scene.events
     limits.TICKS.check(last := spec.time.last_tick if ticks is None else ticks, place="--ticks")
     with text_output(output) as write:
-        write_inputs(spec, events, last, write)
+        write_inputs(spec, events, last, write, pressed)

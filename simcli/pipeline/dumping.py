@@ -43,11 +43,11 @@ def logging_events(scene: Scene, states: Iterable[State], write: Write) -> Itera
         yield state
 
 
-def write_inputs(spec: SceneSpec, events: Sequence[Event], last_tick: int, write: Write) -> None:
+def write_inputs(spec: SceneSpec, events: Sequence[Event], last_tick: int, write: Write, pressed: bool = False) -> None:
     """One row a tick: what is in force for the step from that tick to the next."""
     keys, values = (sorted({event.subject for event in events if event.verb == verb}) for verb in ("press", "value"))
     mouse = ("mouse_dx", "mouse_dy", "cursor_x", "cursor_y", "wheel", "doubleclick")
-    later = ("commands", "pressed", *(f"value_{name}" for name in values))
+    later = ("commands", *["pressed"] * pressed, *(f"value_{name}" for name in values))
     write(csv_line(("tick", "time", *mouse, *(f"key_{key}" for key in keys), *later)))
     timeline, inputs = Timeline(events), inputs_by_tick(events, first_controls(spec.render.size).cursor)
     for tick, command in zip(range(last_tick + 1), inputs, strict=False):
@@ -55,5 +55,10 @@ def write_inputs(spec: SceneSpec, events: Sequence[Event], last_tick: int, write
         # A key that goes down and up within the tick was down for a moment, which a program must not miss.
         flags = (command.double_click, *(key in command.keys or key in command.new_keys for key in keys))
         commands = "; ".join(e.text.split(" ", 1)[1] for e in timeline.at(tick) if e.verb in _DIRECT_VERBS)
-        cells = (*map(repr, numbers), *(str(int(flag)) for flag in flags), commands, " ".join(command.new_keys))
+        cells = (
+            *map(repr, numbers),
+            *(str(int(flag)) for flag in flags),
+            commands,
+            *[" ".join(command.new_keys)] * pressed,
+        )
         write(csv_line((str(tick), *cells, *(repr(command.values[name]) for name in values))))

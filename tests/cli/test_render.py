@@ -171,7 +171,7 @@ def test_a_contact_sheet_shows_each_frame(simcli):
 
 def test_shaders_are_never_left_out_silently(simcli):
     Path(write_scene(SHADED).parent, "glow.frag").write_text("void main() {}")
-    assert "--backend gl" in simcli("render", "yard", status=2).stderr
+    assert "glow.frag: a fragment shader needs one vec4 output" in simcli("render", "yard", status=2).stderr
 
 
 @pytest.mark.gl

@@ -144,7 +144,7 @@ def test_verify_tells_which_pixels_hold(simcli, parts, status, pixels, trial):
 
 def test_a_script_can_be_read_alone(simcli):
     write("a.input", "0 press D\n0.1s value throttle 0.5\n2 press W\n2 release W\n4 spawn anything\n")
-    rows = rows_of(simcli("inputs", "a.input", "--tick-rate", "30"))
+    rows = rows_of(simcli("inputs", "a.input", "--tick-rate", "30", "--pressed"))
     assert [row["value_throttle"] for row in rows] == ["0.0", "0.0", "0.0", "0.5", "0.5"]
     assert [(row["key_W"], row["pressed"]) for row in rows[1:4]] == [("0", ""), ("1", "W"), ("0", "")]
     inputs = list(package.read_script("a.input", ticks=9))

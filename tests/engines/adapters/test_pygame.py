@@ -15,11 +15,11 @@ START = "import pygame\npygame.init()\nscreen = pygame.display.set_mode((40, 30)
 
 
 @pytest.fixture(scope="session")
-def community_edition(tmp_path_factory):
-    """It has the same name as pygame, so it cannot be installed beside it."""
-    folder = tmp_path_factory.mktemp("pygame-ce")
+def original_pygame(tmp_path_factory):
+    """It has the same import name as pygame-ce, so it cannot be installed beside it."""
+    folder = tmp_path_factory.mktemp("pygame")
     install = [sys.executable, "-m", "uv", "pip", "install", "-q", "--python", sys.executable, "--target", folder]
-    subprocess.run([*install, "pygame-ce"], check=True)
+    subprocess.run([*install, "pygame"], check=True)
     return folder
 
 
@@ -28,9 +28,9 @@ def run_program(text, script="", ticks=0, **options):
     return drive("pygame", script, ticks, apart=True, **{"program": "game/main.py", **options})
 
 
-@pytest.fixture(params=["pygame", pytest.param("pygame-ce", marks=pytest.mark.slow)])
+@pytest.fixture(params=["pygame-ce", pytest.param("pygame", marks=pytest.mark.slow)])
 def play(request):
-    libraries = [request.getfixturevalue("community_edition")] if request.param == "pygame-ce" else []
+    libraries = [request.getfixturevalue("original_pygame")] if request.param == "pygame" else []
     return functools.partial(run_program, libraries=libraries)
 
 
@@ -125,8 +125,7 @@ def test_input_is_both_events_and_polled_state(play):
     assert run.states[2]["mouse"] == [5, 6, 0, 0, False, False, True] and run.states[9]["mouse"][:4] == [3, 1, 2, 0]
 
 
-@pytest.mark.slow
-def test_what_only_the_community_edition_has(community_edition):
+def test_what_only_the_community_edition_has():
     program = """
         window, clock = pygame.Window(size=(8, 6)), pygame.Clock()
         while True:
@@ -135,9 +134,7 @@ def test_what_only_the_community_edition_has(community_edition):
             window.get_surface().fill("blue")
             window.flip()
     """
-    run = run_program(
-        program, "0..2 hold A", 3, watch=["edges", "pygame.FRect(0.5, 0, 1, 1)"], libraries=[community_edition]
-    )
+    run = run_program(program, "0..2 hold A", 3, watch=["edges", "pygame.FRect(0.5, 0, 1, 1)"])
     assert column(run, "edges")[1:] == [[True, False], [False, False], [False, True]]
     assert run.pictures[3]["color"].tolist() == [[[0, 0, 255]] * 8] * 6
 
