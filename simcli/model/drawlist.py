@@ -147,7 +147,7 @@ class Backend(Protocol):
 
     @property
     def name(self) -> str:
-        """`numpy`, `numba` or `gl`."""
+        """`numpy`, `compiled` (or `numba`, if asked for by that name) or `gl`."""
 
     @property
     def driver(self) -> str:
