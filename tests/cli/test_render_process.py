@@ -30,8 +30,7 @@ def _yard(simcli):
 
 
 def start(*words, **options):
-    # A shell makes its background jobs ignore Ctrl-C, and the tests may be one.
-    return running(*SIMCLI, *words, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **options)
+    return running(*SIMCLI, *words, **options)
 
 
 def stop(process, name, status):
