@@ -90,7 +90,9 @@ def full():
 
 def quick():
     """The rows that differ most from the native one, which the tests cover. The slow ones run fewer scenes."""
-    chosen = {("old CPU", "compiled"): BUNDLED, ("CRLF checkout", "compiled"): ("tank", "walk")}
+    # Without SIMD these two take minutes, and the further scenes have their features.
+    light = tuple(name for name in BUNDLED if name not in ("ember", "stroll"))
+    chosen = {("old CPU", "compiled"): light, ("CRLF checkout", "compiled"): ("tank", "walk")}
     chosen["ARM64, key frames", "numpy"] = ("cubes", "tank", "walk")
     chosen["ARM64, operations", "compiled"] = ()
     rows = (row for row in full() if (row.name, row.engine) in chosen)

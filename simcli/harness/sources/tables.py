@@ -93,6 +93,9 @@ def _lines(inputs: Inputs) -> Iterator[str]:
         for event in events.split("; "):
             verb, _, subject = event.partition(" ")
             numbers = ""
-            if verb not in _NO_NUMBERS and (found := _EVENT.fullmatch(event)):
+            if verb == "clip":
+                subject, *playback = subject.rsplit(" ", 3)
+                numbers = " ".join(playback)
+            elif verb not in _NO_NUMBERS and (found := _EVENT.fullmatch(event)):
                 subject, numbers = found[2], found[3]
             yield " ".join(filter(None, (tick, verb, subject and f'"{subject}"', numbers.strip())))

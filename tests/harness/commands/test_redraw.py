@@ -139,5 +139,6 @@ def test_a_picture_that_is_not_the_goldens_is_never_shown(simcli, monkeypatch):
 @pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "golden").iterdir()))
 def test_every_bundled_scene_can_be_rebuilt_from_its_golden(name, tmp_path):
     golden = open_recording(shutil.copytree(ROOT / "golden" / name, tmp_path / name))  # away from git
-    found, _ = redraw(load_scene(name), golden, [1, 9], lambda scene: Settings().open_source(scene, "software"))
-    assert set(found) == {1, 9}
+    frames = {1, 70 if name == "stroll" else 9}  # after its script has switched clips
+    found, _ = redraw(load_scene(name), golden, frames, lambda scene: Settings().open_source(scene, "software"))
+    assert set(found) == frames
