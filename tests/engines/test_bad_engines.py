@@ -12,6 +12,8 @@ import pytest
 from tests.support.engines import AS_CLASS, AS_PROCESS, write_game
 from tests.support.goldens import contents, edit, sets
 
+pytestmark = pytest.mark.slow  # each test starts processes
+
 AT_5 = "if self.ticks == 5: print('last words', flush=True); "
 SLEEPER = "import subprocess; open('pids', 'w').write(f\"{os.getpid()} {subprocess.Popen(['sleep', '99']).pid}\"); "
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")

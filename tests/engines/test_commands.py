@@ -19,6 +19,8 @@ from tests.support.engines import AS_CLASS, AS_PROCESS, write_game
 from tests.support.goldens import edit
 from tests.support.projects import write
 
+pytestmark = pytest.mark.slow  # each test starts processes
+
 POLE = """
 import numpy as np
 
@@ -121,7 +123,6 @@ def test_audit_drops_each_line(simcli):
 CHANCE = "np.random.default_rng().integers(2, size=(36, 64, 1), dtype=np.uint8)"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("parts", "status", "pixels", "trial"),
     [
@@ -203,7 +204,6 @@ def test_240_frames_make_a_small_golden(tmp_path):
     assert sum(file.stat().st_size for file in (tmp_path / "golden/scene").iterdir()) < 500_000
 
 
-@pytest.mark.slow
 def test_ten_times_the_length_takes_no_more_memory(tmp_path):
     def peak(frames):
         tracemalloc.start()

@@ -11,6 +11,8 @@ from simcli import InputError, SimulationError
 from tests.support.adapters import drive
 from tests.support.projects import write
 
+pytestmark = pytest.mark.slow  # each test starts processes
+
 START = "import pygame\npygame.init()\nscreen = pygame.display.set_mode((40, 30), pygame.SCALED, vsync=1)\n"
 
 
@@ -28,7 +30,7 @@ def run_program(text, script="", ticks=0, **options):
     return drive("pygame", script, ticks, apart=True, **{"program": "game/main.py", **options})
 
 
-@pytest.fixture(params=["pygame-ce", pytest.param("pygame", marks=pytest.mark.slow)])
+@pytest.fixture(params=["pygame-ce", "pygame"])
 def play(request):
     libraries = [request.getfixturevalue("original_pygame")] if request.param == "pygame" else []
     return functools.partial(run_program, libraries=libraries)
@@ -197,7 +199,6 @@ def test_a_program_shows_from_its_first_window_and_leaves_its_last_picture():
     assert (run.pictures[3]["color"] == (255, 0, 0)).all()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "options", "error", "message"),
     [
@@ -217,7 +218,6 @@ def test_what_is_wrong_is_named(text, options, error, message):
         run_program(text, "", 1, **options)
 
 
-@pytest.mark.slow
 def test_pygames_own_example_repeats_exactly():
     options = {"program": "pygame.examples.aliens", "watch": ["player", "aliens", "shots"], "dt": 1 / 40}
     run, again = (run_program("", "1..11 hold Left\n20 tap Space", 30, **options) for _ in "12")

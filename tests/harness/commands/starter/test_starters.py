@@ -10,6 +10,8 @@ import pytest
 from tests.support import ROOT, missing
 from tests.support.projects import files_in, run_pytest, write
 
+pytestmark = pytest.mark.slow  # each test starts processes
+
 CART_POLE = """
 import gymnasium
 from gymnasium.envs.classic_control import CartPoleEnv
@@ -51,7 +53,6 @@ def start(simcli, engine):
     assert run_pytest().counts == (2, 0)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("engine", "movement", "tick", "finding", "color", "recolored"),
     [
@@ -107,12 +108,10 @@ def test_planted_bugs_in_a_gymnasium_environment_are_told_apart(simcli):
     assert (painted["cause"], painted["first_frame"]) == ("rendering", 0)
 
 
-@pytest.mark.slow
 def test_the_gymnasium_starter_works(simcli):
     start(simcli, "gymnasium")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("engine", "entity"), [("pygame", "hero"), ("mujoco", "ball"), ("gymnasium", "env")])
 def test_the_scenes_in_the_docs_run_beside_the_starters(simcli, engine, entity):
     scenes = re.findall(
@@ -124,7 +123,6 @@ def test_the_scenes_in_the_docs_run_beside_the_starters(simcli, engine, entity):
     assert re.search(rf"^40,.*,{entity},", result.stdout, re.MULTILINE) and not result.stderr
 
 
-@pytest.mark.slow
 def test_a_traceback_leads_into_the_pygame_program(simcli):
     simcli("init", "--engine", "pygame")
     game = Path("scenes/starter.py")
