@@ -104,7 +104,7 @@ def check_scene(
 ) -> Verdict:
     """What `simcli test` does for one scene. A difference is a verdict, not an exception."""
     from simcli.harness.commands import check
-    from simcli.harness.commands.models import load_for_golden
+    from simcli.harness.commands.check import load_for_golden
     from simcli.harness.commands.settings import Settings
 
     settings = Settings(

@@ -2,8 +2,12 @@
 
 import difflib
 import os
+import traceback
 import warnings
 from collections.abc import Iterable
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent.parent
 
 
 class SimcliError(Exception):
@@ -56,3 +60,14 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if not names:
         return "There are none to choose from."
     return f"Choose from: {', '.join(names[:40])}{', ...' if len(names) > 40 else ''}."
+
+
+def users_traceback(error: BaseException) -> str:
+    report = traceback.TracebackException.from_exception(error)
+    theirs = [frame for frame in report.stack if not _is_machinery(frame.filename)]
+    report.stack = traceback.StackSummary.from_list(theirs)
+    return "".join(report.format()).rstrip()
+
+
+def _is_machinery(file: str) -> bool:
+    return Path(file).is_relative_to(_PACKAGE) or "importlib" in file or file.endswith("contextlib.py")

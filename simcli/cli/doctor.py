@@ -31,12 +31,12 @@ def command(json_file: str | None) -> None:
 
 
 def _lines(checkup: "Checkup") -> Iterator[str]:
-    from simcli.harness.commands.doctor import Check
+    from simcli.harness.commands.doctor import Probe
 
     yield "Versions"
     yield f"  {'platform':<10} {checkup.platform}, {checkup.cores} core{'s' * (checkup.cores != 1)}"
     yield from (f"  {name:<10} {version or 'not installed'}" for name, version in checkup.versions.items())
-    devices = [Check(str(d.index), d.driver is not None, str(d.driver or d.problem)) for d in checkup.egl_devices]
+    devices = [Probe(str(d.index), d.driver is not None, str(d.driver or d.problem)) for d in checkup.egl_devices]
     sections = {
         "Back ends": checkup.backends,
         "EGL devices (SIMCLI_EGL_DEVICE chooses one)" if devices else "EGL devices: none": devices,

@@ -6,7 +6,7 @@ import click
 @click.command("list")
 def command() -> None:
     """List the scenes in ./scenes and the bundled ones."""
-    from simcli.pipeline.catalogue import catalogue
+    from simcli.pipeline.loading import catalogue
 
     entries = catalogue()
     width = max((len(entry.name) for entry in entries), default=0)

@@ -51,8 +51,8 @@ def command(
         raise click.UsageError("Give either --replay or --script.")
 
     from simcli.pipeline.loading import load_scene
-    from simcli.play.recording import check_destination
-    from simcli.play.session import Session, Settings
+    from simcli.play.script import check_destination
+    from simcli.play.session import PlaySettings, Session
 
     if record:
         check_destination(record, force)
@@ -62,7 +62,7 @@ def command(
 
     from simcli.play.window import Window
 
-    with Window(scene, grab) as window, Session(scene, load, Settings(**settings)) as session:
+    with Window(scene, grab) as window, Session(scene, load, PlaySettings(**settings)) as session:
         try:
             session.play(window)
         finally:
@@ -72,14 +72,14 @@ def command(
 
 def _keep(session: "Session", file: Path, force: bool, name: str, overrides: tuple[str, ...]) -> None:
     from simcli.base.terminal import printable
-    from simcli.play.recording import save
+    from simcli.play.script import save
 
-    scene, ticks = session.scene, session.take.length
+    scene, ticks = session.scene, session.log.length
     if force and not ticks and file.is_file():
         click.echo(printable(f"{scene.name}: no tick was played, so {file} is as it was"), err=True)
         return
     frames = -(-ticks // scene.spec.time.ticks_per_frame) + 1
-    save(file, f"{session.take.script()}# played to tick {ticks}: time.frames = {frames}\n", force)
+    save(file, f"{session.log.script()}# played to tick {ticks}: time.frames = {frames}\n", force)
     sets = [*overrides, f"input.file={file.absolute()}", f"time.frames={frames}"]
     again = shlex.join(["simcli", "render", name, *(word for each in sets for word in ("--set", each))])
     click.echo(printable(f"{scene.name}: {ticks} tick{'s' * (ticks != 1)} to {file}. To see it again:"), err=True)

@@ -54,7 +54,7 @@ def command(scenes: tuple[str, ...], prune: bool, shard: "Shard | None", schedul
     from simcli.harness.commands.check import check_file
     from simcli.harness.commands.settings import Settings
     from simcli.harness.record.results import RUN, write_run
-    from simcli.harness.record.verdict import Part, ShardRun, SuiteResult
+    from simcli.harness.record.verdict import ShardInfo, ShardRun, SuiteResult
     from simcli.harness.report.text import describe_skipped, tally
     from simcli.pipeline.renderers import open_renderers
 
@@ -80,7 +80,7 @@ def command(scenes: tuple[str, ...], prune: bool, shard: "Shard | None", schedul
         stale = _stale(untested, settings.golden, prune, reporter)
     run = SuiteResult(verdicts, stale)
     if shard:
-        run = ShardRun(verdicts, stale, Part(shard.index, shard.count, tuple(whole.values())))
+        run = ShardRun(verdicts, stale, ShardInfo(shard.index, shard.count, tuple(whole.values())))
     if whole:
         reporter.say(f"shard {shard}: {tally(run)}" if shard else tally(run))
         with contextlib.suppress(OSError):  # the scenes have already warned of a folder that cannot be written

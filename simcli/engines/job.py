@@ -14,7 +14,7 @@ from simcli.model.scene import Engine, Event
 from simcli.sim.input import Input, inputs_by_tick
 
 
-class Step(NamedTuple):
+class EngineStep(NamedTuple):
     tick: int
     state: Entities
     picture: Any
@@ -46,25 +46,25 @@ class Job:
             yield tick, dataclasses.replace(command, bindings=bindings) if bindings else command
 
 
-class Replies:
+class ReplyChecker:
     """Checks what an engine gives, tick by tick."""
 
     def __init__(self, job: Job) -> None:
-        self._job, self._canvas = job, PictureChecker(job.size)
+        self._job, self._pictures = job, PictureChecker(job.size)
         self._draws: bool | None = None
 
     def wants_picture(self, tick: int) -> bool:
         return self._draws is not False and tick in self._job.drawn
 
-    def step(self, tick: int, state: Any, drawn: Any) -> Step:
+    def step(self, tick: int, state: Any, drawn: Any) -> EngineStep:
         entities = entities_of(state)
         limits.FIELDS.check(sum(map(len, entities.values())))
         if not self.wants_picture(tick):
-            return Step(tick, entities, None)
+            return EngineStep(tick, entities, None)
         if self._draws and drawn is None:
             raise InputError("the engine gave no picture", remedy="Draw whenever it is asked for, or never.")
         self._draws = drawn is not None
-        return Step(tick, entities, None if drawn is None else self._job.finish(tick, self._canvas.read(drawn)))
+        return EngineStep(tick, entities, None if drawn is None else self._job.finish(tick, self._pictures.read(drawn)))
 
 
 @contextlib.contextmanager

@@ -14,9 +14,9 @@ import numpy as np
 
 from simcli.base import limits
 from simcli.base.errors import InputError, suggest
-from simcli.engines.child import Child
 from simcli.engines.drawing import PLANES
-from simcli.engines.job import Job, Replies, Step, at_tick
+from simcli.engines.job import EngineStep, Job, ReplyChecker, at_tick
+from simcli.engines.process import EngineProcess
 from simcli.formats.arrays import read_array
 from simcli.sim.input import Input
 
@@ -25,15 +25,17 @@ _KEYS = ("state", *PLANES)
 _NOT_FINITE = re.compile(r'"(?:\\.|[^"\\])*"|([-+]?)(nan(?:\(\w*\))?|inf(?:inity)?)\b(?<!\w\()', re.IGNORECASE)
 
 
-def run_program(job: Job, environment: Mapping[str, str]) -> Generator[Step, None, None]:
+def run_program(job: Job, environment: Mapping[str, str]) -> Generator[EngineStep, None, None]:
     first, *arguments = job.engine.spec.command or ()
     # Windows would look for it from simcli's working folder.
     program = shutil.which(job.engine.folder / first) if os.path.dirname(first) else None  # noqa: PTH120
-    replies, tick = Replies(job), 0
+    replies, tick = ReplyChecker(job), 0
     with (
         at_tick(job, lambda: tick),
         tempfile.TemporaryDirectory(prefix="simcli-") as scratch,
-        Child([str(program or first), *arguments], job.engine, {**environment, "SIMCLI_SCRATCH": scratch}) as child,
+        EngineProcess(
+            [str(program or first), *arguments], job.engine, {**environment, "SIMCLI_SCRATCH": scratch}
+        ) as child,
     ):
         for tick, command in job.inputs():
             draw = replies.wants_picture(tick)
@@ -68,7 +70,7 @@ def _request(job: Job, tick: int, command: Input, draw: bool) -> bytes:
     return json.dumps(request | options, ensure_ascii=False, default=str).encode() + b"\n"
 
 
-def _exchange(child: Child, request: bytes) -> bytes:
+def _exchange(child: EngineProcess, request: bytes) -> bytes:
     try:
         child.input.write(request)
         child.input.flush()
@@ -80,7 +82,7 @@ def _exchange(child: Child, request: bytes) -> bytes:
     return reply
 
 
-def _next_reply(child: Child) -> bytes | None:
+def _next_reply(child: EngineProcess) -> bytes | None:
     """A log message with no line end may stand before the mark."""
     while line := child.output.readline(limits.ENGINE_OUTPUT.most + 1):
         before, mark, reply = line.partition(_MARK)

@@ -16,19 +16,18 @@ from collections.abc import Collection, Generator, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
-from simcli.base.errors import InputError, SimcliError, SimcliWarning, SimulationError, suggest, warn
+from simcli.base.errors import InputError, SimcliError, SimcliWarning, SimulationError, suggest, users_traceback, warn
 from simcli.base.memory import keep_freed_memory
-from simcli.base.tracebacks import users_traceback
 from simcli.engines.adapters import BUILT_IN
-from simcli.engines.child import Child
-from simcli.engines.job import Job, Replies, Step, at_tick
-from simcli.scene.places import Place, Source
+from simcli.engines.job import EngineStep, Job, ReplyChecker, at_tick
+from simcli.engines.process import EngineProcess
+from simcli.scene.places import Place, SceneText
 from simcli.scene.user_code import FORMS, UserCode
 
 _SHOW_STACK = getattr(signal, "SIGUSR1", None)
 
 
-def run_class(job: Job, environment: Mapping[str, str]) -> Generator[Step, None, None]:
+def run_class(job: Job, environment: Mapping[str, str]) -> Generator[EngineStep, None, None]:
     """A class that was given itself, not by name, runs in this process, where no time limit can stop it."""
     if isinstance(job.engine.spec.type, type):
         yield from _steps(job)
@@ -38,7 +37,7 @@ def run_class(job: Job, environment: Mapping[str, str]) -> Generator[Step, None,
     command, tick = [sys.executable, "-u", "-P", "-m", "simcli.engines.python"], 0
     with (
         at_tick(job, lambda: tick),
-        Child(command, job.engine, {**environment, "PYTHONPATH": path}, _SHOW_STACK) as child,
+        EngineProcess(command, job.engine, {**environment, "PYTHONPATH": path}, _SHOW_STACK) as child,
     ):
         with contextlib.suppress(OSError):  # it has ended already, and the first read says how
             pickle.dump(job, child.input)
@@ -54,15 +53,15 @@ def run_class(job: Job, environment: Mapping[str, str]) -> Generator[Step, None,
         child.finish(lambda: None)
 
 
-def _receive(channel: IO[bytes]) -> Step | SimcliError | str | None:
+def _receive(channel: IO[bytes]) -> EngineStep | SimcliError | str | None:
     try:
         return pickle.load(channel)
     except pickle.UnpicklingError:  # cut short
         raise EOFError from None
 
 
-def _steps(job: Job) -> Iterator[Step]:
-    replies, tick = Replies(job), 0
+def _steps(job: Job) -> Iterator[EngineStep]:
+    replies, tick = ReplyChecker(job), 0
     with at_tick(job, lambda: tick), _explaining():
         engine = _build(job)
         state, draw = (getattr(engine, name, None) for name in ("state", "draw"))
@@ -95,7 +94,7 @@ def _explaining() -> Iterator[None]:
 
 def _build(job: Job) -> Any:
     spec = job.engine.spec
-    place = Place(Source(job.engine.file, job.engine.folder)) / "engine"
+    place = Place(SceneText(job.engine.file, job.engine.folder)) / "engine"
     cls = spec.type if isinstance(spec.type, type) else UserCode().find(_reference(spec.type, place), place / "type")[0]
     if not callable(cls):
         raise (place / "type").error(f"{spec.type!r} is not a class", FORMS)

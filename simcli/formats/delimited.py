@@ -1,11 +1,11 @@
-"""Splits delimited text into rows of cells, and finds out which delimiter it uses."""
+"""Delimited text: splits it into rows of cells, finding out which delimiter it uses, and joins cells as CSV."""
 
 import contextlib
 import csv
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from simcli.base.errors import InputError
@@ -15,6 +15,9 @@ from simcli.formats.text import FilePath, read_text
 
 Row = tuple[int, list[str]]
 """A line number, and the cells that start on that line."""
+
+KEY_COLUMNS = ("tick", "time", "name")
+"""The first columns of a trajectory that simcli writes."""
 
 _DELIMITERS = (",", ";", "\t", "|")
 _DECLARATION = re.compile(r'\A\s*"?sep=([,;\t| :])"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
@@ -132,3 +135,12 @@ def _rows(lines: list[str], delimiter: str, file: FilePath) -> Iterator[Row]:
     except csv.Error:
         problem = "a quote is never closed, or a cell is far too long"
         raise InputError(problem, file=file, place=f"line {line}", remedy="Close or remove the quote.") from None
+
+
+def csv_line(cells: Iterable[str]) -> str:
+    return ",".join(map(csv_cell, cells)) + "\n"
+
+
+def csv_cell(text: str) -> str:
+    """Before Python 3.13, `csv.writer` leaves a carriage return unquoted if lines end in LF."""
+    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text or not text.isprintable() else text

@@ -3,6 +3,7 @@
 import io
 import itertools
 import re
+import struct
 import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from simcli.base.arrays import U8, U16
-from simcli.base.errors import InputError, SimcliError
+from simcli.base.errors import InputError, SetupError, SimcliError
 from simcli.base.limits import ANIMATION_PIXELS, IMAGE_PIXELS, Limit
 from simcli.formats.pixels import Pixels, to_8_bits, to_16_bits, to_rgba
 from simcli.formats.png_reader import check_size, open_png
@@ -26,6 +27,7 @@ IMAGE_SUFFIXES = frozenset(
 _PILLOW_FORMATS = ("JPEG", "BMP", "GIF", "WEBP", "TIFF", "PPM", "DDS", "QOI", "TGA")
 _PPM_HEADER = re.compile(rb"P[36](?:(?:\s|#[^\r\n]*+)++(\d+)){3}")
 """Captures the last of width, height and the largest sample."""
+_KTX2_SIZE = struct.Struct("<20xII")
 
 
 class TimedFrame(NamedTuple):
@@ -135,3 +137,23 @@ def _pixels_of(image: "Image.Image", file: FilePath) -> Pixels:
     if image.mode not in ("L", "RGB", "RGBA") or "transparency" in image.info:
         image = image.convert("RGBA")
     return np.asarray(image).reshape(image.height, image.width, -1)
+
+
+def is_ktx2(data: bytes) -> bool:
+    return data.startswith(b"\xabKTX 20\xbb") and len(data) >= _KTX2_SIZE.size
+
+
+def decode_ktx2(data: bytes, file: FilePath, limit: Limit) -> U8:
+    """The largest level, as RGBA."""
+    width, height = _KTX2_SIZE.unpack_from(data)
+    check_size(width, height, file, limit)
+    try:
+        import opengl_basisu
+    except ImportError:
+        remedy = "Run `pip install 'simcli[ktx2]'`, or export the textures as PNG, JPEG or WebP."
+        raise SetupError("KTX2 textures need the ktx2 extra", file=file, remedy=remedy) from None
+    try:
+        return np.array(opengl_basisu.open(data).transcode(opengl_basisu.Target.RGBA8).data, np.uint8)
+    except opengl_basisu.BasisuError as error:
+        remedy = "Encode it again, as ETC1S or UASTC."
+        raise InputError(f"the KTX2 image does not decode: {error}", file=file, remedy=remedy) from None

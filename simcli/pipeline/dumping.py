@@ -5,10 +5,11 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from simcli.formats.atomic import atomic_write
+from simcli.formats.delimited import KEY_COLUMNS, csv_line
 from simcli.model.scene import Event, Scene
 from simcli.model.spec.document import SceneSpec
 from simcli.model.state import State
-from simcli.pipeline.trajectory import KEY_COLUMNS, ColumnReader, csv_line, csv_text
+from simcli.pipeline.trajectory import ColumnReader, csv_text
 from simcli.sim.input import Timeline, first_controls, inputs_by_tick
 
 Write = Callable[[str], object]

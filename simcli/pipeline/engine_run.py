@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from simcli.base.errors import InputError, warn
 from simcli.engines.drawing import Drawing
-from simcli.engines.job import Job, Step
+from simcli.engines.job import EngineStep, Job
 from simcli.engines.program import run_program
 from simcli.engines.python import run_class
 from simcli.model.scene import Scene
@@ -49,7 +49,7 @@ class EngineRun(contextlib.ExitStack):
         steps = (run_program if scene.engine.spec.command else run_class)(job, environment or {})
         self.enter_context(contextlib.closing(steps))
         first = next(steps)
-        self.steps: Iterator[Step] = itertools.chain([first], steps)
+        self.steps: Iterator[EngineStep] = itertools.chain([first], steps)
         self.draws_itself = first.picture is not None
         self.has_scenery = bool(scene.shapes or scene.body_sets or scene.passes)
         if self.draws_itself and self.has_scenery:
@@ -60,7 +60,7 @@ class EngineRun(contextlib.ExitStack):
             remedy = "Give the engine a picture to return, or the scene an [[object]] named after each entity."
             raise InputError("there is nothing to draw", file=self._scene.path, remedy=remedy)
 
-    def posed(self) -> Iterator[tuple[Step, Callable[[], Snapshot]]]:
+    def posed(self) -> Iterator[tuple[EngineStep, Callable[[], Snapshot]]]:
         followed = False
         for step, snapshot in posed(self._scene, self.steps, lambda step: step.state):
             followed = followed or not step.state.keys().isdisjoint(self._scene.names)

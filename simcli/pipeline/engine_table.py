@@ -12,10 +12,10 @@ import numpy as np
 
 from simcli.base.errors import InputError, suggest
 from simcli.engines.state import Entities, Field
+from simcli.formats.delimited import KEY_COLUMNS, csv_line
 from simcli.formats.numerals import is_number
 from simcli.model.scene import Scene
 from simcli.pipeline.engine_run import EngineRun
-from simcli.pipeline.trajectory import KEY_COLUMNS, csv_line
 
 Row = tuple[int, str, dict[str, Field]]
 

@@ -1,7 +1,12 @@
-"""Digests of values and of simcli's own drawing code, which are the same on every machine and in every folder."""
+"""What a picture depends on, and digests of that which are the same on every machine and in every folder.
+
+A frame is a pure function of a bare scene and a bare snapshot, which hold nothing of users' code. So they are all that
+a remote worker needs, and a frame on disk is current exactly when they and simcli's drawing code are unchanged.
+"""
 
 import dataclasses
 import functools
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -9,6 +14,9 @@ import numpy as np
 import xxhash
 
 from simcli.base.version import __version__
+from simcli.model.scene import Scene
+from simcli.model.spec.document import SceneSpec
+from simcli.model.state import Snapshot
 
 _PACKAGE = Path(__file__).parent.parent
 _DRAWING_CODE = ("render/**/*.py", "render/gl/glsl/*.*", "maths/*.py", "model/**/*.py", "assets/primitives.py")
@@ -66,3 +74,22 @@ def _digest_array(array: np.ndarray[Any, Any]) -> str:
         some = numbers[start : start + _NUMBERS_AT_ONCE]
         digest.update((some + 0.0 if array.dtype.kind == "f" else some).data)
     return f"{array.dtype.str}{array.shape}{digest.hexdigest()}"
+
+
+def bare_scene(scene: Scene) -> Scene:
+    spec = scene.spec
+    looks = SceneSpec(
+        time=replace(spec.time, frames=1),
+        render=spec.render,
+        light=spec.light,
+        sky=spec.sky,
+        camera=replace(spec.camera, controller=None, mode=()),
+        object=tuple(replace(item, controller=None) for item in spec.object),
+        bodies=spec.bodies,
+        pass_=spec.pass_,
+    )
+    return replace(scene, name="", path=None, spec=looks, events=(), controllers={}, forces={}, engine=None)
+
+
+def bare_snapshot(snapshot: Snapshot) -> Snapshot:
+    return replace(snapshot, state=replace(snapshot.state, memory=None, plugin_states={}, happenings=()))

@@ -13,8 +13,7 @@ from simcli.formats import png
 from simcli.model.drawlist import Frame
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot
-from simcli.pipeline.fingerprints import build, fingerprint
-from simcli.pipeline.picture_inputs import bare_scene, bare_snapshot
+from simcli.pipeline.fingerprints import bare_scene, bare_snapshot, build, fingerprint
 
 _HEADER_BYTES = len(png.header(1, 1, 8, 0))
 

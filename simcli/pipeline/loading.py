@@ -5,7 +5,7 @@ import dataclasses
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from simcli.base.errors import InputError, suggest
 from simcli.formats.text import read_text
@@ -14,7 +14,7 @@ from simcli.pipeline import showroom
 from simcli.pipeline.framing import framed
 from simcli.scene.document import parse_document
 from simcli.scene.overrides import apply_override
-from simcli.scene.places import Source
+from simcli.scene.places import SceneText
 from simcli.scene.plugins import PluginKind
 from simcli.scene.reader import read_scene
 from simcli.scene.shaders import SHADER_SUFFIXES, is_shadertoy_file
@@ -80,20 +80,20 @@ def load_scene(
     if full:
         return _in_studio(path, overrides, allow_code)
     if is_model_file(path):
-        source = Source(str(path), path.parent)
+        source = SceneText(str(path), path.parent)
         document = showroom.turntable(path)
     elif path.suffix.lower() in SHADER_SUFFIXES:
-        source = Source(str(path), path.parent)
+        source = SceneText(str(path), path.parent)
         document = {"render": {"background": "#000000"}, "pass": [{"fragment": path.name}]}
     else:
-        source = Source(str(path), path.parent, read_text(path))
+        source = SceneText(str(path), path.parent, read_text(path))
         document = parse_document(source)
     return _finish(document, source, path.stem, path, overrides, allow_code)
 
 
 def build_scene(tables: Mapping[str, Any], *, name: str = "scene", folder: str | os.PathLike[str] = ".") -> Scene:
     """Makes a scene from what its TOML file would hold. A controller's or a force's `type` may be the class itself."""
-    return _finish(copy.deepcopy(dict(tables)), Source(name, Path(folder)), name, None, (), True)
+    return _finish(copy.deepcopy(dict(tables)), SceneText(name, Path(folder)), name, None, (), True)
 
 
 def _in_studio(path: Path, overrides: Sequence[str], allow_code: bool) -> Scene:
@@ -104,12 +104,19 @@ def _in_studio(path: Path, overrides: Sequence[str], allow_code: bool) -> Scene:
         raise InputError("only a model file has a full view", file=path, remedy="Leave out --full.")
     file = ModelFile(path, pbr=True)
     document = showroom.studio(path, len(file.contents.rig.clips) if file.contents.rig else 0)
-    scene = _read(document, Source(str(path), path.parent, models={path: file}), path.stem, path, overrides, allow_code)
+    scene = _read(
+        document, SceneText(str(path), path.parent, models={path: file}), path.stem, path, overrides, allow_code
+    )
     return dataclasses.replace(showroom.directed(scene), inventory=inventory_of(file))
 
 
 def _finish(
-    document: dict[str, Any], source: Source, name: str, path: Path | None, overrides: Sequence[str], allow_code: bool
+    document: dict[str, Any],
+    source: SceneText,
+    name: str,
+    path: Path | None,
+    overrides: Sequence[str],
+    allow_code: bool,
 ) -> Scene:
     document.setdefault("camera", {"frame": True})
     scene = _read(document, source, name, path, overrides, allow_code)
@@ -117,10 +124,41 @@ def _finish(
 
 
 def _read(
-    document: dict[str, Any], source: Source, name: str, path: Path | None, overrides: Sequence[str], allow_code: bool
+    document: dict[str, Any],
+    source: SceneText,
+    name: str,
+    path: Path | None,
+    overrides: Sequence[str],
+    allow_code: bool,
 ) -> Scene:
     for assignment in overrides:
         apply_override(document, assignment, source)
     return read_scene(
         document, source, name=name, path=path, controller_kind=CONTROLLERS, force_kind=FORCES, allow_code=allow_code
     )
+
+
+class ListedScene(NamedTuple):
+    name: str
+    origin: str
+    description: str
+
+
+def catalogue() -> list[ListedScene]:
+    """Local scenes first. One that has a bundled scene's name hides it. Nothing is loaded or run."""
+    entries: dict[str, ListedScene] = {}
+    for origin, folder in (("./scenes", LOCAL_SCENES), ("bundled", bundled_folder())):
+        for path in scene_files(folder):
+            entries.setdefault(path.stem, ListedScene(path.stem, origin, " ".join(_description(path).split())))
+    return list(entries.values())
+
+
+def _description(path: Path) -> str:
+    if path.suffix.lower() in MODEL_SUFFIXES:
+        return "A model file"
+    if path.suffix.lower() in SHADER_SUFFIXES:
+        return "A Shadertoy file"
+    try:
+        return str(parse_document(SceneText(str(path), path.parent, read_text(path))).get("description", ""))
+    except InputError as error:
+        return f"cannot be read: {error.problem}"

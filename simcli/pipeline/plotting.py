@@ -12,9 +12,10 @@ from simcli.base import limits
 from simcli.base.arrays import F64
 from simcli.base.errors import InputError, SetupError, suggest
 from simcli.formats.atomic import write_atomically
+from simcli.formats.delimited import KEY_COLUMNS
 from simcli.formats.table import read_table
 from simcli.model.scene import Scene
-from simcli.pipeline.trajectory import CONSERVED_COLUMNS, KEY_COLUMNS, columns_of, record
+from simcli.pipeline.trajectory import CONSERVED_COLUMNS, columns_of, record
 from simcli.sim.simulation import Simulation
 
 Tracks = dict[str, dict[str, F64]]

@@ -2,7 +2,7 @@
 
 import fnmatch
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from simcli.base import limits
 from simcli.base.arrays import F64
 from simcli.base.cores import core_count
 from simcli.base.errors import InputError, suggest
+from simcli.formats.delimited import KEY_COLUMNS, csv_cell
 from simcli.maths.quaternions import from_matrices
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import DEFAULT_MODE
@@ -20,7 +21,6 @@ from simcli.sim import gravity, masses
 from simcli.sim.readout import POSE_FIELDS, fields_of, state_fields
 from simcli.sim.simulation import Simulation
 
-KEY_COLUMNS = ("tick", "time", "name")
 CONSERVED_COLUMNS = ("energy", "px", "py", "pz", "lx", "ly", "lz")
 QUATERNION_COLUMNS = ("qx", "qy", "qz", "qw")
 
@@ -92,15 +92,11 @@ class ColumnReader:
         return values
 
 
-def csv_line(cells: Iterable[str]) -> str:
-    return ",".join(map(_quoted, cells)) + "\n"
-
-
 def csv_text(rows: Rows) -> str:
     """Floats are in their shortest form that reads back exactly."""
     cells = [map(repr if None not in column else _cell, column) for column in rows.columns]
     start = itertools.repeat(f"{rows.tick},{rows.time!r}")
-    return "".join(f"{line}\n" for line in map(",".join, zip(start, map(_quoted, rows.names), *cells, strict=False)))
+    return "".join(f"{line}\n" for line in map(",".join, zip(start, map(csv_cell, rows.names), *cells, strict=False)))
 
 
 def record(
@@ -139,10 +135,6 @@ def _quaternions(rotations: Sequence[F64]) -> list[list[float]]:
 
 def _cell(value: float | None) -> str:
     return "" if value is None else repr(value)
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text or not text.isprintable() else text
 
 
 def _choose_columns(simulation: Simulation, asked: Sequence[str], conserved: bool) -> tuple[str, ...]:

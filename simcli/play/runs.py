@@ -11,7 +11,7 @@ from multiprocessing.connection import Listener
 from simcli.base import limits
 from simcli.base.arrays import U8
 from simcli.base.cores import core_count
-from simcli.engines.job import Step
+from simcli.engines.job import EngineStep
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot
 from simcli.pipeline.engine_run import EngineRun
@@ -55,7 +55,7 @@ class SimulatedRun:
         pass
 
 
-class FedRun:
+class LiveEngineRun:
     """An engine, fed a tick at a time. Its state cannot be put back, so going back starts it again."""
 
     def __init__(self, scene: Scene) -> None:
@@ -69,7 +69,7 @@ class FedRun:
             run = stack.enter_context(EngineRun(scene, limits.TICKS.most, {0}, color_alone, make_job=live))
             self._pipe = stack.enter_context(listener.accept())
             run.require_pictures()
-            self._steps: Iterator[tuple[Step, Callable[[], Snapshot] | None]]
+            self._steps: Iterator[tuple[EngineStep, Callable[[], Snapshot] | None]]
             self._steps = ((step, None) for step in run.steps) if run.draws_itself else run.posed()
             self.latest, self._snapshot = next(self._steps)
             self._stack = stack.pop_all()
@@ -110,5 +110,5 @@ def _listening() -> Iterator[Listener]:
         yield listener
 
 
-def open_run(scene: Scene, jobs: int | None) -> SimulatedRun | FedRun:
-    return FedRun(scene) if scene.engine else SimulatedRun(scene, jobs)
+def open_run(scene: Scene, jobs: int | None) -> SimulatedRun | LiveEngineRun:
+    return LiveEngineRun(scene) if scene.engine else SimulatedRun(scene, jobs)

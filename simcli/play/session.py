@@ -12,12 +12,12 @@ from simcli.base.errors import SimcliError, warn
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot
 from simcli.pipeline.rendering import Renderer
-from simcli.play.hands import Hands
-from simcli.play.runs import LONG_RUN, FedRun, SimulatedRun, open_run
-from simcli.play.take import Take
-from simcli.play.watch import Watch
+from simcli.play.input_log import InputLog
+from simcli.play.live_input import LiveInput
+from simcli.play.runs import LONG_RUN, LiveEngineRun, SimulatedRun, open_run
+from simcli.play.watch import FileWatcher
 
-Order = Literal["pause", "step", "step back", "rewind", "take over", "quit"]
+Command = Literal["pause", "step", "step back", "rewind", "take over", "quit"]
 
 _SLICE = 0.04
 """The seconds of ticks after which the window gets its turn."""
@@ -27,14 +27,14 @@ _WATCH_EVERY, _NOTICE_LASTS, _NAP = 0.2, 4.0, 0.002
 
 
 class Screen(Protocol):
-    def poll(self, hands: Hands) -> list[Order]: ...
+    def poll(self, live: LiveInput) -> list[Command]: ...
 
     def show(self, picture: U8 | None, status: str) -> None:
         """Without a picture, the last one stays."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Settings:
+class PlaySettings:
     backend: str = "software"
     jobs: int | None = None
     speed: float = 1.0
@@ -45,12 +45,16 @@ class Session(contextlib.AbstractContextManager["Session"]):
     """Pictures are drawn on a thread of their own, one at a time, so that a slow one holds up no tick and no key."""
 
     def __init__(
-        self, scene: Scene, load: Callable[[], Scene], settings: Settings, clock: Callable[[], float] = time.monotonic
+        self,
+        scene: Scene,
+        load: Callable[[], Scene],
+        settings: PlaySettings,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._load, self._settings, self._clock = load, settings, clock
-        self.take, self.hands, self.paused = Take(scene), Hands(), settings.paused
-        self.scene, self._watch = scene, Watch(scene)
-        self.run, self._renderer = self._open(scene, self.take)
+        self.log, self.live, self.paused = InputLog(scene), LiveInput(), settings.paused
+        self.scene, self._watch = scene, FileWatcher(scene)
+        self.run, self._renderer = self._open(scene, self.log)
         self._painter = ThreadPoolExecutor(1)
         self._painting: Future[U8] | None = None
         self._has_shown, self._is_stale = False, True
@@ -70,10 +74,10 @@ class Session(contextlib.AbstractContextManager["Session"]):
 
     def turn(self, screen: Screen) -> bool:
         """Reads the input, runs the ticks that are due and shows the latest picture. False once the window closes."""
-        for order in screen.poll(self.hands):
-            if order == "quit":
+        for command in screen.poll(self.live):
+            if command == "quit":
                 return False
-            self._obey(order)
+            self._carry_out(command)
         if self._clock() > self._watched + _WATCH_EVERY:
             self._watched = self._clock()
             if self._watch.has_changed():
@@ -82,36 +86,36 @@ class Session(contextlib.AbstractContextManager["Session"]):
         screen.show(self._picture(), self._status())
         return True
 
-    def _open(self, scene: Scene, take: Take) -> tuple[SimulatedRun | FedRun, Renderer]:
+    def _open(self, scene: Scene, log: InputLog) -> tuple[SimulatedRun | LiveEngineRun, Renderer]:
         with contextlib.ExitStack() as stack:
             renderer = Renderer(scene, self._settings.backend, jobs=self._settings.jobs, frames=LONG_RUN)
             stack.enter_context(renderer)
-            run = open_run(dataclasses.replace(scene, events=cast(Any, take.events)), self._settings.jobs)
+            run = open_run(dataclasses.replace(scene, events=cast(Any, log.events)), self._settings.jobs)
             stack.pop_all()
         return run, renderer
 
-    def _obey(self, order: Order) -> None:
-        if order == "pause":
+    def _carry_out(self, command: Command) -> None:
+        if command == "pause":
             self.paused, self._then = not self.paused, self._clock()
-        elif order == "take over":
-            self.take.take_over()
-        elif order == "step":
+        elif command == "take over":
+            self.log.take_over()
+        elif command == "step":
             self.paused = True
             self._add_tick()
         else:
-            ticks = 1 if order == "step back" else max(1, round(1 / self._seconds_a_tick))
-            self.take.rewind(max(0, self.take.length - ticks))
+            ticks = 1 if command == "step back" else max(1, round(1 / self._seconds_a_tick))
+            self.log.rewind(max(0, self.log.length - ticks))
             self.paused = True
-            if self.run.tick and self.run.tick >= self.take.length:
-                self.run.back_before(self.take.length)
+            if self.run.tick and self.run.tick >= self.log.length:
+                self.run.back_before(self.log.length)
                 self._is_stale = True
 
     def _reload(self) -> None:
         """The new scene plays the same input up to the same tick. If it is broken, the old one goes on."""
         try:
             scene = self._load()
-            take = Take(scene, self.take)
-            run, renderer = self._open(scene, take)
+            log = InputLog(scene, self.log)
+            run, renderer = self._open(scene, log)
         except (SimcliError, OSError) as error:
             warn(f"not reloaded: {error}")
             self._notice, self._notice_ends = f"not reloaded: {error}", float("inf")
@@ -119,7 +123,7 @@ class Session(contextlib.AbstractContextManager["Session"]):
         old, self.run = self.run, run
         old.close(gently=False)
         self._painter.submit(self._renderer.close)
-        self.scene, self.take, self._renderer, self._watch = scene, take, renderer, Watch(scene)
+        self.scene, self.log, self._renderer, self._watch = scene, log, renderer, FileWatcher(scene)
         self._is_stale, self._then = True, self._clock()
         self._notice, self._notice_ends = "reloaded", self._clock() + _NOTICE_LASTS
 
@@ -128,24 +132,24 @@ class Session(contextlib.AbstractContextManager["Session"]):
         return self.scene.spec.time.step / self._settings.speed
 
     def _add_tick(self) -> None:
-        self.take.add(self.hands.events(self.take.length, self.take.controls))
+        self.log.add(self.live.events(self.log.length, self.log.controls))
 
     def _run_due_ticks(self) -> None:
-        start, take, step = self._clock(), self.take, self._seconds_a_tick
+        start, log, step = self._clock(), self.log, self._seconds_a_tick
         passed, self._then = start - self._then, start
-        if self.paused or self.run.tick < take.length or not self._has_shown:
+        if self.paused or self.run.tick < log.length or not self._has_shown:
             self._owed, self._pace = 0.0, 1.0
-            self.hands.forget_motion()
+            self.live.forget_motion()
         elif passed > 0:
             excess = max(0.0, self._owed + passed - max(_MOST_OWED, 2 * step))
             self._owed += passed - excess
             self._pace += (1 - excess / passed - self._pace) * min(1.0, passed)
-        while self.run.tick < take.length or self._owed >= step:
+        while self.run.tick < log.length or self._owed >= step:
             is_late = self._clock() > start + _SLICE
-            if is_new := self.run.tick == take.length:
+            if is_new := self.run.tick == log.length:
                 self._add_tick()
                 self._owed -= step
-            is_last = self.run.tick + 1 == take.length and self._owed < step
+            is_last = self.run.tick + 1 == log.length and self._owed < step
             self.run.step(draw=is_last or (is_late and is_new))
             self._is_stale = True
             if is_late:
@@ -157,7 +161,7 @@ class Session(contextlib.AbstractContextManager["Session"]):
             if not self._painting.done():
                 return None
             picture, self._painting = self._painting.result(), None
-        if self._is_stale and self.run.tick == self.take.length:
+        if self._is_stale and self.run.tick == self.log.length:
             self._is_stale = False
             if isinstance(view := self.run.view(), Snapshot):
                 self._painting = self._painter.submit(_color_of, self._renderer, view)
@@ -167,13 +171,13 @@ class Session(contextlib.AbstractContextManager["Session"]):
         return picture
 
     def _status(self) -> str:
-        take = self.take
+        log = self.log
         parts = [
-            f"tick {take.length}",
+            f"tick {log.length}",
             "starting" * (not self._has_shown),
-            f"replaying, at {self.run.tick}" * (self.run.tick < take.length),
+            f"replaying, at {self.run.tick}" * (self.run.tick < log.length),
             "paused" * self.paused,
-            f"script until {take.handover}" * (not take.is_live),
+            f"script until {log.handover}" * (not log.is_live),
             f"slowed to {self._pace:.0%}" * (self._pace < 0.9),
             self._notice * (self._clock() < self._notice_ends),
         ]

@@ -9,7 +9,7 @@ from typing import Any
 from simcli.model.scene import Scene
 
 
-class Watch:
+class FileWatcher:
     def __init__(self, scene: Scene) -> None:
         plugins = [*scene.controllers.values(), *scene.forces.values()]
         modules = (inspect.getmodule(plugin.cls) for plugin in plugins if plugin.source is not None)

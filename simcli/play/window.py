@@ -13,8 +13,8 @@ from simcli.base.errors import SetupError, warn
 from simcli.base.terminal import printable
 from simcli.model.keys import canonical_key
 from simcli.model.scene import Scene
-from simcli.play.hands import Hands
-from simcli.play.session import Order
+from simcli.play.live_input import LiveInput
+from simcli.play.session import Command
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 try:
@@ -22,7 +22,7 @@ try:
 except ImportError:
     raise SetupError("`play` needs the play extra", remedy="Install it: pip install 'simcli[play]'") from None
 
-_ORDERS: dict[str, Order] = {"F5": "pause", "F6": "step", "F7": "step back", "F8": "rewind", "F9": "take over"}
+_COMMANDS: dict[str, Command] = {"F5": "pause", "F6": "step", "F7": "step back", "F8": "rewind", "F9": "take over"}
 _REPEATING, _GRAB = ("F6", "F7"), "F10"
 _LEGEND = "F5 pause    F6 step    F7 step back    F8 rewind    F9 take over    F10 {} the mouse"
 _BUTTONS = {1: "MouseLeft", 2: "MouseMiddle", 3: "MouseRight"}
@@ -64,7 +64,7 @@ class Window:
         # A pygame program sees the two clicks themselves, and would take `doubleclick` for two more.
         self._double_clicks = not (scene.engine and scene.engine.spec.type == "pygame")
         self._hold_mouse(grab)
-        for key in sorted({*_ORDERS, _GRAB}.intersection(_keys_of(scene))):
+        for key in sorted({*_COMMANDS, _GRAB}.intersection(_keys_of(scene))):
             warn(f"{scene.name}: the window keeps {key} for itself, so the scene does not get it")
 
     def __enter__(self) -> Self:
@@ -73,22 +73,22 @@ class Window:
     def __exit__(self, *_: object) -> None:
         pygame.quit()
 
-    def poll(self, hands: Hands) -> list[Order]:
-        orders: list[Order] = []
+    def poll(self, live: LiveInput) -> list[Command]:
+        commands: list[Command] = []
         for event in pygame.event.get():
             if event.type == pygame.QUIT:
-                orders.append("quit")
+                commands.append("quit")
             elif event.type in (pygame.KEYDOWN, pygame.KEYUP):
-                orders += self._on_key(event, hands)
+                commands += self._on_key(event, live)
             elif event.type in (pygame.WINDOWEXPOSED, pygame.WINDOWSIZECHANGED):
                 self._status = None
             else:
-                self._on_mouse(event, hands)
+                self._on_mouse(event, live)
         # pygame's own repeats would pile up while an engine restarts, and each would forget more of the game.
         for key in [key for key, due in self._repeat_at.items() if due < time.monotonic()]:
             self._repeat_at[key] = time.monotonic() + _REPEAT_EVERY
-            orders.append(_ORDERS[key])
-        return orders
+            commands.append(_COMMANDS[key])
+        return commands
 
     def show(self, picture: U8 | None, status: str) -> None:
         if picture is None and status == self._status:
@@ -136,43 +136,43 @@ class Window:
         pygame.event.set_grab(grab)
         pygame.mouse.set_visible(not grab)
 
-    def _on_key(self, event: Any, hands: Hands) -> list[Order]:
+    def _on_key(self, event: Any, live: LiveInput) -> list[Command]:
         key = key_name(event.key)
         if event.type == pygame.KEYUP:
-            hands.release(event.scancode)
+            live.release(event.scancode)
             self._repeat_at.pop(key or "", None)
         elif key is None:
             warn(f"scripts have no name for the key {pygame.key.name(event.key) or event.key!r}, so it does nothing")
-        elif key in _ORDERS:
+        elif key in _COMMANDS:
             if key in _REPEATING:
                 self._repeat_at[key] = time.monotonic() + _REPEAT_AFTER
-            return [_ORDERS[key]]
+            return [_COMMANDS[key]]
         elif key == _GRAB or (key == "Escape" and self._grab):
             self._hold_mouse(not self._grab)
-            hands.leave()
+            live.leave()
         else:
-            hands.press(event.scancode, key)
+            live.press(event.scancode, key)
         return []
 
-    def _on_mouse(self, event: Any, hands: Hands) -> None:
+    def _on_mouse(self, event: Any, live: LiveInput) -> None:
         if event.type == pygame.MOUSEMOTION and self._grab:
-            hands.move(*event.rel)
+            live.move(*event.rel)
         elif event.type == pygame.MOUSEMOTION:
-            hands.point(*self._pixel_at(event.pos))
+            live.point(*self._pixel_at(event.pos))
         elif event.type == pygame.WINDOWLEAVE:
-            hands.leave()
+            live.leave()
         elif event.type == pygame.MOUSEWHEEL:
-            hands.wheel += event.y
+            live.wheel += event.y
         elif event.type == pygame.MOUSEBUTTONUP and event.button in _BUTTONS:
-            hands.release(_BUTTONS[event.button])
+            live.release(_BUTTONS[event.button])
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button in _BUTTONS:
             if not self._grab:
-                hands.point(*self._pixel_at(event.pos))
-            hands.press(_BUTTONS[event.button], _BUTTONS[event.button])
+                live.point(*self._pixel_at(event.pos))
+            live.press(_BUTTONS[event.button], _BUTTONS[event.button])
             if event.button == 1 and self._double_clicks:
                 (then, there), now = self._last_click, time.monotonic()
                 is_second = now - then < _DOUBLE_CLICK_SECONDS and math.dist(there, event.pos) <= _DOUBLE_CLICK_PIXELS
-                hands.double_click |= is_second
+                live.double_click |= is_second
                 self._last_click = (-math.inf if is_second else now, event.pos)
 
     def _pixel_at(self, position: tuple[int, int]) -> tuple[int, int]:

@@ -14,7 +14,7 @@ from simcli.formats.table import Table, fold, read_table
 from simcli.model.scene import BodySet
 from simcli.model.spec.document import SceneSpec
 from simcli.model.spec.entities import BodiesSpec
-from simcli.scene.names import NameBook
+from simcli.scene.names import UniqueNames
 from simcli.scene.places import Place
 
 _NEEDED = ("mass", "x", "y", "z", "vx", "vy", "vz")
@@ -22,14 +22,14 @@ _OPTIONAL = ("name", "radius")
 _TOTALS = ("total", "totals", "grandtotal", "sum", "summe", "gesamt", "somme", "totale", "suma")
 
 
-def load_body_sets(spec: SceneSpec, book: NameBook, place: Place) -> tuple[BodySet, ...]:
+def load_body_sets(spec: SceneSpec, unique: UniqueNames, place: Place) -> tuple[BodySet, ...]:
     sets: list[BodySet] = []
     first_id = next_id = len(spec.object) + 1
     trail_points = 0
     for index, item in enumerate(spec.bodies):
         if generator := item.disc or item.plummer:
             (place / index).within(limits.BODIES, next_id - first_id + generator.count)
-        sets.append(_load(item, spec, next_id, book, place / index))
+        sets.append(_load(item, spec, next_id, unique, place / index))
         next_id += len(sets[-1].names)
         (place / index).within(limits.BODIES, next_id - first_id)
         if item.trail:
@@ -38,7 +38,7 @@ def load_body_sets(spec: SceneSpec, book: NameBook, place: Place) -> tuple[BodyS
     return tuple(sets)
 
 
-def _load(item: BodiesSpec, spec: SceneSpec, first_id: int, book: NameBook, place: Place) -> BodySet:
+def _load(item: BodiesSpec, spec: SceneSpec, first_id: int, unique: UniqueNames, place: Place) -> BodySet:
     table = _read(item.file) if item.file else None
     if table is not None:
         mass = _not_negative(table, "mass")
@@ -52,9 +52,9 @@ def _load(item: BodiesSpec, spec: SceneSpec, first_id: int, book: NameBook, plac
         raise place.error("the bodies have no source", "Add `file`, `disc` or `plummer`.")
 
     # The members' own names go first, so that none is renamed for the sake of a name that nobody chose.
-    given = _given_names(table, book) if table is not None and table.find("name") else [""] * len(mass)
-    name = item.name or book.claim(item.file.stem if item.file else "disc" if item.disc else "plummer", "bodies")
-    names = tuple(own or book.claim(f"{name}.{index}") for index, own in enumerate(given))
+    given = _given_names(table, unique) if table is not None and table.find("name") else [""] * len(mass)
+    name = item.name or unique.claim(item.file.stem if item.file else "disc" if item.disc else "plummer", "bodies")
+    names = tuple(own or unique.claim(f"{name}.{index}") for index, own in enumerate(given))
     radius = _not_negative(table, "radius") if table and table.find("radius") else np.full(len(mass), item.radius)
     colors = linear_ramp(item.colors, _outwardness(position)) if item.colors else None
     if item.heading or item.pitch or item.roll:
@@ -98,9 +98,9 @@ def _refuse_totals(table: Table, mass: F64) -> None:
         raise InputError(problem, file=table.file, place=f"line {table.lines[-1]}", remedy=remedy)
 
 
-def _given_names(table: Table, book: NameBook) -> list[str]:
+def _given_names(table: Table, unique: UniqueNames) -> list[str]:
     wishes = table.texts("name")
-    names = [wish and book.claim(wish, "body") for wish in wishes]
+    names = [wish and unique.claim(wish, "body") for wish in wishes]
     mended = [f"{wish!r} to {name!r}" for wish, name in zip(wishes, names, strict=True) if wish != name]
     if mended:
         more = f" and {len(mended) - 3} more" if len(mended) > 3 else ""

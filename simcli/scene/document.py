@@ -6,13 +6,13 @@ from typing import Any
 
 from simcli.base import limits
 from simcli.base.errors import InputError
-from simcli.scene.places import Source
+from simcli.scene.places import SceneText
 
 # tomllib takes quadratic time over a key with very many dots.
 _ENDLESS_KEY = re.compile(rf"(?:^|[{{,])[ \t\[]*+(?:[\w\"' \t-]++\.){{{limits.NESTING.most}}}", re.MULTILINE)
 
 
-def parse_document(source: Source) -> dict[str, Any]:
+def parse_document(source: SceneText) -> dict[str, Any]:
     too_deep = limits.NESTING.most + 1
     if _ENDLESS_KEY.search(source.text):
         limits.NESTING.check(too_deep, file=source.file)
@@ -27,7 +27,7 @@ def parse_document(source: Source) -> dict[str, Any]:
     return document
 
 
-def _syntax_error(source: Source, message: str) -> InputError:
+def _syntax_error(source: SceneText, message: str) -> InputError:
     problem, place, line = message, "", ""
     if found := re.fullmatch(r"(.*) \(at (line (\d+), column \d+|end of document)\)", message, re.DOTALL):
         problem, place = found[1], found[2]

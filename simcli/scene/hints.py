@@ -16,7 +16,7 @@ _WORDS = {
 }  # fmt: skip
 
 
-class Declared(NamedTuple):
+class DeclaredKey(NamedTuple):
     attribute: str
     hint: Any
     rules: Rules
@@ -25,7 +25,7 @@ class Declared(NamedTuple):
 
 
 @functools.cache
-def declared_keys(cls: type) -> dict[str, Declared]:
+def declared_keys(cls: type) -> dict[str, DeclaredKey]:
     """By the key as a file spells it: the attribute `import_` is the key `import`."""
     hints = typing.get_type_hints(cls)
     helps = getattr(cls, "helps", {})
@@ -35,7 +35,7 @@ def declared_keys(cls: type) -> dict[str, Declared]:
             rules = rules_of(field)
             rules = dataclasses.replace(rules, help=helps.get(field.name, rules.help))
             default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
-            keys[field.name.removesuffix("_")] = Declared(field.name, hints[field.name], rules, default)
+            keys[field.name.removesuffix("_")] = DeclaredKey(field.name, hints[field.name], rules, default)
     return keys
 
 

@@ -26,7 +26,7 @@ def name_problem(name: str) -> str | None:
     return "is reserved" if name == CAMERA else None
 
 
-class NameBook:
+class UniqueNames:
     """Hands out names that are valid and not yet taken."""
 
     def __init__(self, taken: set[str]) -> None:
@@ -45,7 +45,7 @@ class NameBook:
         return name
 
 
-def name_objects(spec: SceneSpec, root: Place) -> tuple[SceneSpec, NameBook]:
+def name_objects(spec: SceneSpec, root: Place) -> tuple[SceneSpec, UniqueNames]:
     """Checks the names that were given, and makes up the rest."""
     given: set[str] = set()
     for table, names in (("object", [o.name for o in spec.object]), ("bodies", [b.name for b in spec.bodies])):
@@ -53,14 +53,14 @@ def name_objects(spec: SceneSpec, root: Place) -> tuple[SceneSpec, NameBook]:
             if name and (problem := "is used twice" if name in given else name_problem(name)):
                 raise (root / table / index / "name").error(f"the name {name!r} {problem}", "Choose another.")
             given.add(name)
-    book = NameBook(given)
-    objects = tuple(item if item.name else _with_a_name(item, book) for item in spec.object)
-    return dataclasses.replace(spec, object=objects), book
+    unique = UniqueNames(given)
+    objects = tuple(item if item.name else _with_a_name(item, unique) for item in spec.object)
+    return dataclasses.replace(spec, object=objects), unique
 
 
-def _with_a_name(item: ObjectSpec, book: NameBook) -> ObjectSpec:
+def _with_a_name(item: ObjectSpec, unique: UniqueNames) -> ObjectSpec:
     wish = item.model.stem if item.model else item.shape or ""
-    name = book.claim(wish)
+    name = unique.claim(wish)
     if item.model and (problem := name_problem(wish)):
         warn(f"{item.model}: the name {wish!r} {problem}, so the object is called {name!r}")
     return dataclasses.replace(item, name=name)

@@ -12,11 +12,11 @@ from simcli.model.spec.entities import ObjectSpec
 from simcli.model.values import Color, EntityName, PluginTable
 from simcli.scene import hints
 from simcli.scene.consistency import EXCLUSIVE_KEYS
-from simcli.scene.names import NameBook
-from simcli.scene.places import KeyPath, Source
+from simcli.scene.names import UniqueNames
+from simcli.scene.places import KeyPath, SceneText
 
 
-def apply_override(document: dict[str, Any], assignment: str, source: Source) -> None:
+def apply_override(document: dict[str, Any], assignment: str, source: SceneText) -> None:
     """Applies `camera.fov=40`. An item of a list is chosen by its name or its number: `object.box.scale=2`."""
     key, equals, text = assignment.partition("=")
     parts = re.sub(r"\[(\d+)\]", r".\1", key.strip()).split(".")
@@ -71,9 +71,9 @@ def _names_of(items: list[Any], are_objects: bool) -> list[str]:
     """An object with no name goes by the one that it will be given."""
     tables = [item if isinstance(item, dict) else {} for item in items]
     names = [name if isinstance(name := table.get("name"), str) else "" for table in tables]
-    book = NameBook(set(names))
+    unique = UniqueNames(set(names))
     wishes = (PurePosixPath(str(t.get("model") or t.get("shape", "")).replace("\\", "/")).stem for t in tables)
-    return [name or book.claim(wish) for name, wish in zip(names, wishes, strict=True)] if are_objects else names
+    return [name or unique.claim(wish) for name, wish in zip(names, wishes, strict=True)] if are_objects else names
 
 
 def _table_in(hint: Any) -> Any:

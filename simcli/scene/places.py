@@ -20,7 +20,7 @@ _LONG_QUOTES = re.compile(r"\"\"\"|'''")
 
 
 @dataclass
-class Source:
+class SceneText:
     """A scene's text and whereabouts. One built in code has no text."""
 
     file: str
@@ -59,7 +59,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Place:
-    source: Source
+    source: SceneText
     path: KeyPath = ()
 
     def __truediv__(self, key: str | int) -> "Place":

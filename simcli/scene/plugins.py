@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from simcli.base.errors import SimcliError, suggest
-from simcli.base.tracebacks import users_traceback
+from simcli.base.errors import SimcliError, suggest, users_traceback
 from simcli.model.scene import Plugin
 from simcli.model.values import Key
 from simcli.scene.places import Place

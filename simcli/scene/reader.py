@@ -14,23 +14,21 @@ from simcli.model.spec.document import SCENE_FORMAT, SceneSpec
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
 from simcli.model.spec.looks import TextureSpec
 from simcli.scene.body_sets import load_body_sets
-from simcli.scene.clips import check_clips_and_joints, rig_of
-from simcli.scene.consistency import check_references, check_scene
+from simcli.scene.consistency import check_references, check_scene, check_totals
 from simcli.scene.engine import load_engine
-from simcli.scene.lighting import check_lighting
-from simcli.scene.names import NameBook, name_objects
-from simcli.scene.places import Place, Source
+from simcli.scene.model_checks import check_clips_and_joints, check_lighting, rig_of
+from simcli.scene.names import UniqueNames, name_objects
+from simcli.scene.places import Place, SceneText
 from simcli.scene.plugins import PluginKind, PluginLoader
-from simcli.scene.script import Cast, parse_script
+from simcli.scene.script import Targets, parse_script
 from simcli.scene.shapes import AssetLoader
-from simcli.scene.totals import check_totals
 from simcli.scene.validation import read_table, read_value
 
 
 @quietly
 def read_scene(
     document: Mapping[str, Any],
-    source: Source,
+    source: SceneText,
     *,
     name: str,
     path: Path | None,
@@ -40,19 +38,19 @@ def read_scene(
 ) -> Scene:
     root = Place(source)
     _check_before_reading(document, root)
-    spec, book = name_objects(read_table(SceneSpec, document, root), root)
+    spec, unique = name_objects(read_table(SceneSpec, document, root), root)
     check_references(spec, root)
     check_scene(spec, document, root)
     check_totals(spec, root)
 
     plugins = PluginLoader(allow_code, spec.input.bindings)
     controllers = _load_controllers(spec, plugins, controller_kind, root)
-    forces = _load_forces(spec, plugins, force_kind, book, root)
+    forces = _load_forces(spec, plugins, force_kind, unique, root)
     check_references(spec, root)
     if spec.engine is None:  # an engine asks for any action that the scene binds
         _check_bindings(spec, [*controllers.values(), *forces.values()], controller_kind, root / "input" / "bindings")
 
-    body_sets = load_body_sets(spec, book, root / "bodies")
+    body_sets = load_body_sets(spec, unique, root / "bodies")
     assets = AssetLoader(pbr=spec.render.shading == "pbr")
     shapes = {
         item.name: assets.shape(item, root / "object" / index)
@@ -113,14 +111,14 @@ def _load_controllers(
 
 
 def _load_forces(
-    spec: SceneSpec, plugins: PluginLoader, kind: PluginKind, book: NameBook, root: Place
+    spec: SceneSpec, plugins: PluginLoader, kind: PluginKind, unique: UniqueNames, root: Place
 ) -> dict[str, Plugin]:
     forces = {}
     for index, table in enumerate(spec.force):
         place = root / "force" / index
         force = plugins.load(kind, table, place, also=("name",))
         wish = read_value(table.get("name", force.cls.__name__.lower()), str, place / "name")
-        if (name := book.claim(wish, "force")) != wish and "name" in table:
+        if (name := unique.claim(wish, "force")) != wish and "name" in table:
             raise (place / "name").error(f"the name {wish!r} is taken or not allowed", "Choose another.")
         forces[name] = force
     return forces
@@ -140,15 +138,15 @@ def _load_script(
     def mass_of(name: str) -> float | None:
         return next((float(found.mass[found.names.index(name)]) for found in body_sets if name in found.names), None)
 
-    cast = Cast(spec, mass_of, lambda name: rig_of(shapes, name))
+    targets = Targets(spec, mass_of, lambda name: rig_of(shapes, name))
     if spec.input.file is not None:
         if not (text := read_text(spec.input.file)).strip():
             warn(f"{spec.input.file}: the script is empty")
-        return parse_script(text, cast, str(spec.input.file))
+        return parse_script(text, targets, str(spec.input.file))
     source = place.source
     script, line = spec.input.script or "", None if place.is_overridden else source.line_of(place.path)
     opening = source.text.split("\n")[line - 1] if line else ""
     # Lines that were joined with \n are not lines of the file.
     if line is None or ("\n" in script and '"""' not in opening and "'''" not in opening):
-        return parse_script(script, cast, f"{source.file}: {place}")
-    return parse_script(script, cast, source.file, line + opening.endswith(('"""', "'''")))
+        return parse_script(script, targets, f"{source.file}: {place}")
+    return parse_script(script, targets, source.file, line + opening.endswith(('"""', "'''")))

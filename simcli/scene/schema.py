@@ -28,7 +28,7 @@ def scene_schema(controllers: PluginKind) -> Schema:
     }
 
 
-def written_default(declared: hints.Declared) -> Any:
+def written_default(declared: hints.DeclaredKey) -> Any:
     """A key's default as a file would hold it; None if there is none worth showing."""
     default = declared.default
     if default is dataclasses.MISSING or dataclasses.is_dataclass(default) or default in ((), {}, ""):

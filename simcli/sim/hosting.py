@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from simcli.base.errors import SimcliError, SimulationError
-from simcli.base.tracebacks import users_traceback
+from simcli.base.errors import SimcliError, SimulationError, users_traceback
 from simcli.model.scene import Plugin
 from simcli.sim.input import Input
 

@@ -13,7 +13,7 @@ import pytest
 
 from simcli import load_scene
 from simcli.base.errors import InputError
-from simcli.play.recording import save
+from simcli.play.script import save
 from tests.support import ROOT, missing
 from tests.support.engines import write_game
 from tests.support.playing import FIELD, replayed

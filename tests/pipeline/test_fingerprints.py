@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from simcli.model.geometry import Shader
-from simcli.pipeline.fingerprints import fingerprint
+from simcli.pipeline.fingerprints import bare_scene, bare_snapshot, fingerprint
 from simcli.pipeline.loading import bundled_folder, load_scene, scene_files
-from simcli.pipeline.picture_inputs import bare_scene, bare_snapshot
 from simcli.pipeline.rendering import Renderer
 from simcli.sim.simulation import Simulation
 

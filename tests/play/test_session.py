@@ -10,7 +10,7 @@ import pytest
 from simcli import load_scene
 from simcli.base.errors import SimcliWarning, SimulationError
 from simcli.pipeline.rendering import Renderer
-from simcli.play.session import Session, Settings
+from simcli.play.session import PlaySettings, Session
 from simcli.sim.simulation import Simulation
 from tests.support.engines import AS_CLASS, AS_PROCESS, write_game
 from tests.support.goldens import edit
@@ -25,8 +25,8 @@ class Player:
     def __init__(self, name, overrides):
         self.now, self.orders, self.pictures, self.digests = 0.0, [], [], {}
         self.load = lambda *more: load_scene(name, overrides=["time.tick_rate=64", *overrides, *more])
-        self.session = Session(self.load(), self.load, Settings(backend="numpy", jobs=1), lambda: self.now)
-        self.hands = self.session.hands
+        self.session = Session(self.load(), self.load, PlaySettings(backend="numpy", jobs=1), lambda: self.now)
+        self.live = self.session.live
 
     def poll(self, hands):
         orders, self.orders = self.orders, []
@@ -46,11 +46,11 @@ class Player:
         self.session.turn(self)
 
     def script(self):
-        return [" ".join(line.split()) for line in self.session.take.script().splitlines()]
+        return [" ".join(line.split()) for line in self.session.log.script().splitlines()]
 
     def check_replay(self):
-        ticks = self.session.take.length
-        Path("take.input").write_text(self.session.take.script())
+        ticks = self.session.log.length
+        Path("take.input").write_text(self.session.log.script())
         again = replayed(self.load(f"input.file={Path('take.input').absolute()}"), ticks)
         assert again == {tick: self.digests[tick] for tick in range(1, ticks + 1)}
         assert len(set(again.values())) > 1
@@ -74,13 +74,13 @@ def play(tmp_path, monkeypatch):
 
 def test_what_is_played_replays_to_the_same_states(play):
     player = play()
-    player.hands.press(1, "W")
+    player.live.press(1, "W")
     player.wait(8)
-    player.hands.move(30, -4)
-    player.hands.press(2, "MouseLeft")
-    player.hands.release(2)
+    player.live.move(30, -4)
+    player.live.press(2, "MouseLeft")
+    player.live.release(2)
     player.wait(8)
-    player.hands.release(1)
+    player.live.release(1)
     player.wait(4)
     assert player.script() == ["0..16 hold W", "8 mouse 30 -4", "8 tap MouseLeft"]
     assert "shot.1" in player.session.run.state.entities
@@ -89,8 +89,8 @@ def test_what_is_played_replays_to_the_same_states(play):
 
 def test_a_mouse_that_nothing_reads_is_left_out_but_for_its_buttons(play):
     player = play(overrides=("input.script=", 'camera.controller={ type = "arrows" }'))
-    player.hands.move(30, -4)
-    player.hands.press(1, "MouseLeft")
+    player.live.move(30, -4)
+    player.live.press(1, "MouseLeft")
     player.wait(4)
     assert player.script() == ["0 press MouseLeft"]
 
@@ -118,9 +118,9 @@ def test_after_a_long_stall_it_goes_on_from_the_same_tick_and_says_that_it_slowe
 def test_pause_step_and_rewind(play, engine):
     write_game(engine or "")
     player = play("game") if engine else play()
-    player.hands.press(1, "D")
+    player.live.press(1, "D")
     player.wait(40)
-    player.hands.release(1)
+    player.live.release(1)
     player.wait(60)
     player.order("pause")
     player.wait(20)
@@ -130,7 +130,7 @@ def test_pause_step_and_rewind(play, engine):
     assert player.status == "tick 101  |  paused"
     player.order("rewind")
     assert (player.session.run.tick, player.script()) == (37, ["0 press D"])
-    player.hands.press(2, "Space")
+    player.live.press(2, "Space")
     player.order("pause")
     player.wait(8)
     assert player.script() == ["0..37 hold D", "37 press Space"]
@@ -139,7 +139,7 @@ def test_pause_step_and_rewind(play, engine):
 
 def test_a_script_plays_first_and_keeps_its_words(play):
     player = play(overrides=())
-    player.hands.press(1, "W")
+    player.live.press(1, "W")
     player.wait(8)
     assert "script until 21" in player.status
     player.wait(16)
@@ -158,7 +158,7 @@ def test_taking_over_early_drops_the_rest_of_the_script(play):
 
 def test_a_changed_scene_plays_the_same_input_and_a_broken_one_changes_nothing(play):
     player = play()
-    player.hands.press(1, "W")
+    player.live.press(1, "W")
     player.wait(32)
     player.order("pause")
     edit("field.toml", "speed = 3", "speed = ")
@@ -185,7 +185,7 @@ def test_a_reloaded_script_can_move_what_was_still(play):
 def test_an_engine_is_reloaded_when_its_code_changes(play):
     write_game()
     player = play("game")
-    player.hands.press(1, "D")
+    player.live.press(1, "D")
     player.wait(16)
     player.order("pause")
     edit("scenes/game.py", "60 * input", "120 * input")
@@ -197,7 +197,7 @@ def test_an_engine_is_reloaded_when_its_code_changes(play):
 def test_simcli_draws_an_engine_that_has_no_pictures(play):
     write_game(more='[render]\nsize = [64, 36]\n[[object]]\nname = "hero"\nshape = "cube"', draw="return None")
     player = play("game")
-    player.hands.press(1, "D")
+    player.live.press(1, "D")
     player.wait(4)
     wait_until(lambda: player.order() or len(player.pictures) > 1)
     assert not np.array_equal(*player.pictures[:2])
@@ -208,7 +208,7 @@ def test_the_input_that_breaks_an_engine_is_in_the_script(play):
     write_game(step="assert not input.pressed('X')")
     player = play("game")
     player.wait(8)
-    player.hands.press(1, "X")
+    player.live.press(1, "X")
     with pytest.raises(SimulationError, match="tick 9"):
         player.wait(4)
     assert player.script() == ["8 press X"]

@@ -14,8 +14,8 @@ from simcli.formats.text import decode_text
 from simcli.pipeline.loading import build_scene
 from simcli.render.staging import Stage
 from simcli.scene.document import parse_document
-from simcli.scene.places import Source
-from simcli.scene.script import Cast, parse_script
+from simcli.scene.places import SceneText
+from simcli.scene.script import Targets, parse_script
 from simcli.sim.simulation import Simulation
 from tests.support.fuzz import mutations
 
@@ -105,11 +105,11 @@ def exercise(scene):
     Stage(scene).draw_list(simulation.snapshot(simulation.advance(simulation.start(), 2)))
 
 
-CAST = Cast(build_scene(tomllib.loads(SCENE)).spec, lambda name: None)
+CAST = Targets(build_scene(tomllib.loads(SCENE)).spec, lambda name: None)
 
 
 def read_scene_text(text):
-    build_scene(parse_document(Source("fuzzed", Path(), text)))
+    build_scene(parse_document(SceneText("fuzzed", Path(), text)))
 
 
 @pytest.mark.parametrize(

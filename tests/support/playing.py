@@ -5,7 +5,7 @@ from pathlib import Path
 
 from simcli.harness.record.digests import digest_text
 from simcli.pipeline.engine_run import EngineRun
-from simcli.play.runs import FedRun, SimulatedRun
+from simcli.play.runs import LiveEngineRun, SimulatedRun
 from simcli.sim.readout import entity_fields
 from simcli.sim.simulation import Simulation
 
@@ -38,7 +38,7 @@ def watch(scene_now, note, patch=setattr):
         patch(kind, "step", lambda run, draw: (step(run, draw), note(run.tick, digest_of(run))))
 
     watched(SimulatedRun, lambda run: _digest(scene_now(), run.state))
-    watched(FedRun, lambda run: digest_text(repr(run.latest.state)))
+    watched(LiveEngineRun, lambda run: digest_text(repr(run.latest.state)))
 
 
 def replayed(scene, ticks):

@@ -10,8 +10,7 @@ from simcli.base.arrays import U8
 from simcli.base.errors import InputError
 from simcli.base.filenames import folded
 from simcli.base.limits import TEXELS, TEXELS_IN_ALL
-from simcli.formats.images import decode_rgba8
-from simcli.formats.ktx2 import decode_ktx2, is_ktx2
+from simcli.formats.images import decode_ktx2, decode_rgba8, is_ktx2
 from simcli.formats.text import read_bytes
 from simcli.model.geometry import Image
 

@@ -13,12 +13,12 @@ from simcli.base.errors import InputError, SetupError, suggest, warn
 from simcli.model.spec.looks import RenderSpec
 from simcli.model.values import Key
 from simcli.scene.hints import declared_keys
-from simcli.scene.places import Place, Source
+from simcli.scene.places import Place, SceneText
 from simcli.scene.user_code import UserCode
 from simcli.scene.validation import read_value
 from simcli.sim.input import Input
 
-OPTIONS = Place(Source("", Path()), ("engine", "options"))
+OPTIONS = Place(SceneText("", Path()), ("engine", "options"))
 T = TypeVar("T")
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from simcli.base.errors import InputError, SimcliError, suggest
+from simcli.harness.commands.golden import install
 from simcli.harness.commands.names import long_name
 from simcli.harness.commands.settings import Settings
 from simcli.harness.commands.suite import find_suite
-from simcli.harness.commands.trial import install
 from simcli.harness.judge.inventory import changes_between
 from simcli.harness.record.archive import unpacked
 from simcli.harness.record.inputs import input_changes

@@ -7,9 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from simcli.base.errors import InputError, SimcliError, warn
-from simcli.harness.commands.models import load_for_golden, with_corrections
+from simcli.harness.commands.golden import GoldenCheck
 from simcli.harness.commands.settings import DEFAULT_GOLDEN, Settings
-from simcli.harness.commands.trial import Trial
 from simcli.harness.judge.failure_images import FailureImages
 from simcli.harness.judge.finding import Finding
 from simcli.harness.judge.frames import mismatches
@@ -17,15 +16,23 @@ from simcli.harness.judge.policy import Policy
 from simcli.harness.record import results, store
 from simcli.harness.record.manifest import MANIFEST
 from simcli.harness.record.recording import Recording, UnusableGolden, open_recording
-from simcli.harness.record.stills import Still, Study
+from simcli.harness.record.stills import FrameDigester, Still
+from simcli.harness.record.store import find_golden
 from simcli.harness.record.verdict import Invocation, Verdict
 from simcli.harness.report.advice import with_commands
 from simcli.harness.report.prose import failed, gl_verdict, verdict_of
 from simcli.harness.sources.scene import SceneSource
-from simcli.harness.wording import count_of, shown_path
+from simcli.harness.wording import count_of, shown_path, some_of
 from simcli.model.scene import Scene
 from simcli.pipeline.backends import software_problem
+from simcli.pipeline.loading import is_model_file, load_scene
 from simcli.scene.reader import warn_of_unplayed
+
+_IGNORED_SKINS = "0.1.0"
+_CHECKS_LESS = (
+    "an older model golden checks only a turntable in diffuse light. "
+    "`simcli test --update --upgrade` would also check materials, rigs, clips and the underside"
+)
 
 
 def check_file(path: Path, settings: Settings, name: str | None = None) -> Verdict:
@@ -38,14 +45,14 @@ def check_file(path: Path, settings: Settings, name: str | None = None) -> Verdi
         verdict = Verdict(
             name=name, status="fail", summary=str(error), exit_status=error.exit_status, scene=shown_path(path)
         )
-    with contextlib.suppress(SimcliError), results.workplace(settings.results, verdict.name) as folder:
+    with contextlib.suppress(SimcliError), results.empty_scene_folder(settings.results, verdict.name) as folder:
         results.write_verdict(folder, verdict)
     return verdict
 
 
 def check_scene(scene: Scene, settings: Settings) -> Verdict:
     """Leaves the verdict, and for a failure all that explains it, in the scene's folder of `settings.results`."""
-    with results.workplace(settings.results, scene.name) as folder:
+    with results.empty_scene_folder(settings.results, scene.name) as folder:
         verdict = check_in(folder, scene, settings.golden / scene.name, settings)
         if verdict.status == "fail":
             verdict = with_corrections(verdict, scene, settings.golden / scene.name)
@@ -86,9 +93,11 @@ def check_in(folder: Path, scene: Scene, golden: Path, settings: Settings) -> Ve
         if settings.update:
             store.tidy(golden.parent)
         redraw = functools.partial(_redraw, scene, replace(settings, progress=None), names[-1])
-        trial = Trial(golden, folder, Policy.of(keys, by_gl), passed, settings.update, settings.allow_blank, redraw)
+        golden_check = GoldenCheck(
+            golden, folder, Policy.of(keys, by_gl), passed, settings.update, settings.allow_blank, redraw
+        )
         while True:
-            before, verdict = _version_of(golden / MANIFEST), trial.run(source)
+            before, verdict = _version_of(golden / MANIFEST), golden_check.run(source)
             if verdict.status == "pass" or settings.update or _version_of(golden / MANIFEST) == before:
                 break
             results.clear(folder)  # another run replaced the golden while this one was reading it
@@ -127,8 +136,8 @@ def _version_of(file: Path) -> tuple[int, int] | None:
 def _check_gl(gl: SceneSource, software: SceneSource, folder: Path, passed: Verdict) -> Verdict:
     """The golden vouches for the software frames, so GL is compared with every one of them."""
     images, every = FailureImages(folder, passed.frames), range(passed.frames)
-    expected = software.draw(software.simulation().snapshots(every), Study(True, every))
-    actual = gl.draw(gl.simulation().snapshots(every), Study(False, every))
+    expected = software.draw(software.simulation().snapshots(every), FrameDigester(True, every))
+    actual = gl.draw(gl.simulation().snapshots(every), FrameDigester(False, every))
     frames = images.see_all(mismatches(expected, actual, Policy.of(gl.scene.spec.golden, tolerant=True).image))
     return replace(gl_verdict(frames, passed), pictures=images.pictures())
 
@@ -145,3 +154,26 @@ def _with_advice(verdict: Verdict, settings: Settings, folder: Path, full: bool)
         settings.overrides, golden * (golden != DEFAULT_GOLDEN.as_posix()), blank and settings.allow_blank, full
     )
     return with_commands(replace(verdict, invocation=given), settings.results, acceptable)
+
+
+def load_for_golden(path: Path, settings: Settings, golden: Path, *, advise: bool = False) -> Scene:
+    """A model's golden keeps its kind until it is upgraded. The advice is the same for all, so it is shown once."""
+    full = is_model_file(path)
+    if full and not (settings.update and settings.upgrade):
+        with contextlib.suppress(UnusableGolden):
+            full = find_golden(golden).manifest.has_inventory
+        if advise and not full:
+            warn(_CHECKS_LESS)
+    return load_scene(path, overrides=settings.overrides, allow_code=settings.allow_code, full=full)
+
+
+def with_corrections(verdict: Verdict, scene: Scene, golden: Path) -> Verdict:
+    """Says so where a failure may come from the skins that the first release left at their nodes."""
+    names = [name for name, shape in scene.shapes.items() if shape.model.rig and shape.model.rig.displaces]
+    with contextlib.suppress(UnusableGolden):
+        if verdict.status == "fail" and names and find_golden(golden).manifest.simcli == _IGNORED_SKINS:
+            note = (
+                f"simcli {_IGNORED_SKINS} made this golden, and ignored the skin of {some_of(names)}; that is corrected"
+            )
+            return replace(verdict, details=(*verdict.details, note))
+    return verdict

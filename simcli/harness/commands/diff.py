@@ -30,7 +30,7 @@ def diff(old: str, new: str | None, golden: Path, target: Path) -> Iterator[Verd
         if all((folder / MANIFEST).is_file() for folder in (before, after)):  # two goldens, whatever their names
             sides[0] = dict.fromkeys(sides[1], before)
         for name in sorted(sides[0] | sides[1]):
-            with results.workplace(target, name) as folder:
+            with results.empty_scene_folder(target, name) as folder:
                 try:
                     verdict = _compare(name, sides[0].get(name), sides[1].get(name), folder)
                 except UnusableGolden as error:

@@ -30,7 +30,7 @@ _EXTRAS = {"gl": "moderngl", "plot": "matplotlib", "dask": "distributed"}
 
 
 @dataclass(frozen=True)
-class Check:
+class Probe:
     name: str
     ok: bool
     detail: str
@@ -42,11 +42,11 @@ class Checkup:
     versions: dict[str, str | None]
     platform: str
     cores: int
-    backends: list[Check]
+    backends: list[Probe]
     egl_devices: list[Device]
     cache_folder: str
-    cache: list[Check]
-    extras: list[Check]
+    cache: list[Probe]
+    extras: list[Probe]
 
 
 def examine() -> Checkup:
@@ -63,14 +63,14 @@ def examine() -> Checkup:
     )
 
 
-def _backends() -> list[Check]:
+def _backends() -> list[Probe]:
     numpy, compiled = _try("numpy", lambda: NumpyBackend(1)), _try("compiled", lambda: CompiledBackend(1))
     choice = "uses compiled, or numpy for a small job with an empty cache" if compiled.ok else "always uses numpy"
-    alias = Check("numba", compiled.ok, "is another name for compiled")
-    return [Check("software", numpy.ok, choice, numpy.remedy), numpy, compiled, alias, _try("gl", GlBackend)]
+    alias = Probe("numba", compiled.ok, "is another name for compiled")
+    return [Probe("software", numpy.ok, choice, numpy.remedy), numpy, compiled, alias, _try("gl", GlBackend)]
 
 
-def _try(name: str, open_backend: Callable[[], Backend]) -> Check:
+def _try(name: str, open_backend: Callable[[], Backend]) -> Probe:
     """Draws a red triangle over the left of two pixels."""
     triangle = Mesh(np.array([(0.0, -9, -1), (0, 9, -1), (-9, 0, -1)]), np.array([(0, 1, 2)], np.int32))
     batch = Batch(triangle, Material((1.0, 0.0, 0.0, 1.0), unlit=True))
@@ -80,38 +80,38 @@ def _try(name: str, open_backend: Callable[[], Backend]) -> Check:
         with contextlib.closing(open_backend()) as backend:
             pixels = backend.draw(draw_list).color.tolist()
     except SimcliError as error:
-        return Check(name, False, error.problem, error.remedy)
+        return Probe(name, False, error.problem, error.remedy)
     except Exception as error:
-        return Check(name, False, f"{type(error).__name__}: {error}", reinstall)
+        return Probe(name, False, f"{type(error).__name__}: {error}", reinstall)
     if pixels != [[[255, 0, 0, 255], [0, 0, 0, 255]]]:
-        return Check(name, False, f"{backend.driver or name} draws a test picture wrongly", reinstall)
-    return Check(name, True, backend.driver or "draws a test picture")
+        return Probe(name, False, f"{backend.driver or name} draws a test picture wrongly", reinstall)
+    return Probe(name, True, backend.driver or "draws a test picture")
 
 
-def _cache_folder() -> Check:
+def _cache_folder() -> Probe:
     root, chosen = cache.cache_root(), os.environ.get("SIMCLI_CACHE_DIR")
     remedy = "Set SIMCLI_CACHE_DIR to a folder that can be written."
     if not os.access(root, os.W_OK):
-        return Check("folder", False, "none can be written, so every run compiles", remedy)
+        return Probe("folder", False, "none can be written, so every run compiles", remedy)
     if chosen and root != Path(chosen):
-        return Check("folder", False, f"{chosen} cannot be written, so {root} is used", remedy)
-    return Check("folder", True, str(root))
+        return Probe("folder", False, f"{chosen} cannot be written, so {root} is used", remedy)
+    return Probe("folder", True, str(root))
 
 
-def _kernels(name: str, variants: list[Variant]) -> Check:
+def _kernels(name: str, variants: list[Variant]) -> Probe:
     cached = 0
     with contextlib.suppress(SimcliError):  # which the back end's finding gives
         cached = sum(routine.is_cached(key) for routine, key in variants)
     if cached == len(variants):
-        return Check(name, True, f"compiled for {host_target().cpu}")
+        return Probe(name, True, f"compiled for {host_target().cpu}")
     detail = f"{cached} of {len(variants)} kernels are compiled"
-    return Check(name, False, detail, "Run `simcli warm`, or let each job compile what it needs.")
+    return Probe(name, False, detail, "Run `simcli warm`, or let each job compile what it needs.")
 
 
-def _extra(name: str, package: str) -> Check:
+def _extra(name: str, package: str) -> Probe:
     if version := _version(package):
-        return Check(name, True, f"{package} {version}")
-    return Check(name, False, f"{package} is not installed", f"Install it: pip install {package}")
+        return Probe(name, True, f"{package} {version}")
+    return Probe(name, False, f"{package} is not installed", f"Install it: pip install {package}")
 
 
 def _version(package: str) -> str | None:

@@ -17,7 +17,7 @@ from simcli.harness.record.archive import unpacked
 from simcli.harness.record.locking import locked
 from simcli.harness.record.plain import from_plain, parse_json, to_json
 from simcli.harness.record.store import name_problem
-from simcli.harness.record.verdict import Invocation, Part, ShardRun, SuiteResult, Verdict
+from simcli.harness.record.verdict import Invocation, ShardInfo, ShardRun, SuiteResult, Verdict
 from simcli.harness.report.advice import with_commands
 from simcli.harness.wording import some_of
 
@@ -65,7 +65,7 @@ def _runs(source: Path, copies: Mapping[Path, Path], target: Path) -> list[Saved
 
 def _whole_suite(saved: Sequence[SavedRun]) -> tuple[str, ...]:
     """The names of the scenes, if the runs are each shard of one suite exactly once."""
-    parts = [run.run.shard or Part(1, 1, tuple(verdict.name for verdict in run.run.scenes)) for run in saved]
+    parts = [run.run.shard or ShardInfo(1, 1, tuple(verdict.name for verdict in run.run.scenes)) for run in saved]
     first, remedy = parts[0], "Give the results of each shard of one run, once."
     places: dict[int, Path] = {}
     for run, part in zip(saved, parts, strict=True):

@@ -17,7 +17,7 @@ from simcli.harness.record.results import read_verdict, scene_folder
 from simcli.harness.record.store import find_golden, golden_names
 from simcli.pipeline.loading import LOCAL_SCENES, bundled_folder, find_scene, load_scene, scene_files
 from simcli.scene.document import parse_document
-from simcli.scene.places import Source
+from simcli.scene.places import SceneText
 
 _NEVER_SEARCHED = (".git", "node_modules", "site-packages", "__pycache__")
 
@@ -56,13 +56,13 @@ def find_suite(words: Sequence[str], root: Path = DEFAULT_GOLDEN, update: bool =
         or long_name(each.path, root) in known
         or (each.path.stem in known and folded(each.path.stem) not in stems)
     ]
-    names = Neighbours(root).names([each.path for each in files], {each.path for each in files if each.aside})
+    names = GoldenNamer(root).names([each.path for each in files], {each.path for each in files if each.aside})
     adopt = update or not known  # a suite that passes today does not start to fail over a spare model
     tested = {e.path: names[e.path] for e in files if not e.aside or names[e.path] in known or (e.loose and adopt)}
     return Suite(tested, tuple(each.path for each in files if each.path not in tested))
 
 
-class Neighbours:
+class GoldenNamer:
     """The files in a project's `scenes/` share its `golden/`, so each has one name there whichever are tested."""
 
     def __init__(self, root: Path) -> None:
@@ -157,7 +157,7 @@ def _survey(top: Path, shallow: bool = False) -> list[_Found]:
 def _files_named_in(scene: Path) -> set[str]:
     text = ""
     try:
-        words = list(_texts(parse_document(Source(str(scene), scene.parent, text := read_text(scene)))))
+        words = list(_texts(parse_document(SceneText(str(scene), scene.parent, text := read_text(scene)))))
     except InputError:  # its own test reports that
         words = re.findall(r"""(?<=["'])[^"'\n]+(?=["'])""", text)
     paths = (scene.parent / word.replace("\\", "/") for word in set(words) if "." in word and word.isprintable())

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from simcli.base.errors import InputError, suggest
-from simcli.harness.record.digests import Table, Values
+from simcli.harness.record.digests import Values, ValuesByName
 from simcli.harness.record.verdict import Cause
 from simcli.harness.wording import count_of, number_pair, shown_value, value_pair
 from simcli.maths import wrap_degrees
@@ -18,7 +18,7 @@ from simcli.model.state import Happening
 _ANGLES = ("heading", "pitch", "roll")
 
 
-class Moment(Protocol):
+class TickReader(Protocol):
     """One tick of a run. Each answer may be costly, and is asked for only where an expectation needs it."""
 
     def values(self, name: str) -> Values | None: ...
@@ -36,7 +36,7 @@ class Unmet:
     message: str
 
 
-class Watch:
+class Expectations:
     """Keeps what the expectations need from the ticks that pass by."""
 
     def __init__(
@@ -52,14 +52,14 @@ class Watch:
         self._events = {number: 0 for number, spec in enumerate(specs) if spec.event}
         self._nan: list[Unmet] = []
         self.last_tick = max((tick for tick, _ in self._expected), default=0)
-        self.looks = frozenset(tick for tick, spec in self._expected if spec.visible is not None)
+        self.drawn_ticks = frozenset(tick for tick, spec in self._expected if spec.visible is not None)
         """The ticks whose pictures it needs."""
         self._ticks = {tick for tick, _ in self._expected}
         self._energy_end = max((tick for tick, spec in self._expected if spec.energy_drift is not None), default=-1)
         self._stride = max(1, -(-self._energy_end // energy_samples)) if energy_samples else time.ticks_per_frame
         self._first_energy = 0.0
         self._worst_drift = (0.0, 0)
-        self._seen: dict[int, tuple[Moment, tuple[float, int]]] = {}
+        self._seen: dict[int, tuple[TickReader, tuple[float, int]]] = {}
         """With the worst drift up to then, and its tick."""
 
     def next_tick(self, tick: int) -> int | None:
@@ -69,22 +69,22 @@ class Watch:
         ahead += [tick + 1 for number in self._waiting if self._expected[number][0] > tick]
         return min(ahead, default=None)
 
-    def see(self, tick: int, moment: Moment) -> None:
+    def see(self, tick: int, reader: TickReader) -> None:
         if tick <= self._energy_end and (tick in self._ticks or tick % self._stride == 0):
-            energy = moment.energy()
+            energy = reader.energy()
             if tick == 0:
                 self._first_energy = energy
             drift = abs(energy - self._first_energy) / (abs(self._first_energy) or 1.0)
             self._worst_drift = max(self._worst_drift, (drift if drift == drift else math.inf, tick))
         if tick in self._ticks:
-            self._seen[tick] = moment, self._worst_drift
+            self._seen[tick] = reader, self._worst_drift
         for number in [*self._waiting] if self._waiting else ():
             last, spec = self._expected[number]
-            values = moment.values(spec.object or "") if tick <= last else None
+            values = reader.values(spec.object or "") if tick <= last else None
             if values and _wanted(spec).keys() <= values.keys() and not any(self._misses("", tick, spec, values)):
                 self._waiting.remove(number)
 
-    def hear(self, happenings: Sequence[Happening]) -> None:
+    def count_events(self, happenings: Sequence[Happening]) -> None:
         for number in self._events if happenings else ():
             last, spec = self._expected[number]
             for each in (
@@ -93,7 +93,7 @@ class Watch:
                 pairs = ((each.name, each.other), (each.other, each.name))
                 self._events[number] += any(a == spec.object and spec.other in (None, b) for a, b in pairs)
 
-    def refuse_nan(self, tick: int, table: Table) -> None:
+    def refuse_nan(self, tick: int, table: ValuesByName) -> None:
         """NaN is never right, so no golden may hold it."""
         for name, values in () if self._nan else table.items():
             if field := next((field for field, value in values.items() if value != value), None):
@@ -102,9 +102,9 @@ class Watch:
     def unmet(self) -> list[Unmet]:
         unmet = [*self._nan]
         for number, (tick, spec) in enumerate(self._expected):
-            (moment, (drift, when)), name = self._seen[tick], spec.object or ""
+            (reader, (drift, when)), name = self._seen[tick], spec.object or ""
             if spec.states_values and (spec.by_tick is None or number in self._waiting):
-                misses = self._misses(f"expect.{number}", tick, spec, moment.values(name))
+                misses = self._misses(f"expect.{number}", tick, spec, reader.values(name))
                 misses = misses if spec.by_tick is None else (f"never by tick {tick}: {text}" for text in misses)
                 unmet += [Unmet("simulation", tick, name, text) for text in misses]
             if spec.event and (
@@ -125,7 +125,7 @@ class Watch:
                 found, bound = number_pair(drift, spec.energy_drift)
                 text = f"the energy has drifted by {found} at tick {when}, expected at most {bound}"
                 unmet.append(Unmet("simulation", when, None, text))
-            if spec.visible is not None and bool(pixels := moment.pixels(name)) != spec.visible:
+            if spec.visible is not None and bool(pixels := reader.pixels(name)) != spec.visible:
                 found, wanted = (f"shows {pixels:,} px", "hidden") if pixels else ("is hidden", "visible")
                 unmet.append(Unmet("rendering", tick, name, f"{name} {found} at tick {tick}, expected {wanted}"))
         return unmet

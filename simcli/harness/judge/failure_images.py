@@ -12,7 +12,7 @@ from simcli.harness.judge.images import ImageRule, compare_images, diff_image
 from simcli.harness.record.recording import Recording
 from simcli.harness.record.results import image_file
 from simcli.harness.record.stills import Planes, Still
-from simcli.harness.record.verdict import Picture, Plane
+from simcli.harness.record.verdict import FrameImages, Plane
 from simcli.harness.wording import is_among
 
 MOST_SAMPLES = 8
@@ -24,7 +24,7 @@ class FailureImages:
 
     def __init__(self, folder: Path, frames: int, key_frames: Container[int] = ()) -> None:
         self._folder, self._frames, self._key_frames, self._due = folder, frames, key_frames, 0
-        self._pictures: dict[int, Picture] = {}
+        self._pictures: dict[int, FrameImages] = {}
         self.finding = FrameFinding()
         self.unpaired: dict[int, Mismatch] = {}
         """The frames kept that have no expected picture."""
@@ -73,9 +73,9 @@ class FailureImages:
         expected, actual, diff = (
             image_file(pair.frame, r) if r in images else None for r in ("expected", "actual", "diff")
         )
-        self._pictures[pair.frame] = Picture(pair.frame, False, expected, actual, diff, shows)
+        self._pictures[pair.frame] = FrameImages(pair.frame, False, expected, actual, diff, shows)
 
-    def pictures(self, absent: str = "") -> tuple[Picture, ...]:
+    def pictures(self, absent: str = "") -> tuple[FrameImages, ...]:
         """`absent` says why a frame that differs has no expected picture."""
         pictures = (
             replace(each, differs=is_among(n, self.finding.failed)) for n, each in sorted(self._pictures.items())

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from simcli.harness.judge.edits import Edits
+from simcli.harness.judge.edits import Edits, find_suspects
 from simcli.harness.judge.expectations import Unmet
 from simcli.harness.judge.frames import FrameFinding
 from simcli.harness.judge.inventory import changes_between
@@ -16,7 +16,6 @@ from simcli.harness.judge.state import (
     input_before,
     set_changes,
 )
-from simcli.harness.judge.suspects import find_suspects
 from simcli.harness.judge.tracing import CauseFinder, Pairs, Traced
 from simcli.harness.record.inputs import Inputs
 from simcli.harness.record.manifest import TRAJECTORY, Manifest
@@ -83,11 +82,11 @@ def explain(
     redrawn: Pairs | None = None,
 ) -> Finding:
     """The two folders decide. `about` the actual run and the `redrawn` frames only sharpen the blame."""
-    old, new, witness = expected.manifest, actual.manifest, about.witness if about else None
-    edits = Edits(expected.inputs(), actual.inputs(), witness.fitted if witness else None)
+    old, new, inspector = expected.manifest, actual.manifest, about.inspector if about else None
+    edits = Edits(expected.inputs(), actual.inputs(), inspector.fitted if inspector else None)
     own_pixels = new.of_engine and not edits.actual.objects
     suspects = find_suspects(edits, own_pixels, bool(old.driver and new.driver and old.driver != new.driver))
-    tracer = CauseFinder(expected, actual, frames, edits, redrawn or {}, witness)
+    tracer = CauseFinder(expected, actual, frames, edits, redrawn or {}, inspector)
     riders = {name for name in (CAMERA, *new.listed) if edits.reframed and CAMERA in (name, *edits.ancestors(name))}
     # Scenery that came or went is a change of pixels. If no pixel tells of it, the state has to.
     for left_out in (_scenery(old, edits.expected, new) | _scenery(new, edits.actual, old), set()):
@@ -123,7 +122,7 @@ def explain(
             split.tick,
             edits,
             about.script if about else (),
-            lambda event: not witness or witness.may_reach(event, split.fields),
+            lambda event: not inspector or inspector.may_reach(event, split.fields),
             look_back=new.of_engine,
         )
     else:

@@ -13,7 +13,7 @@ import numpy as np
 
 from simcli.harness.judge.edits import Edits
 from simcli.harness.judge.policy import Policy
-from simcli.harness.record.digests import StateDigester, Table, Values
+from simcli.harness.record.digests import StateDigester, Values, ValuesByName
 from simcli.harness.record.inputs import Inputs, changed_keys
 from simcli.harness.record.manifest import MANIFEST, TRAJECTORY
 from simcli.harness.record.recording import Recording, UnusableGolden
@@ -28,12 +28,12 @@ _REAL = 1000
 
 
 @dataclass(frozen=True)
-class Split:
+class StateSplit:
     """Two states of one tick that differ."""
 
     tick: int
-    expected: Table
-    actual: Table
+    expected: ValuesByName
+    actual: ValuesByName
     fields: dict[str, list[str]]
     """Those that differ, by entity; none if only one run has the entity."""
 
@@ -71,12 +71,12 @@ def is_number(value: Any) -> bool:
 
 def split_at(
     tick: int,
-    expected: Table,
-    actual: Table,
+    expected: ValuesByName,
+    actual: ValuesByName,
     policy: Policy,
     listed: Mapping[str, frozenset[str]] | None = None,
     left_out: Collection[str] = (),
-) -> Split | None:
+) -> StateSplit | None:
     """With `listed`, a field that neither it nor `expected` has is not compared."""
     fields: dict[str, list[str]] = {}
     for name in expected | actual:
@@ -89,7 +89,7 @@ def split_at(
             compared = (key for key in before | after if listed is None or key in before or key in listed.get(name, ()))
             if differing := [key for key in compared if not policy.allows(name, key, before.get(key), after.get(key))]:
                 fields[name] = differing
-    return Split(tick, expected, actual, fields) if fields else None
+    return StateSplit(tick, expected, actual, fields) if fields else None
 
 
 class StateJudge:
@@ -101,11 +101,11 @@ class StateJudge:
         self._digest = StateDigester(self._listed, typed=self._listed is None)
         self._digests = itertools.islice(golden.digests(TRAJECTORY), start, None)
         self._states = enumerate(golden.states())
-        self.split: Split | None = None
+        self.split: StateSplit | None = None
         """The first."""
         self.tolerated = False
 
-    def see(self, tick: int, table: Table) -> Split | None:
+    def see(self, tick: int, table: ValuesByName) -> StateSplit | None:
         if (digest := next(self._digests, None)) is None or digest == self._digest(table):
             return None
         expected = next((state for number, (_, state) in self._states if number == tick), {})
@@ -119,8 +119,8 @@ class StateJudge:
 
 @dataclass(frozen=True)
 class StateFinding:
-    first: Split | None = None
-    telling: Split | None = None
+    first: StateSplit | None = None
+    telling: StateSplit | None = None
     """The first, unless that is rounding and a real change follows it."""
     rounding: float | None = None
     """If nothing but rounding differs in the whole run, the largest difference."""
@@ -190,7 +190,7 @@ class SetChange:
 def set_changes(expected: Recording, actual: Recording, members: Mapping[str, Sequence[str]]) -> Iterator[SetChange]:
     """A set keeps values at key frames only, so the first of those that differs names a body."""
     pending, later = dict(members), actual.sets()
-    other_tick, after = -1, Table()
+    other_tick, after = -1, ValuesByName()
     for tick, before in expected.sets() if pending else ():
         while other_tick < tick and (following := next(later, None)):
             other_tick, after = following

@@ -6,13 +6,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from simcli.harness.judge.blame import IN_PLACE, Changed, blame, changed_objects, touching
-from simcli.harness.judge.edits import Edits
-from simcli.harness.judge.evidence import Evidence, gather
+from simcli.harness.judge.blame import IN_PLACE, Changed, Evidence, blame, changed_objects, gather_evidence, touching
+from simcli.harness.judge.edits import Edits, Suspects
 from simcli.harness.judge.frames import FrameFinding
-from simcli.harness.judge.suspects import Suspects
-from simcli.harness.record.digests import Table
-from simcli.harness.record.recording import Recording, Witness
+from simcli.harness.record.digests import ValuesByName
+from simcli.harness.record.recording import Inspector, Recording
 from simcli.harness.record.stills import Planes
 from simcli.harness.record.verdict import ChangeKind, ObjectChange, Span
 from simcli.harness.wording import add_frame, is_among
@@ -55,13 +53,13 @@ class CauseFinder:
     frames: FrameFinding
     edits: Edits
     redrawn: Pairs
-    witness: Witness | None
+    inspector: Inspector | None
 
     def trace(self, suspects: Suspects, same_state: int, levels: int) -> Traced:
         """Over the first `same_state` frames; the rest follow from the simulation."""
         if not self.frames.failed:
             return Traced(suspects=suspects)
-        evidence = Evidence() if suspects.reframed else gather(self._pairs(same_state), suspects, levels)
+        evidence = Evidence() if suspects.reframed else gather_evidence(self._pairs(same_state), suspects, levels)
         cleared = evidence.clear(suspects)
         traced = self._follow(cleared, evidence, same_state)
         explained = traced.changes and all(each.name in cleared.objects for each in traced.changes)
@@ -79,7 +77,7 @@ class CauseFinder:
                     yield frame, old, new
 
     def _follow(self, suspects: Suspects, evidence: Evidence, same_state: int) -> Traced:
-        frames, glass = self.frames, _Glass(self.edits, suspects, self.witness)
+        frames, transparency = self.frames, _Transparency(self.edits, suspects, self.inspector)
         tolerant = frames.touched is not None or bool(frames.tolerated)
         histories: dict[str, _History] = {}
         object_stats = zip(range(same_state), self.expected.frames(), self.actual.frames(), strict=False)
@@ -93,7 +91,7 @@ class CauseFinder:
                 if tolerant:  # only these differ by more than drivers do
                     changed = [each for change in changed if (each := _beyond_noise(change, number, frames))]
                 blamed = blame(changed, suspects, evidence.repainted) or _trails_and_flares(suspects, after)
-                blamed = glass.see_through(blamed, before.keys() | after.keys(), number)
+                blamed = transparency.see_through(blamed, before.keys() | after.keys(), number)
             for change in (each for each in blamed if each.name in suspects.objects or not suspects.other_driver):
                 history = histories.setdefault(change.name, _History(change))
                 add_frame(history.frames, number)
@@ -102,14 +100,14 @@ class CauseFinder:
         counts = {
             each.name: count for each in changes if (count := evidence.counts.get((each.frames[0][0], each.name)))
         }
-        return Traced(changes, suspects, counts, glass.covers)
+        return Traced(changes, suspects, counts, transparency.covers)
 
 
-class _Glass:
+class _Transparency:
     """A pixel has the id of the last surface drawn, so a change behind a window looks like the window's own."""
 
-    def __init__(self, edits: Edits, suspects: Suspects, witness: Witness | None) -> None:
-        self._edits, self._suspects, self._witness = edits, suspects, witness
+    def __init__(self, edits: Edits, suspects: Suspects, inspector: Inspector | None) -> None:
+        self._edits, self._suspects, self._inspector = edits, suspects, inspector
         self._behind: dict[str, list[str]] = {}
         self._met: Counter[str] = Counter()
         self._answers: dict[tuple[str, int], Collection[str] | None] = {}
@@ -125,9 +123,9 @@ class _Glass:
         for change in blamed:
             cover = change.name
             behind = self._ask(cover, unseen, frame) if change.kind in IN_PLACE else []
-            is_glass = change.kind in IN_PLACE and self._is_clear(cover)
-            explained = is_glass and (suspects.backdrop or touching(edited, np.array(change.box)).any())
-            if is_glass and not (behind or explained or cover in suspects.objects):
+            is_transparent = change.kind in IN_PLACE and self._is_clear(cover)
+            explained = is_transparent and (suspects.backdrop or touching(edited, np.array(change.box)).any())
+            if is_transparent and not (behind or explained or cover in suspects.objects):
                 behind = self._unknown(unseen, frame)
             for name in behind:
                 self.covers.setdefault(name, cover)
@@ -143,8 +141,8 @@ class _Glass:
         known = self._behind.setdefault(cover, [])
         self._met[cover] += 1
         for name in (name for name in unseen if name not in known and self._met[cover].bit_count() == 1):
-            if (name, frame) not in self._answers and self._witness and len(self._answers) < _MOST_QUESTIONS:
-                self._answers[name, frame] = self._witness.covers(name, frame)
+            if (name, frame) not in self._answers and self._inspector and len(self._answers) < _MOST_QUESTIONS:
+                self._answers[name, frame] = self._inspector.covers(name, frame)
             known += [name] * (cover in (self._answers.get((name, frame)) or ()))
         return [name for name in known if name in unseen]
 
@@ -168,7 +166,7 @@ def _kind_of_edit(edits: Edits, suspects: Suspects, name: str) -> ChangeKind:
     return ("gone" if was else "new") if was != now else "recoloured" if name in suspects.resurfaced else "moved"
 
 
-def _reframers(edits: Edits, suspects: Suspects, before: Table, after: Table) -> list[Changed]:
+def _reframers(edits: Edits, suspects: Suspects, before: ValuesByName, after: ValuesByName) -> list[Changed]:
     """Every pixel has moved with the camera, so only the inputs tell."""
     names = (name for name in suspects.objects if name in edits.reshaped or name in before or name in after)
     changes = []
@@ -187,7 +185,7 @@ def _beyond_noise(change: Changed, frame: int, frames: FrameFinding) -> Changed 
     return replace(change, kind="depth") if failing == ["depth"] else change
 
 
-def _trails_and_flares(suspects: Suspects, seen: Table) -> list[Changed]:
+def _trails_and_flares(suspects: Suspects, seen: ValuesByName) -> list[Changed]:
     """These are drawn without an id, so nothing but the inputs points to their objects."""
     counts = {name: seen.get(name, {}).get("pixels", 0) for name in sorted(suspects.far_reaching)}
     return [Changed(name, "recoloured", count, count, (0, 0, 0, 0), True) for name, count in counts.items()]

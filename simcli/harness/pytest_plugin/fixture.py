@@ -14,9 +14,8 @@ from simcli.base.arrays import Bools
 from simcli.base.errors import InputError
 from simcli.formats.text import FilePath
 from simcli.harness.commands.check import check_in
+from simcli.harness.commands.golden import Capture, GoldenCheck, find_whole
 from simcli.harness.commands.settings import Settings
-from simcli.harness.commands.take import Take
-from simcli.harness.commands.trial import Trial, find_whole
 from simcli.harness.judge.images import Box, ImageRule
 from simcli.harness.judge.policy import Policy
 from simcli.harness.judge.tables import TableRule
@@ -33,7 +32,7 @@ from simcli.model.scene import Scene
 from simcli.model.spec.checks import GoldenSpec
 from simcli.pipeline.loading import LOCAL_SCENES, find_scene, load_scene
 from simcli.pipeline.trajectory import record
-from simcli.scene.places import Place, Source
+from simcli.scene.places import Place, SceneText
 from simcli.scene.validation import read_table
 
 
@@ -115,7 +114,7 @@ class GoldenFixture:
     def record(self, *, basename: str | None = None, allow_blank: bool = False, **keys: Any) -> Iterator[GoldenRun]:
         """Checks the ticks and frames of your own loop, as the block ends. `keys` are those of `[golden]`."""
         __tracebackhide__ = True
-        spec, recorder = read_table(GoldenSpec, keys, Place(Source("golden.record", Path()))), self._recorder
+        spec, recorder = read_table(GoldenSpec, keys, Place(SceneText("golden.record", Path()))), self._recorder
         if not spec.enabled or (spec.has_pixel_tolerances and not spec.tolerant):
             problem = (
                 "the tolerances for pixels would not be used" if spec.enabled else "there would be nothing to check"
@@ -124,15 +123,17 @@ class GoldenFixture:
         with recorder.check("scene", basename) as check:
             golden, trouble = find_whole(check.stored)
             passed = Verdict(name=check.name, status="pass", ticks_per_frame=0)
-            trial = Trial(check.target, check.folder, Policy.of(spec), passed, allow_blank=allow_blank)
-            with Take(check.folder, describe_loop(spec), trial.policy, golden) as take:
-                run = GoldenRun(take)
+            golden_check = GoldenCheck(check.target, check.folder, Policy.of(spec), passed, allow_blank=allow_blank)
+            with Capture(check.folder, describe_loop(spec), golden_check.policy, golden) as capture:
+                run = GoldenRun(capture)
                 try:
                     yield run
                 finally:
                     unmet = run._end()
                 compare, update = (
-                    functools.partial(dataclasses.replace(trial, update=update).conclude, take, trouble, unmet)
+                    functools.partial(
+                        dataclasses.replace(golden_check, update=update).conclude, capture, trouble, unmet
+                    )
                     for update in (False, True)
                 )
                 verdict = recorder.conclude(check, _for_pytest(recorder.run(compare, update, check.target), check))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from simcli.harness.pytest_plugin import naming
-from simcli.harness.pytest_plugin.session import DATA_FOLDER, LEDGER, Ledger, SessionReport
+from simcli.harness.pytest_plugin.session import CHECK_LOG, DATA_FOLDER, CheckLog, SessionReport
 
 if TYPE_CHECKING:
     from simcli.harness.pytest_plugin.fixture import GoldenFixture
@@ -103,12 +103,12 @@ class ShortName:
 @pytest.hookimpl(trylast=True)
 def pytest_runtest_call(item: pytest.Item) -> None:
     """--force-regen fails a test only at its end, so that one run reaches all of its checks."""
-    if regenerated := item.stash.get(LEDGER, Ledger()).regenerated:
+    if regenerated := item.stash.get(CHECK_LOG, CheckLog()).regenerated:
         pytest.fail("\n".join(regenerated), pytrace=False)
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     outcome = yield
-    if LEDGER in item.stash and outcome.excinfo is None:
-        item.stash[LEDGER].hand_over(outcome.get_result())
+    if CHECK_LOG in item.stash and outcome.excinfo is None:
+        item.stash[CHECK_LOG].hand_over(outcome.get_result())

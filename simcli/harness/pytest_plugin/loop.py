@@ -7,10 +7,9 @@ from typing import Any
 from simcli.base.errors import InputError
 from simcli.engines.drawing import PictureChecker, planes_of
 from simcli.engines.state import entities_of
-from simcli.harness.commands.take import Take
-from simcli.harness.judge.expectations import Unmet, Watch
-from simcli.harness.record.inputs import Inputs
-from simcli.harness.record.spelling import flatten, spell
+from simcli.harness.commands.golden import Capture
+from simcli.harness.judge.expectations import Expectations, Unmet
+from simcli.harness.record.inputs import Inputs, flatten, spell
 from simcli.harness.record.writer import Description, Tick
 from simcli.model.spec.checks import GoldenSpec
 from simcli.model.spec.document import TimeSpec
@@ -29,36 +28,36 @@ def describe_loop(keys: GoldenSpec) -> Description:
 class GoldenRun:
     """What `golden.record()` gives. Both calls copy what they need, so your arrays can be used again."""
 
-    def __init__(self, take: Take) -> None:
-        self._take: Take | None = take
-        self._canvas, self._watch = PictureChecker(), Watch((), TimeSpec(), None)
+    def __init__(self, capture: Capture) -> None:
+        self._capture: Capture | None = capture
+        self._pictures, self._expectations = PictureChecker(), Expectations((), TimeSpec(), None)
 
     def tick(self, state: Any = None, *, input: Any = None) -> None:
         """The next state, from tick 0. `input` is what led to it."""
         __tracebackhide__ = True
-        take = self._open()
-        with _at(number := take.counts[0]):
+        capture = self._open()
+        with _at(number := capture.counts[0]):
             table = entities_of(state)
-        self._watch.refuse_nan(number, table)
-        take.tick(Tick(number, table, input=None if input is None else _spelled(input)[:_LONGEST_INPUT]))
+        self._expectations.refuse_nan(number, table)
+        capture.tick(Tick(number, table, input=None if input is None else _spelled(input)[:_LONGEST_INPUT]))
 
     def frame(self, color: Any, *, depth: Any = None, ids: Any = None, names: Any = None) -> None:
         """A picture of the latest tick."""
         __tracebackhide__ = True
-        take, planes = self._open(), {"depth": depth, "ids": ids, "names": names}
+        capture, planes = self._open(), {"depth": depth, "ids": ids, "names": names}
         given = color if isinstance(color, dict) else planes_of(color)
-        with _at(max(take.counts[0] - 1, 0)):
-            drawn = self._canvas.read(given | {key: value for key, value in planes.items() if value is not None})
-            take.frame(take.study(take.counts[1], drawn.color, drawn.ids, drawn.names, drawn.depth))
+        with _at(max(capture.counts[0] - 1, 0)):
+            drawn = self._pictures.read(given | {key: value for key, value in planes.items() if value is not None})
+            capture.frame(capture.digester(capture.counts[1], drawn.color, drawn.ids, drawn.names, drawn.depth))
 
     def _end(self) -> list[Unmet]:
-        self._take = None
-        return self._watch.unmet()
+        self._capture = None
+        return self._expectations.unmet()
 
-    def _open(self) -> Take:
-        if self._take is None:
+    def _open(self) -> Capture:
+        if self._capture is None:
             raise InputError("this run is over", remedy="Call tick and frame inside the `with golden.record()` block.")
-        return self._take
+        return self._capture
 
 
 @contextlib.contextmanager

@@ -16,9 +16,9 @@ from simcli.formats.text import FilePath, read_text
 from simcli.harness.commands.settings import Settings
 from simcli.harness.pytest_plugin.naming import names_of
 from simcli.harness.pytest_plugin.session import (
+    CHECK_LOG,
     DATA_FOLDER,
-    LEDGER,
-    Ledger,
+    CheckLog,
     folder_setting,
     is_flag_set,
     where_pytest_started,
@@ -52,7 +52,7 @@ class Recorder:
         self._names = names_of(item)
         self._checks = 0
         self._unnamed: Counter[str] = Counter()
-        item.stash[LEDGER] = self._ledger = Ledger()
+        item.stash[CHECK_LOG] = self._log = CheckLog()
 
     def settings(self, backend: str | None, allow_blank: bool) -> Settings:
         config = self.item.config
@@ -76,7 +76,7 @@ class Recorder:
         stored, target = self._goldens(SUFFIXES[kind], basename, fullpath)
         self._checks += 1
         name = _counted(self._names.result, self._checks)
-        with results.workplace(self._results, name) as folder:
+        with results.empty_scene_folder(self._results, name) as folder:
             yield Check(kind, name, folder, stored, target)
 
     def run(self, compare: Callable[[], Verdict], update: Callable[[], Verdict], golden: Path) -> Verdict:
@@ -88,7 +88,7 @@ class Recorder:
             return verdict
         if (updated := update()).status == "pass":
             with where_pytest_started(self.item.config):
-                self._ledger.regenerated.append(f"--force-regen wrote {shown_path(golden)}: {verdict.summary}")
+                self._log.regenerated.append(f"--force-regen wrote {shown_path(golden)}: {verdict.summary}")
         return updated
 
     def conclude(self, check: Check, verdict: Verdict) -> Verdict:
@@ -101,12 +101,12 @@ class Recorder:
             acceptable = self._leave_pending(check, verdict)
             verdict = with_commands(dataclasses.replace(verdict, details=details), self._results, acceptable)
         results.write_verdict(check.folder, verdict)
-        self._ledger.withdrawals.append(lambda: _withdraw(check.folder))
+        self._log.withdrawals.append(lambda: _withdraw(check.folder))
         return verdict
 
     def record(self, verdict: Verdict) -> str:
         """Keeps the verdict for the report. Returns the message of a failure."""
-        self._ledger.verdicts.append(verdict)
+        self._log.verdicts.append(verdict)
         if verdict.status == "pass":
             return ""
         with where_pytest_started(self.item.config):

@@ -9,13 +9,13 @@ import pytest
 
 from simcli.base.filenames import folded
 from simcli.harness.commands.check import check_file
-from simcli.harness.commands.suite import Neighbours
+from simcli.harness.commands.suite import GoldenNamer
 from simcli.harness.pytest_plugin.recorder import Recorder
 from simcli.harness.pytest_plugin.session import where_pytest_started
 from simcli.harness.record.verdict import Verdict
 
 _MET = pytest.StashKey[dict[str, dict[Path, Path]]]()
-_NEIGHBOURS = pytest.StashKey[Neighbours]()
+_NAMER = pytest.StashKey[GoldenNamer]()
 
 
 def check_scene_file(recorder: Recorder, path: Path, backend: str | None, allow_blank: bool) -> Verdict:
@@ -35,7 +35,7 @@ def note_scene(config: pytest.Config, path: Path) -> list[Path]:
 
 
 def _golden_name(config: pytest.Config, path: Path, root: Path) -> str:
-    return config.stash.setdefault(_NEIGHBOURS, Neighbours(root)).names(note_scene(config, path))[path]
+    return config.stash.setdefault(_NAMER, GoldenNamer(root)).names(note_scene(config, path))[path]
 
 
 class SceneFile(pytest.File):

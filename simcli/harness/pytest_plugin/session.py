@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 
 REPORT = "pytest-report.html"
 
-_CARGO = "simcli_verdicts"
+_ATTRIBUTE = "simcli_verdicts"
 
 
 @dataclass
-class Ledger:
+class CheckLog:
     """What one test's checks have found."""
 
     verdicts: "list[Verdict]" = field(default_factory=list)
@@ -29,13 +29,13 @@ class Ledger:
         """A failure that the test caught, or that is marked xfail, is neither reported nor left to be accepted."""
         from simcli.harness.record.plain import to_json
 
-        setattr(report, _CARGO, [to_json(each) for each in self.verdicts if report.failed or each.status == "pass"])
+        setattr(report, _ATTRIBUTE, [to_json(each) for each in self.verdicts if report.failed or each.status == "pass"])
         for withdraw in () if report.failed else self.withdrawals:
             withdraw()
         self.verdicts, self.withdrawals = [], []
 
 
-LEDGER = pytest.StashKey[Ledger]()
+CHECK_LOG = pytest.StashKey[CheckLog]()
 DATA_FOLDER = pytest.StashKey[Path]()
 """What the fixture `original_datadir` gave for a test, if there is one."""
 
@@ -61,7 +61,7 @@ class SessionReport:
         self._lines: list[str] = []
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._verdicts += getattr(report, _CARGO, ())
+        self._verdicts += getattr(report, _ATTRIBUTE, ())
 
     def pytest_sessionfinish(self) -> None:
         if not self._verdicts:

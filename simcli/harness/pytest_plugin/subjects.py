@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from simcli.base.errors import InputError
+from simcli.formats.delimited import csv_line
 from simcli.formats.images import IMAGE_SUFFIXES, decode_frames
 from simcli.formats.pixels import as_rgba, to_rgba
 from simcli.formats.table import read_table
@@ -16,7 +17,6 @@ from simcli.harness.commands.compare.files import TABLE_SUFFIXES
 from simcli.harness.commands.compare.paths import natural_order
 from simcli.harness.record.stills import Planes
 from simcli.model.drawlist import Frame
-from simcli.pipeline.trajectory import csv_line
 
 _IMAGE_FORMS = "Pass an array, a Pillow image, an image file's path or bytes, or a sequence of those."
 _TABLE_FORMS = "Pass a CSV's path, simcli.trajectory(scene), columns by name, a list of rows, or a 2-D array."

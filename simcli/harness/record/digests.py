@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from simcli.base.arrays import F64
 
 Values = dict[str, Any]
-Table = dict[str, Values]
+ValuesByName = dict[str, Values]
 """Named values of named things."""
 
 
@@ -38,7 +38,7 @@ def digest_numbers(numbers: NDArray[Any]) -> str:
     return digest_bytes(np.add(numbers, 0.0, dtype=np.float64, order="C").astype("<f8", copy=False).data)
 
 
-def state_table(entities: Table, sets: Mapping[str, Mapping[str, F64]]) -> Table:
+def state_table(entities: ValuesByName, sets: Mapping[str, Mapping[str, F64]]) -> ValuesByName:
     """A set of bodies counts as one entity, whose values are the digests of its columns."""
     columns = {name: {field: digest_numbers(column) for field, column in each.items()} for name, each in sets.items()}
     return entities | columns
@@ -52,7 +52,7 @@ class StateDigester:
         self._listed, self._typed = listed or {}, typed
         self._last: dict[str, tuple[Values, bytes]] = {}
 
-    def __call__(self, table: Table) -> str:
+    def __call__(self, table: ValuesByName) -> str:
         encoded = {}
         for name in sorted(table):
             values, last = table[name], self._last.get(name)

@@ -1,9 +1,15 @@
 """What a golden was made from: parsed values and decoded assets. This explains failures, and never causes one."""
 
-from collections.abc import Iterator
+import dataclasses
+import json
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
+from simcli.harness.record.digests import digest_text
 from simcli.harness.record.verdict import InputChange, InputKind
+from simcli.model.values import Color
 
 Keys = dict[str, str]
 ORDER = "the order of the objects"
@@ -11,6 +17,7 @@ PRESENT = "present"
 """The value of an object that only one side has."""
 
 _ASSET, _CODE = "asset:", "code:"
+_LONGEST_VALUE = 72
 
 
 @dataclass(frozen=True)
@@ -52,3 +59,48 @@ def _changes(prefix: str, expected: Keys, actual: Keys) -> Iterator[InputChange]
     for key in changed_keys(expected, actual):
         kind: InputKind = "asset" if key.startswith(_ASSET) else "code" if key.startswith(_CODE) else "scene"
         yield InputChange(kind, prefix + bare_key(key), expected.get(key), actual.get(key))
+
+
+def flatten(path: str, value: Any, skip: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+    return ((key, recorded(leaf)) for key, leaf in leaves(path, value, skip))
+
+
+def recorded(leaf: Any) -> str:
+    """As text, or the digest of a long one."""
+    text = "{}" if isinstance(leaf, Mapping) else spell(leaf)
+    return text if len(text) <= _LONGEST_VALUE else digest_text(text)
+
+
+def leaves(path: str, value: Any, skip: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """Dotted keys with their values. Fields at their defaults are left out."""
+    if dataclasses.is_dataclass(value):
+        given = {
+            field.name.rstrip("_"): getattr(value, field.name)
+            for field in dataclasses.fields(value)
+            if field.name not in skip and getattr(value, field.name) not in (field.default, {})
+        }
+        yield from leaves(path, given)
+    elif isinstance(value, Mapping):
+        if path and not value:
+            yield path, value
+        for key in sorted(value):
+            yield from leaves(f"{path}.{key}" if path else key, value[key])
+    elif isinstance(value, tuple | list) and any(dataclasses.is_dataclass(v) or isinstance(v, Mapping) for v in value):
+        for number, item in enumerate(value):
+            yield from leaves(f"{path}.{number}", item)
+    else:
+        yield path, value
+
+
+def spell(value: Any) -> str:
+    if isinstance(value, Color):
+        return str(value)
+    if isinstance(value, tuple | list):
+        return f"[{', '.join(map(spell, value))}]"
+    if isinstance(value, float):
+        return repr(float(value) + 0.0).removesuffix(".0")
+    if isinstance(value, Path):
+        return value.name  # the folder differs from one checkout to the next
+    if isinstance(value, type):
+        return value.__qualname__
+    return json.dumps(value) if isinstance(value, bool) else str(value)

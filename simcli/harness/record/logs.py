@@ -11,7 +11,7 @@ from typing import Any
 
 import xxhash
 
-from simcli.harness.record.digests import Table, Values
+from simcli.harness.record.digests import Values, ValuesByName
 from simcli.harness.record.plain import parse_json
 
 PLAIN_BYTES = 160_000
@@ -25,9 +25,9 @@ class LogWriter:
     def __init__(self, path: Path, counter: str) -> None:
         self._path, self._counter = path, counter
         self._file = path.open("xb")
-        self._last: Table = {}
+        self._last: ValuesByName = {}
 
-    def add(self, number: int, digest: str, table: Table, **more: str | int | None) -> None:
+    def add(self, number: int, digest: str, table: ValuesByName, **more: str | int | None) -> None:
         changes: dict[str, Values | None] = {name: None for name in self._last if name not in table}
         for name, values in table.items():
             if values != (last := self._last.get(name)):
@@ -83,9 +83,9 @@ def read_heads(path: Path) -> Iterator[dict[str, Any]]:
             yield entry
 
 
-def read_tables(path: Path) -> Iterator[tuple[str, Table]]:
+def read_tables(path: Path) -> Iterator[tuple[str, ValuesByName]]:
     """Each line's digest and whole table. Raises ValueError for a line of another form."""
-    table: Table = {}
+    table: ValuesByName = {}
     with _open(path) as file:
         for line in file:
             entry = parse_json(line)
@@ -105,7 +105,7 @@ def _difference(last: Values, values: Values) -> Values:
     return changed if last.keys() <= values.keys() else changed | {key: None for key in last if key not in values}
 
 
-def _changed(table: Table, changes: dict[str, Any]) -> Table:
+def _changed(table: ValuesByName, changes: dict[str, Any]) -> ValuesByName:
     table = dict(table)
     for name, values in changes.items():
         if values is None:

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcli.base.arrays import F32, I32, I64, U8
-from simcli.harness.record.digests import Table, digest_bytes
+from simcli.harness.record.digests import ValuesByName, digest_bytes
 
 BACKGROUND = ""
 """Stands for id 0. No object has this name."""
 
 
-class Runs(NamedTuple):
+class IdRuns(NamedTuple):
     """An id picture as runs of equal ids within rows, so that one sweep serves any number of objects."""
 
     shape: tuple[int, ...]
@@ -34,7 +34,7 @@ class Runs(NamedTuple):
         return np.repeat(self.owners.astype(np.int32), self.lengths).reshape(self.shape)
 
 
-def runs_of(ids: NDArray[Any], names: Sequence[str] | Mapping[int, str]) -> Runs:
+def runs_of(ids: NDArray[Any], names: Sequence[str] | Mapping[int, str]) -> IdRuns:
     """A scene's ids count its list of names. An engine's are any labels, and a mapping names some of them."""
     flat = ids.ravel()
     begins = np.empty(len(flat), np.bool_)
@@ -42,7 +42,7 @@ def runs_of(ids: NDArray[Any], names: Sequence[str] | Mapping[int, str]) -> Runs
     begins[:: ids.shape[1]] = True
     starts = np.flatnonzero(begins)
     if not isinstance(names, Mapping):
-        return Runs(ids.shape, starts, flat[starts], names)
+        return IdRuns(ids.shape, starts, flat[starts], names)
     present, which = np.unique(flat[starts], return_inverse=True)
     labels: dict[str, list[int]] = {BACKGROUND: []}
     named = [(id, names.get(id) or (f"id {id}" if id > 0 else BACKGROUND)) for id in map(int, present.tolist())]
@@ -51,10 +51,10 @@ def runs_of(ids: NDArray[Any], names: Sequence[str] | Mapping[int, str]) -> Runs
     places = {name: place for place, name in enumerate(labels)}
     owners = np.array([places[name] for _, name in named])[which]
     digest = digest_bytes(ascii(named).encode(), starts.astype("<i8").data, which.astype("<i8").data)
-    return Runs(ids.shape, starts, owners, list(labels), list(labels.values()), digest)
+    return IdRuns(ids.shape, starts, owners, list(labels), list(labels.values()), digest)
 
 
-def object_stats(color: U8, runs: Runs, depth: F32 | None = None) -> Table:
+def object_stats(color: U8, runs: IdRuns, depth: F32 | None = None) -> ValuesByName:
     """A box is left, top, right, bottom, all included. Objects that do not show are left out."""
     owners, lengths, count = runs.owners, runs.lengths, len(runs.names)
     rows, columns = np.divmod(runs.starts, runs.shape[1])
@@ -79,7 +79,7 @@ def object_stats(color: U8, runs: Runs, depth: F32 | None = None) -> Table:
     }
 
 
-def _sums(plane: NDArray[Any], runs: Runs) -> NDArray[np.uint64]:
+def _sums(plane: NDArray[Any], runs: IdRuns) -> NDArray[np.uint64]:
     """Of each object's pixels, each times a weight for its position."""
     words = np.ascontiguousarray(plane).reshape(-1).view("<u4")
     sums = np.zeros(len(runs.names), np.uint64)

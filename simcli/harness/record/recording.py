@@ -17,7 +17,7 @@ from simcli.base.errors import InputError, SimcliError
 from simcli.formats import images
 from simcli.formats.text import read_bytes
 from simcli.harness.record import logs
-from simcli.harness.record.digests import Table, digest_bytes, digest_pixels
+from simcli.harness.record.digests import ValuesByName, digest_bytes, digest_pixels
 from simcli.harness.record.inputs import Inputs
 from simcli.harness.record.inventory import checked_inventory
 from simcli.harness.record.manifest import (
@@ -74,15 +74,15 @@ class Recording:
         with _reading(self._log(log)) as path:
             yield from logs.read_digests(path)
 
-    def states(self) -> Iterator[tuple[str, Table]]:
+    def states(self) -> Iterator[tuple[str, ValuesByName]]:
         """The digest and the entities' values of each tick."""
         return self._tables(TRAJECTORY, _is_typed_state if self.manifest.of_engine else _is_state)
 
-    def frames(self) -> Iterator[tuple[str, Table]]:
+    def frames(self) -> Iterator[tuple[str, ValuesByName]]:
         """The digest and the objects' statistics of each frame."""
         return self._tables(FRAMES, _is_object_stats)
 
-    def sets(self) -> Iterator[tuple[int, Table]]:
+    def sets(self) -> Iterator[tuple[int, ValuesByName]]:
         """The tick of each key frame, with the columns of the sets of bodies."""
         if self.manifest.stored_name(SETS):
             for frame, (_, table) in zip(self.manifest.key_frames, self._tables(SETS, _is_set), strict=False):
@@ -140,8 +140,8 @@ class Recording:
     def _log(self, log: str) -> Path:
         return self.folder / (self.manifest.stored_name(log) or log)
 
-    def _tables(self, log: str, is_sound: Any) -> Iterator[tuple[str, Table]]:
-        last: Table = {}
+    def _tables(self, log: str, is_sound: Any) -> Iterator[tuple[str, ValuesByName]]:
+        last: ValuesByName = {}
         with _reading(self._log(log)) as path:
             for digest, table in logs.read_tables(path):
                 if not all(values is last.get(name) or is_sound(values) for name, values in table.items()):
@@ -225,7 +225,7 @@ def _is_set(values: dict[str, Any]) -> bool:
     )
 
 
-class Witness(Protocol):
+class Inspector(Protocol):
     @property
     def fitted(self) -> Collection[str]:
         """The camera's keys that framing chose."""

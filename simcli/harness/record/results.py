@@ -13,7 +13,7 @@ from typing import Literal
 from simcli.base.errors import InputError, warn
 from simcli.formats.atomic import write_atomically
 from simcli.formats.text import read_bytes
-from simcli.harness.record.digests import Table
+from simcli.harness.record.digests import ValuesByName
 from simcli.harness.record.locking import locked
 from simcli.harness.record.manifest import FRAMES, MANIFEST, OWN_FILE, TRAJECTORY
 from simcli.harness.record.plain import from_plain, parse_json, to_json
@@ -69,7 +69,7 @@ def make_scene_folder(results: Path, name: str) -> Path:
 
 
 @contextlib.contextmanager
-def workplace(root: Path, name: str) -> Iterator[Path]:
+def empty_scene_folder(root: Path, name: str) -> Iterator[Path]:
     """The scene's results folder, locked and empty. An error leaves it empty."""
     with contextlib.ExitStack() as stack:
         try:
@@ -114,7 +114,7 @@ def keep_logs(folder: Path, recording: Recording) -> None:
         shutil.copyfile(recording.folder / name, folder / name)
 
 
-def read_trajectory(folder: Path, side: Literal["expected", "actual"]) -> Iterator[Table]:
+def read_trajectory(folder: Path, side: Literal["expected", "actual"]) -> Iterator[ValuesByName]:
     """Each entity's values at each tick from 0, or nothing. The values of a set of bodies are digests."""
     with contextlib.suppress(UnusableGolden):
         for _, table in open_recording(folder / side).states():

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from simcli.base.arrays import F32, I32, U8
 from simcli.base.errors import InputError
 from simcli.formats.pixels import Pixels
-from simcli.harness.record.digests import Table, digest_pixels
-from simcli.harness.record.object_stats import Runs, object_stats, runs_of
+from simcli.harness.record.digests import ValuesByName, digest_pixels
+from simcli.harness.record.object_stats import IdRuns, object_stats, runs_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Still:
     digest: str | None
     """Of its colour. None if only the pixels can tell."""
     pixels: Planes | Callable[[], Planes] | None = None
-    object_stats: Table | None = None
+    object_stats: ValuesByName | None = None
     """None if they were not asked for, or are the golden's."""
     flat: bool = False
     """Whether it is all one colour."""
@@ -52,7 +52,7 @@ class Still:
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class FrameDigester:
     """Makes a still of a frame. It is pure and can be pickled, so it runs wherever the frame was drawn."""
 
     detailed: bool = False
@@ -98,7 +98,7 @@ class Study:
         return plane
 
 
-def _planes(color: U8, runs: Runs | None, depth: F32 | None) -> Planes:
+def _planes(color: U8, runs: IdRuns | None, depth: F32 | None) -> Planes:
     return Planes(color, runs.picture() if runs else None, runs.names if runs else (), depth)
 
 

@@ -18,7 +18,15 @@ from simcli.harness.record.digests import digest_bytes
 from simcli.harness.record.locking import locked
 from simcli.harness.record.manifest import MANIFEST, OWN_FILE, Manifest
 from simcli.harness.record.recording import Recording, UnusableGolden, open_recording
-from simcli.harness.record.swapping import PARKED, STAGING, carry, recover, remove_scratch, swap_in, whereabouts
+from simcli.harness.record.swapping import (
+    PARKED,
+    STAGING,
+    current_location,
+    link_or_copy,
+    recover,
+    remove_scratch,
+    swap_in,
+)
 
 _CANNOT_STAGE_THERE = (errno.EXDEV, errno.EROFS, errno.EACCES, errno.EPERM)
 
@@ -31,7 +39,7 @@ def name_problem(name: str) -> str | None:
 
 
 def find_golden(folder: Path) -> Recording:
-    return open_recording(whereabouts(folder))
+    return open_recording(current_location(folder))
 
 
 def golden_names(root: Path) -> list[str]:
@@ -46,13 +54,13 @@ def golden_names(root: Path) -> list[str]:
     ]
 
 
-def install(new: Recording, target: Path, workshop: Path) -> bool:
+def install(new: Recording, target: Path, scratch: Path) -> bool:
     """Makes a copy of `new` the golden, and says whether any file changed."""
     with _claimed(target):
         old = _whole_part(target)
         if old and old.manifest == _with_provenance(new.manifest, old.manifest):
             return False
-        _replace(target, _own_files(target), workshop, functools.partial(_assemble, new, old))
+        _replace(target, _own_files(target), scratch, functools.partial(_assemble, new, old))
     return True
 
 
@@ -130,13 +138,13 @@ def _claimed(target: Path) -> Iterator[None]:
         yield
 
 
-def _replace(target: Path, outdated: Set[str], workshop: Path, assemble: Callable[[Path], None]) -> None:
+def _replace(target: Path, outdated: Set[str], scratch: Path, assemble: Callable[[Path], None]) -> None:
     """The whole folder is built in `workshop` and then swapped in, so a kill leaves nothing among the goldens.
 
     Only if that is another file system is it built among them, where the next update clears away what a kill left.
     Files that simcli did not make stay.
     """
-    staging = workshop / STAGING
+    staging = scratch / STAGING
     try:
         remove_scratch(staging)
         staging.mkdir()
@@ -145,12 +153,12 @@ def _replace(target: Path, outdated: Set[str], workshop: Path, assemble: Callabl
             if (staging / entry.name).exists() and entry.is_dir() and not entry.is_symlink():
                 raise InputError("a folder has the name of one of the golden's files", file=entry, remedy="Move it.")
             if entry.name not in outdated:
-                carry(entry, staging / entry.name)
+                link_or_copy(entry, staging / entry.name)
         if target.exists():
             shutil.copymode(target, staging)
         swap_in(staging, target)
     except OSError as error:
-        if error.errno not in _CANNOT_STAGE_THERE or workshop == target.parent:
+        if error.errno not in _CANNOT_STAGE_THERE or scratch == target.parent:
             raise
         recover(target.parent)
         _replace(target, outdated, target.parent, assemble)
@@ -164,7 +172,7 @@ def _assemble(new: Recording, old: Recording | None, staging: Path) -> None:
         """Returns the digest of a picture's bytes."""
         if old and old.manifest.files.get(name) == new.manifest.files[name]:
             # Another zlib gives other bytes for the same pixels, which would be noise in a pull request.
-            carry(old.folder / name, staging / name)
+            link_or_copy(old.folder / name, staging / name)
             return old.manifest.encodings.get(name, new.manifest.encodings.get(name))
         data = (new.folder / name).read_bytes()
         if is_picture := name.endswith(".png"):

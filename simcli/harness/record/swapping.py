@@ -22,7 +22,7 @@ def swap_in(staging: Path, target: Path) -> None:
         beside.rename(target)
 
 
-def whereabouts(target: Path) -> Path:
+def current_location(target: Path) -> Path:
     """Where two folders cannot be exchanged in one step, the old one is parked for a moment."""
     parked = target.parent / PARKED / target.name
     return parked if not os.path.lexists(target / MANIFEST) and (parked / MANIFEST).is_file() else target
@@ -34,18 +34,18 @@ def recover(root: Path) -> None:
     for folder in parked.iterdir() if parked.is_dir() and not parked.is_symlink() else ():
         target = root / folder.name
         if not (folder.name == STAGING or folder.is_symlink() or os.path.lexists(target / _mark(folder))):
-            carry(folder, target)
+            link_or_copy(folder, target)
     remove_scratch(parked)
     remove_scratch(root / STAGING)
 
 
-def carry(source: Path, destination: Path) -> None:
+def link_or_copy(source: Path, destination: Path) -> None:
     """Copies with times intact, by hard links where it can, its mark last. It overwrites nothing."""
     if source.is_dir() and not (source.is_symlink() or destination.is_symlink()):
         destination.mkdir(exist_ok=True)
         mark = _mark(source)
         for entry in sorted(source.iterdir(), key=lambda entry: entry.name == mark):
-            carry(entry, destination / entry.name)
+            link_or_copy(entry, destination / entry.name)
     elif os.path.lexists(destination):
         return
     elif source.is_symlink():
@@ -78,7 +78,7 @@ def _park(target: Path) -> None:
         # An overlay file system, as in a container, cannot rename a folder that came with the image.
         if error.errno != errno.EXDEV:
             raise
-        carry(target, parked / STAGING)
+        link_or_copy(target, parked / STAGING)
         (parked / STAGING).rename(parked / target.name)
         (target / _mark(target)).unlink(missing_ok=True)
         shutil.rmtree(target)

@@ -50,7 +50,7 @@ class InputChange:
 
 
 @dataclass(frozen=True)
-class Picture:
+class FrameImages:
     """The images kept of one frame, as paths with `/` from the scene's results folder."""
 
     frame: int
@@ -115,7 +115,7 @@ class Verdict:
     object_changes: tuple[ObjectChange, ...] = ()
     input_changes: tuple[InputChange, ...] = ()
     failed_expectations: tuple[str, ...] = ()
-    pictures: tuple[Picture, ...] = ()
+    pictures: tuple[FrameImages, ...] = ()
     script: tuple[ScriptLine, ...] = ()
     """The input events of a failed scene."""
     reproduce: str | None = None
@@ -143,7 +143,7 @@ class SuiteResult:
 
 
 @dataclass(frozen=True)
-class Part:
+class ShardInfo:
     index: int
     count: int
     suite: tuple[str, ...]
@@ -152,7 +152,7 @@ class Part:
 
 @dataclass(frozen=True)
 class ShardRun(SuiteResult):
-    shard: Part | None = None
+    shard: ShardInfo | None = None
     """None if the whole suite was run."""
 
     @property

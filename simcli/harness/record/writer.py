@@ -13,13 +13,13 @@ from simcli.base.arrays import F64
 from simcli.base.version import __version__
 from simcli.formats.png import encode_png
 from simcli.harness.record import manifest as layout
-from simcli.harness.record.digests import StateDigester, Table, digest_bytes, digest_pixels
+from simcli.harness.record.digests import StateDigester, ValuesByName, digest_bytes, digest_pixels
 from simcli.harness.record.inputs import Inputs
 from simcli.harness.record.inventory import inventory_json
 from simcli.harness.record.logs import LogWriter, measure_text
 from simcli.harness.record.manifest import FieldList, Manifest
 from simcli.harness.record.plain import to_json
-from simcli.harness.record.recording import Recording, Witness
+from simcli.harness.record.recording import Inspector, Recording
 from simcli.harness.record.stills import Planes, Still
 from simcli.harness.record.verdict import ScriptLine
 from simcli.model.inventory import Inventory
@@ -30,7 +30,7 @@ _ROUGH_DEPTH = np.uint32(0xFFFFF000)
 
 class Tick(NamedTuple):
     number: int
-    table: Table
+    table: ValuesByName
     sets: Mapping[str, Mapping[str, F64]] = {}
     """The columns of each set of bodies, of which `table` has only digests."""
     input: str | None = None
@@ -56,7 +56,7 @@ class Description:
     members: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The names in each set of bodies."""
     inventory: Inventory | None = None
-    witness: Witness | None = None
+    inspector: Inspector | None = None
 
     def wanted(self) -> Container[int]:
         """The frames whose pixels the writer needs."""
@@ -84,7 +84,7 @@ class Writer(contextlib.ExitStack):
         self._sets = self._log(layout.SETS, "tick") if about.members else None
         self._key_ticks = {frame * about.ticks_per_frame for frame in about.key_frames or ()}
         self._digest = StateDigester(typed=about.source != "scene")
-        self._fields: Table = {}
+        self._fields: ValuesByName = {}
         self._objects = {name: id for id, name in enumerate(about.objects, 1)}
         self._files: dict[str, str] = {}
         self._encodings: dict[str, str] = {}
@@ -103,7 +103,7 @@ class Writer(contextlib.ExitStack):
             columns = {name: {key: (c + 0.0).tolist() for key, c in each.items()} for name, each in tick.sets.items()}
             self._sets.add(tick.number, digest, columns)
 
-    def frame(self, still: Still, object_stats: Table) -> None:
+    def frame(self, still: Still, object_stats: ValuesByName) -> None:
         assert still.digest
         number, about = self.frames, self._about
         limits.FRAMES.check(number + 1)

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from simcli.base.errors import SimcliError
-from simcli.harness.record.digests import Table
+from simcli.harness.record.digests import ValuesByName
 from simcli.harness.record.manifest import FRAMES
 from simcli.harness.record.recording import open_recording
 from simcli.harness.record.results import ACTUAL, EXPECTED, image_file
-from simcli.harness.record.verdict import Picture, Span, Verdict
+from simcli.harness.record.verdict import FrameImages, Span, Verdict
 from simcli.harness.report.entry import Shot
 from simcli.harness.report.gallery import spread
 from simcli.harness.wording import count_of, frames_in
@@ -61,7 +61,7 @@ class Frames:
         return shown | {"frames": frames, "tally": tally}
 
     def shots(self) -> list[Shot]:
-        def rank(picture: Picture) -> tuple[bool, bool]:
+        def rank(picture: FrameImages) -> tuple[bool, bool]:
             return not picture.differs, not _paired(picture)
 
         groups = itertools.groupby(sorted(self._verdict.pictures, key=rank), rank)
@@ -82,14 +82,14 @@ class Frames:
                 ticks |= {frame: head["tick"] for frame, head in heads if frame in frames and "tick" in head}
         return ticks
 
-    def _opening(self) -> list[Picture]:
+    def _opening(self) -> list[FrameImages]:
         """The first frame that differs and, ahead of it, the nearest with both pictures, if it lacks one."""
         verdict = self._verdict
         first = verdict.first_frame
         if first is None and verdict.first_tick is None:  # the lengths are all that differs
             return [picture for picture in verdict.pictures if picture.frame >= self._shared][:1]
 
-        def distance(picture: Picture) -> int:
+        def distance(picture: FrameImages) -> int:
             if first is None:
                 return abs(self._ticks.get(picture.frame, 0) - (verdict.first_tick or 0))
             return abs(picture.frame - first)
@@ -97,7 +97,7 @@ class Frames:
         nearest = sorted(verdict.pictures, key=lambda picture: (not picture.differs, distance(picture)))
         return [*filter(_paired, nearest)][:1] + nearest[:1]
 
-    def _shot(self, picture: Picture, expected: Table, actual: Table) -> Shot:
+    def _shot(self, picture: FrameImages, expected: ValuesByName, actual: ValuesByName) -> Shot:
         verdict, frame = self._verdict, picture.frame
         why = picture.absent[:1].upper() + picture.absent[1:].removesuffix(".")
         absent = {
@@ -127,11 +127,11 @@ class Frames:
         return Shot({role: self._folder / image_file(frame, role) for role in roles if getattr(picture, role)}, facts)
 
 
-def _paired(picture: Picture) -> bool:
+def _paired(picture: FrameImages) -> bool:
     return bool(picture.expected and picture.actual)
 
 
-def _object_stats(folder: Path, frames: Collection[int]) -> dict[int, Table]:
+def _object_stats(folder: Path, frames: Collection[int]) -> dict[int, ValuesByName]:
     found = {}
     with contextlib.suppress(SimcliError):
         for frame, (_, seen) in enumerate(itertools.islice(open_recording(folder).frames(), max(frames) + 1)):
@@ -140,7 +140,7 @@ def _object_stats(folder: Path, frames: Collection[int]) -> dict[int, Table]:
     return found
 
 
-def _boxes(verdict: Verdict, frame: int, expected: Table, actual: Table) -> list[dict[str, Any]]:
+def _boxes(verdict: Verdict, frame: int, expected: ValuesByName, actual: ValuesByName) -> list[dict[str, Any]]:
     changes = [each for each in verdict.object_changes if any(first <= frame <= last for first, last in each.frames)]
     labels = {each.name: f"{each.name}: {each.kind}" for each in changes} or {name: name for name in verdict.objects}
     boxes = [

@@ -41,7 +41,7 @@ class Outputs:
         summary = os.environ.get("GITHUB_STEP_SUMMARY")
         if passed and not (earlier or self.html or self.junit or on_github or summary):
             return
-        from simcli.harness.report import github, junit
+        from simcli.harness.report import ci
         from simcli.harness.report.entries import NO_SCENES, entries_of
         from simcli.harness.wording import shown_path, some_of
 
@@ -59,12 +59,12 @@ class Outputs:
             names = some_of([verdict.name for verdict in earlier])
             self.say(printable(f"failed in an earlier run: {names} (see {shown_path(kept)})"))
         entries = entries or ([] if passed else [NO_SCENES])
-        for line in github.annotations(entries, self.command) if on_github else ():
+        for line in ci.annotations(entries, self.command) if on_github else ():
             self.say(line)
         if summary:
-            github.append_summary(Path(summary), usual.title, entries, shown_path(report) if report else None)
+            ci.append_summary(Path(summary), usual.title, entries, shown_path(report) if report else None)
         if self.junit:
-            write_atomically(self.junit, junit.junit_xml(self.command, entries))
+            write_atomically(self.junit, ci.junit_xml(self.command, entries))
 
 
 class UsualReport:

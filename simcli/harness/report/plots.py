@@ -16,7 +16,7 @@ from simcli.base.errors import InputError, SimcliError
 from simcli.harness.judge.tables import TableDifference
 from simcli.harness.judge.tables.difference import read_pair
 from simcli.harness.judge.tables.rows import match_rows
-from simcli.harness.record.digests import Table, Values
+from simcli.harness.record.digests import Values, ValuesByName
 from simcli.harness.record.manifest import TRAJECTORY
 from simcli.harness.record.recording import open_recording
 from simcli.harness.record.results import ACTUAL, read_trajectory
@@ -71,7 +71,7 @@ class _Series:
 def scene_plot(verdict: Verdict, divergence: Divergence, folder: Path) -> Plot | None:
     """Reads the logs twice, to find what differs and then to sample it, so that they need not fit in memory."""
 
-    def ticks() -> Iterator[tuple[Table, ...]]:
+    def ticks() -> Iterator[tuple[ValuesByName, ...]]:
         return itertools.zip_longest(*(read_trajectory(folder, side) for side in ("expected", "actual")), fillvalue={})
 
     entities: dict[str, Fields] = {divergence.entity: {}}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from simcli.harness.judge.finding import Finding
 from simcli.harness.judge.frames import FrameFinding
-from simcli.harness.judge.state import SetChange, Split
+from simcli.harness.judge.state import SetChange, StateSplit
 from simcli.harness.judge.tracing import Traced
 from simcli.harness.record.verdict import Cause, Divergence, ObjectChange, Verdict
 from simcli.harness.wording import count_of, frames_in, frames_phrase, number_pair, some_of, value_pair
@@ -162,7 +162,7 @@ def state_words(finding: Finding) -> tuple[str, list[str]]:
     return summary, [*details, *map(_set_change, finding.set_changes)]
 
 
-def _divergence(split: Split, lead: Divergence, typed: bool) -> str:
+def _divergence(split: StateSplit, lead: Divergence, typed: bool) -> str:
     name, field, tick = lead.entity, lead.field, lead.tick
     if field is None:
         return f"{name} is {'missing' if name in split.expected else 'new'} at tick {tick}"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator
 from typing import Protocol
 
 from simcli.harness.judge.expectations import Unmet
-from simcli.harness.record.stills import Still, Study
+from simcli.harness.record.stills import FrameDigester, Still
 from simcli.harness.record.writer import Description, Tick
 
 
@@ -15,7 +15,7 @@ class Source(Protocol):
     def describe(self) -> Description:
         """This digests every asset, so a test that passes does without it."""
 
-    def play(self, observe: Callable[[Tick], None], study: Study) -> Generator[Still, None, None]:
+    def play(self, observe: Callable[[Tick], None], digester: FrameDigester) -> Generator[Still, None, None]:
         """One run. It shows `observe` each tick in order, which may be ahead of the frames that it yields."""
 
     def unmet(self) -> list[Unmet]:

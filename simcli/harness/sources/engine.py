@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from simcli.base import limits
 from simcli.base.errors import InputError, warn
 from simcli.engines.drawing import Drawing
-from simcli.engines.job import Step
-from simcli.harness.judge.expectations import Unmet, Watch
-from simcli.harness.record.digests import Table, Values
-from simcli.harness.record.stills import Still, Study
+from simcli.engines.job import EngineStep
+from simcli.harness.judge.expectations import Expectations, Unmet
+from simcli.harness.record.digests import Values, ValuesByName
+from simcli.harness.record.stills import FrameDigester, Still
 from simcli.harness.record.writer import Description, Tick
 from simcli.harness.sources.scene import SceneSource
 from simcli.model.scene import Scene
@@ -27,32 +27,34 @@ class EngineSource:
         """`scenery` draws for an engine that does not."""
         self.scene, self.renderer = scene, scenery.renderer
         self._scenery, self._environment = scenery, environment
-        self._watch: Watch | None = None
+        self._expectations: Expectations | None = None
         self.draws_itself = False
         """Known once it has run."""
 
     def describe(self) -> Description:
         return dataclasses.replace(self._scenery.describe(self.scene), source="engine", members={}, objects=())
 
-    def play(self, observe: Callable[[Tick], None], study: Study) -> Generator[Still, None, None]:
+    def play(self, observe: Callable[[Tick], None], digester: FrameDigester) -> Generator[Still, None, None]:
         spec, time = self.scene.spec, self.scene.spec.time
-        watch = Watch(spec.expect, time, self.scene.path)
-        limits.TICKS.check(last_tick := max(time.last_tick, watch.last_tick), file=self.scene.path, place="expect")
+        expectations = Expectations(spec.expect, time, self.scene.path)
+        limits.TICKS.check(
+            last_tick := max(time.last_tick, expectations.last_tick), file=self.scene.path, place="expect"
+        )
         frames = range(0, time.last_tick + 1, time.ticks_per_frame) if spec.golden.enabled else range(0)
-        drawn = frozenset({0, *frames, *watch.looks}) if watch.looks else frames
-        finish = _Finish(study, frames, watch.looks)
+        drawn = frozenset({0, *frames, *expectations.drawn_ticks}) if expectations.drawn_ticks else frames
+        finish = _DigestDrawing(digester, frames, expectations.drawn_ticks)
 
-        def see(step: Step, still: Callable[[], Still]) -> bool:
+        def see(step: EngineStep, still: Callable[[], Still]) -> bool:
             """Whether it is a frame."""
             if step.tick <= time.last_tick:
                 observe(Tick(step.tick, step.state))
-            watch.see(step.tick, _Moment(step.state, still))
-            watch.refuse_nan(step.tick, step.state)
+            expectations.see(step.tick, _EngineTick(step.state, still))
+            expectations.refuse_nan(step.tick, step.state)
             return step.tick in frames
 
         with EngineRun(self.scene, last_tick, drawn, finish, self._environment) as run:
             self.draws_itself = run.draws_itself
-            if watch.looks:
+            if expectations.drawn_ticks:
                 run.require_pictures()
             if run.draws_itself or not run.has_scenery:
                 self._check_keys()
@@ -61,17 +63,17 @@ class EngineSource:
                 yield from self._scenery.counted(stills) if run.draws_itself else stills
             else:
                 posed = (pose() for step, pose in run.posed() if see(step, functools.partial(self._look, pose)))
-                yield from self._scenery.draw(self._scenery.counted(posed), study)
-        self._watch = watch
+                yield from self._scenery.draw(self._scenery.counted(posed), digester)
+        self._expectations = expectations
 
     def unmet(self) -> list[Unmet]:
-        if self._watch is None:
-            deque(self.play(lambda _: None, Study()), 0)
-        assert self._watch
-        return self._watch.unmet()
+        if self._expectations is None:
+            deque(self.play(lambda _: None, FrameDigester()), 0)
+        assert self._expectations
+        return self._expectations.unmet()
 
     def _look(self, pose: Callable[[], Snapshot]) -> Still:
-        (still,) = self._scenery.draw([pose()], Study(detailed=True))
+        (still,) = self._scenery.draw([pose()], FrameDigester(detailed=True))
         return still
 
     def _check_keys(self) -> None:
@@ -83,23 +85,23 @@ class EngineSource:
 
 
 @dataclass(frozen=True)
-class _Finish:
-    study: Study
+class _DigestDrawing:
+    digester: FrameDigester
     frames: range
-    looks: frozenset[int]
+    drawn_ticks: frozenset[int]
 
     def __call__(self, tick: int, drawing: Drawing) -> Still:
         number = self.frames.index(tick) if tick in self.frames else -1
-        study = self.study if number >= 0 else Study()
-        if tick in self.looks:  # an expectation counts pixels here
-            kept = range(number, number + 1) if study.known is not None else study.kept
-            study = dataclasses.replace(study, detailed=True, known=None, kept=kept)
-        return study(number, drawing.color, drawing.ids, drawing.names, drawing.depth)
+        digester = self.digester if number >= 0 else FrameDigester()
+        if tick in self.drawn_ticks:  # an expectation counts pixels here
+            kept = range(number, number + 1) if digester.known is not None else digester.kept
+            digester = dataclasses.replace(digester, detailed=True, known=None, kept=kept)
+        return digester(number, drawing.color, drawing.ids, drawing.names, drawing.depth)
 
 
 @dataclass(frozen=True)
-class _Moment:
-    state: Table
+class _EngineTick:
+    state: ValuesByName
     still: Callable[[], Still]
 
     def values(self, name: str) -> Values | None:

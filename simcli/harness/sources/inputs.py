@@ -9,8 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from simcli.formats.text import read_bytes, read_text
 from simcli.harness.record.digests import digest_bytes, digest_numbers, digest_pixels, digest_text
-from simcli.harness.record.inputs import Inputs
-from simcli.harness.record.spelling import flatten, spell
+from simcli.harness.record.inputs import Inputs, flatten, spell
 from simcli.model.geometry import Model, Part, Shader, Texture
 from simcli.model.scene import Engine, Event, Plugin, Scene, Shape
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE, ObjectSpec

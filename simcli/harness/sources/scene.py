@@ -10,13 +10,13 @@ import numpy as np
 from simcli.base import limits
 from simcli.base.cores import core_count
 from simcli.base.errors import InputError, suggest, warn
-from simcli.harness.judge.expectations import Unmet, Watch
+from simcli.harness.judge.expectations import Expectations, Unmet
 from simcli.harness.record.digests import Values, state_table
-from simcli.harness.record.stills import Still, Study
+from simcli.harness.record.stills import FrameDigester, Still
 from simcli.harness.record.verdict import ScriptLine
 from simcli.harness.record.writer import Description, Tick
 from simcli.harness.sources.inputs import inputs_of, line_of
-from simcli.harness.sources.witness import SceneWitness, pixels_through_glass
+from simcli.harness.sources.inspector import SceneInspector, pixels_showing_through
 from simcli.model.drawlist import Frame
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot, State
@@ -41,8 +41,8 @@ class SceneSource:
     ) -> None:
         self.scene, self.renderer, self._jobs, self._progress = scene, renderer, jobs or core_count(), progress
         _check_expected_names(scene)
-        self._last: _Moment | None = None
-        self._watch = self._new_watch()
+        self._last: _SceneTick | None = None
+        self._expectations = self._new_expectations()
 
     @property
     def backend(self) -> str:
@@ -62,18 +62,18 @@ class SceneSource:
             script=tuple(ScriptLine(event.tick, line_of(event)) for event in scene.events),
             members={bodies.name: bodies.names for bodies in scene.body_sets},
             inventory=scene.inventory,
-            witness=SceneWitness(scene, self.backend),
+            inspector=SceneInspector(scene, self.backend),
         )
 
-    def play(self, observe: Callable[[Tick], None], study: Study) -> Generator[Still, None, None]:
-        yield from self.draw(self.counted(self._run(observe)), study)
+    def play(self, observe: Callable[[Tick], None], digester: FrameDigester) -> Generator[Still, None, None]:
+        yield from self.draw(self.counted(self._run(observe)), digester)
 
     def counted(self, frames: Iterable[T]) -> Iterable[T]:
         return self._progress(frames, self.scene.spec.time.frames, self.scene.name) if self._progress else frames
 
-    def draw(self, snapshots: Iterable[Snapshot], study: Study) -> Iterator[Still]:
-        finish = _Finish(study, self.scene.names, self.scene.spec.time.ticks_per_frame)
-        return self.renderer.map(snapshots, finish, ids=study.detailed)
+    def draw(self, snapshots: Iterable[Snapshot], digester: FrameDigester) -> Iterator[Still]:
+        finish = _DigestFrame(digester, self.scene.names, self.scene.spec.time.ticks_per_frame)
+        return self.renderer.map(snapshots, finish, ids=digester.detailed)
 
     def simulation(self) -> Simulation:
         return Simulation(self.scene, jobs=self._jobs, ticks=self.scene.spec.time.last_tick)
@@ -81,12 +81,12 @@ class SceneSource:
     def unmet(self) -> list[Unmet]:
         if self._last is None and self.scene.spec.expect:
             self._see(simulation := self.simulation(), simulation.start())
-        while (last := self._last) and (tick := self._watch.next_tick(last.state.tick)) is not None:
+        while (last := self._last) and (tick := self._expectations.next_tick(last.state.tick)) is not None:
             self._see(last.simulation, last.simulation.advance(last.state, tick - last.state.tick))
-        return self._watch.unmet()
+        return self._expectations.unmet()
 
     def _run(self, observe: Callable[[Tick], None]) -> Iterator[Snapshot]:
-        time, simulation, self._watch = self.scene.spec.time, self.simulation(), self._new_watch()
+        time, simulation, self._expectations = self.scene.spec.time, self.simulation(), self._new_expectations()
         for state in simulation.states(range(time.last_tick + 1)):
             observe(tick_of(self.scene, state))
             self._see(simulation, state)
@@ -94,14 +94,14 @@ class SceneSource:
                 yield simulation.snapshot(state)
 
     def _see(self, simulation: Simulation, state: State) -> None:
-        self._last = _Moment(self, simulation, state)
-        self._watch.hear(state.happenings)
-        self._watch.see(state.tick, self._last)
+        self._last = _SceneTick(self, simulation, state)
+        self._expectations.count_events(state.happenings)
+        self._expectations.see(state.tick, self._last)
 
-    def _new_watch(self) -> Watch:
+    def _new_expectations(self) -> Expectations:
         spec, sets = self.scene.spec, self.scene.body_sets
         masses = len([item for item in spec.object if item.mass is not None]) + len([n for s in sets for n in s.names])
-        return Watch(spec.expect, spec.time, self.scene.path, None if masses <= _FEW_MASSES else _ENERGY_SAMPLES)
+        return Expectations(spec.expect, spec.time, self.scene.path, None if masses <= _FEW_MASSES else _ENERGY_SAMPLES)
 
 
 def tick_of(scene: Scene, state: State) -> Tick:
@@ -121,17 +121,17 @@ def key_frames_of(scene: Scene) -> tuple[int, ...]:
 
 
 @dataclass(frozen=True)
-class _Finish:
-    study: Study
+class _DigestFrame:
+    digester: FrameDigester
     names: tuple[str, ...]
     ticks_per_frame: int
 
     def __call__(self, snapshot: Snapshot, frame: Frame) -> Still:
-        return self.study(snapshot.state.tick // self.ticks_per_frame, frame.color, frame.ids, self.names)
+        return self.digester(snapshot.state.tick // self.ticks_per_frame, frame.color, frame.ids, self.names)
 
 
 @dataclass(frozen=True)
-class _Moment:
+class _SceneTick:
     source: SceneSource
     simulation: Simulation
     state: State
@@ -150,11 +150,11 @@ class _Moment:
 
     def pixels(self, name: str) -> int:
         source, own = self.source, (self._still.object_stats or {}).get(name, {}).get("pixels", 0)
-        return own or pixels_through_glass(source.scene, name, self.simulation.snapshot(self.state), source.backend)
+        return own or pixels_showing_through(source.scene, name, self.simulation.snapshot(self.state), source.backend)
 
     @functools.cached_property
     def _still(self) -> Still:
-        (still,) = self.source.draw([self.simulation.snapshot(self.state)], Study(detailed=True))
+        (still,) = self.source.draw([self.simulation.snapshot(self.state)], FrameDigester(detailed=True))
         return still
 
 

@@ -18,8 +18,7 @@ from simcli.model.state import Snapshot
 from simcli.pipeline.backends import check_backend
 from simcli.pipeline.cluster import worker
 from simcli.pipeline.cluster.link import Link
-from simcli.pipeline.fingerprints import build
-from simcli.pipeline.picture_inputs import bare_scene, bare_snapshot
+from simcli.pipeline.fingerprints import bare_scene, bare_snapshot, build
 from simcli.pipeline.rendering import Renderer
 from simcli.render.staging import checked_size
 

@@ -5,7 +5,7 @@ import textwrap
 import numpy as np
 import pytest
 
-from simcli.harness.commands.verify import runs, trials, worker
+from simcli.harness.commands.verify import trials, worker
 from simcli.harness.commands.verify.suspects import suspect_lines
 from simcli.pipeline.loading import load_scene
 from tests.support.projects import write
@@ -87,7 +87,7 @@ def test_libm_and_blas_differ_on_an_older_cpu(mine, tmp_path, step):
         pytest.skip("needs an x86-64 CPU with FMA, and glibc")
     mine(step)
     job = worker.WorkerJob("record", tmp_path / "it.toml", (), 7, tmp_path / "log")
-    runs.write_log(scene := load_scene("it.toml"), 7, job.log)
+    worker.write_log(scene := load_scene("it.toml"), 7, job.log)
     with trials.ThreadPoolExecutor() as pool:
         plain, older = trials._try(scene, job, [trials._Trial("repeat", ""), trials._older_cpu()], pool)
     assert (plain.status, older.difference.tick, older.difference.field) == ("pass", 6, "value")

@@ -8,9 +8,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from simcli.base.terminal import printable
-from simcli.harness.report import github
+from simcli.harness.report import ci
+from simcli.harness.report.ci import junit_xml
 from simcli.harness.report.entry import Entry
-from simcli.harness.report.junit import junit_xml
 from tests.support.goldens import YARD, write_scene
 from tests.support.reports import ODD_NAMES, broken_suite, flat, write_pair
 
@@ -92,7 +92,7 @@ def test_junit_is_valid_whatever_the_names():
 
 @pytest.mark.parametrize("name", ODD_NAMES)
 def test_a_name_cannot_add_to_an_annotation(name):
-    (line,) = github.annotations([odd_case(name)])
+    (line,) = ci.annotations([odd_case(name)])
     properties, message = re.fullmatch("::error ([^:\r\n]*)::([^\r\n]*)", line).groups()
     assert [each.split("=")[0] for each in properties.split(",")] in (["file", "title"], ["title"])
     assert message.replace("%0A", "\n").replace("%25", "%").endswith(f"\n{printable(name)}")
@@ -117,7 +117,7 @@ def test_plain_output_holds_no_workflow_command(simcli, flags):
 def test_names_in_the_summary_are_code_and_nothing_else():
     cases = [case for name in ODD_NAMES for case in (odd_case(name), Entry(name, "pass", None, ""))]
     cases.append(Entry("fence", "fail", None, "x\n```\n<b>"))
-    blocks = MarkdownIt().parse(github.summary("simcli test", cases, None))
+    blocks = MarkdownIt().parse(ci.summary("simcli test", cases, None))
     spans = [span for block in blocks for span in block.children or ()]
     assert {span.type for span in spans} == {"text", "code_inline"}
     assert {span.content for span in spans if span.type == "code_inline"} == {*map(printable, ODD_NAMES), "fence"}
@@ -126,21 +126,21 @@ def test_names_in_the_summary_are_code_and_nothing_else():
 
 def test_many_failures_stay_within_githubs_limits(tmp_path):
     cases = [Entry(f"{number}.png", "fail", "pixels", "水" * 5000, ("水" * 5000,)) for number in range(3000)]
-    lines = list(github.annotations(cases))
+    lines = list(ci.annotations(cases))
     assert len(lines) == 10 and "2%2C991 more failures" in lines[-1]
     for _ in range(25):
-        github.append_summary(tmp_path / "summary.md", "simcli compare", cases, None)
+        ci.append_summary(tmp_path / "summary.md", "simcli compare", cases, None)
     assert 900_000 < (tmp_path / "summary.md").stat().st_size <= 1024 * 1024
 
 
 def test_each_kind_of_failure_comes_ahead_of_repeats():
     entries = [Entry(f"{number}.png", "fail", "pixels", "") for number in range(200)]
     entries += [Entry("gone.png", "fail", "missing", ""), Entry("state.csv", "fail", "values", "")]
-    for text in ("\n".join(github.annotations(entries)), github.summary("simcli compare", entries, None)):
+    for text in ("\n".join(ci.annotations(entries)), ci.summary("simcli compare", entries, None)):
         assert re.findall(r"\w+\.(?:png|csv)", text)[:4] == ["0.png", "gone.png", "state.csv", "1.png"]
 
 
 def test_a_long_traceback_keeps_its_end():
     entries = [Entry("game", "error", None, "the engine raised\n" + "  File 'game.py', in step\n" * 500 + "KeyError")]
-    for text in (next(github.annotations(entries)), github.summary("simcli test", entries, None)):
+    for text in (next(ci.annotations(entries)), ci.summary("simcli test", entries, None)):
         assert "the engine raised" in text and "KeyError" in text and len(text) < 5000

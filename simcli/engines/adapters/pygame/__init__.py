@@ -27,7 +27,7 @@ class Pygame(Adapter):
         require("pygame")
         from simcli.engines.adapters.pygame import clock, devices, display, program, watch
 
-        self._program = program.Program(self.program, self.args)
+        self._program = program.ProgramThread(self.program, self.args)
         self._watcher = watch.Watcher(self.watch, self._program)
         folder = self._program.folder if self.cwd is None else Path(self.cwd)
         if not folder.is_dir():

@@ -12,7 +12,7 @@ from typing import Any
 import pygame
 
 from simcli.base.errors import warn
-from simcli.engines.adapters.pygame.program import Program
+from simcli.engines.adapters.pygame.program import ProgramThread
 
 SECOND, MILLISECOND = 10**9, 10**6
 _EPOCH = 946_684_800 * SECOND  # 2000-01-01
@@ -31,7 +31,7 @@ class _Timer:
 class VirtualClock:
     """Counts nanoseconds. A tick lasts `dt`, or as long as the program slept in it."""
 
-    def __init__(self, dt: float, program: Program) -> None:
+    def __init__(self, dt: float, program: ProgramThread) -> None:
         self.dt, self.now, self.tick = dt, 0, 0
         self.has_window: Callable[[], bool] = lambda: False
         self.rates: set[float] = set()

@@ -20,7 +20,7 @@ from simcli.engines.adapters.adapter import OPTIONS
 from simcli.scene.files import locate_file
 
 
-class Program:
+class ProgramThread:
     """It has a thread for the sake of its stack. That thread and the host's take turns, and never run together."""
 
     def __init__(self, name: str, arguments: Sequence[str]) -> None:

@@ -16,7 +16,7 @@ import pygame
 
 from simcli.base.errors import suggest, warn
 from simcli.engines.adapters.adapter import OPTIONS
-from simcli.engines.adapters.pygame.program import Program
+from simcli.engines.adapters.pygame.program import ProgramThread
 
 _PLACE = OPTIONS / "watch"
 _LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib")), str(Path(__file__).parent))
@@ -28,7 +28,7 @@ _DEEPEST = 8
 class Watcher:
     """Each watch is an expression. While it has no value, as on a title screen, it has no fields."""
 
-    def __init__(self, watch: Sequence[str] | Mapping[str, str], program: Program) -> None:
+    def __init__(self, watch: Sequence[str] | Mapping[str, str], program: ProgramThread) -> None:
         named = watch if isinstance(watch, Mapping) else {text.removeprefix("self."): text for text in watch}
         self._program = program
         self._codes = {name: _compile(text) for name, text in named.items()}

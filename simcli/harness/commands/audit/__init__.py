@@ -7,9 +7,9 @@ from pathlib import Path
 
 from simcli.base.errors import SimcliError
 from simcli.base.terminal import printable
-from simcli.harness.commands.audit.auditor import Outcome, try_mutations
+from simcli.harness.commands.audit.auditor import MutationResult, try_mutations
 from simcli.harness.commands.audit.mutations import NUDGE_DEGREES, TINT_LEVELS
-from simcli.harness.commands.models import load_for_golden
+from simcli.harness.commands.check import load_for_golden
 from simcli.harness.commands.settings import Settings
 from simcli.harness.record.plain import to_json
 from simcli.harness.record.verdict import Status
@@ -29,7 +29,7 @@ class Audit:
     name: str
     status: Status
     exit_status: int
-    changes: tuple[Outcome, ...] = ()
+    changes: tuple[MutationResult, ...] = ()
     error: str | None = None
 
 

@@ -2,25 +2,25 @@
 
 import contextlib
 import functools
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from simcli.base.errors import SimcliError, SimulationError, warn
-from simcli.harness.commands.audit.assets import try_sabotage
+from simcli.base.errors import SimcliError, SimcliWarning, SimulationError, warn
 from simcli.harness.commands.audit.mutations import Mutation, Restyling, drawn_objects, drops, nudge, restyle
 from simcli.harness.commands.audit.pooling import Pool, by_halves
 from simcli.harness.commands.check import is_gl_golden
+from simcli.harness.commands.golden import match
 from simcli.harness.commands.settings import Settings
-from simcli.harness.commands.trial import match
 from simcli.harness.judge.frames import mismatches
 from simcli.harness.judge.images import ImageRule
 from simcli.harness.judge.inventory import changes_between
 from simcli.harness.judge.policy import Policy
 from simcli.harness.judge.state import StateJudge
 from simcli.harness.record.recording import Recording
-from simcli.harness.record.stills import Planes, Still, Study
+from simcli.harness.record.stills import FrameDigester, Planes, Still
 from simcli.harness.record.store import find_golden
 from simcli.harness.sources import Source
 from simcli.harness.sources.scene import SceneSource, tick_of
@@ -31,7 +31,7 @@ from simcli.sim.simulation import Simulation
 if TYPE_CHECKING:
     from simcli.harness.sources.engine import EngineSource
 
-Check = Literal["state", "pixels", "expectation", "inventory"]
+CaughtBy = Literal["state", "pixels", "expectation", "inventory"]
 
 
 class FailingScene(SimcliError):
@@ -41,15 +41,15 @@ class FailingScene(SimcliError):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class MutationResult:
     change: Literal["hide", "tint", "nudge", "drop", "break"]
     subject: str
-    caught_by: Check | None
+    caught_by: CaughtBy | None
     within_gl_tolerance: bool | None = None
     """Whether every frame would pass `compare`'s default rule. None unless that was asked."""
 
 
-def try_mutations(scene: Scene, settings: Settings, *, gl_tolerance: bool = False) -> Iterator[Outcome]:
+def try_mutations(scene: Scene, settings: Settings, *, gl_tolerance: bool = False) -> Iterator[MutationResult]:
     target, keys = settings.golden / scene.name, scene.spec.golden
     golden, by_gl = find_golden(target) if keys.enabled else None, is_gl_golden(scene, target, settings)
     open_source = functools.partial(settings.open_source, backend="gl" if by_gl else "software")
@@ -72,10 +72,10 @@ def try_mutations(scene: Scene, settings: Settings, *, gl_tolerance: bool = Fals
             yield auditor.try_mutation(nudge(scene))
         yield from map(auditor.try_mutation, drops(scene))
     for words, caught in try_sabotage(scene, golden):
-        yield Outcome("break", words, "inventory" if caught else None)
+        yield MutationResult("break", words, "inventory" if caught else None)
 
 
-def _catch(golden: Recording | None, policy: Policy, source: Source) -> Check | None:
+def _catch(golden: Recording | None, policy: Policy, source: Source) -> CaughtBy | None:
     if golden:
         split, frames = match(source, golden, policy)
         if split or frames.failed:
@@ -105,28 +105,28 @@ class _Auditor:
                 self._first_seen = dict.fromkeys(seen, number) | self._first_seen
         self._state: State | None = None
 
-    def try_objects(self) -> Iterator[Outcome]:
+    def try_objects(self) -> Iterator[MutationResult]:
         names = drawn_objects(self._scene)
         hidden, tinted = (self._try_restyling(kind, names) for kind in ("hide", "tint"))
         return (outcomes[name] for name in names for outcomes in (hidden, tinted))
 
-    def try_mutation(self, mutation: Mutation) -> Outcome:
-        caught: Check | None = "state"
+    def try_mutation(self, mutation: Mutation) -> MutationResult:
+        caught: CaughtBy | None = "state"
         within = False
         with contextlib.suppress(SimulationError), self._open(mutation.scene) as changed:
             if not self._state_differs(mutation, changed):
                 caught = _catch(self._golden, self._policy, changed)
             start = mutation.tick // self._scene.spec.time.ticks_per_frame
             within = self._gl_tolerance and (caught is None or self._looks_alike(changed, start))
-        return Outcome(mutation.kind, mutation.subject, caught, within if self._gl_tolerance else None)
+        return MutationResult(mutation.kind, mutation.subject, caught, within if self._gl_tolerance else None)
 
-    def _try_restyling(self, kind: Restyling, names: list[str]) -> dict[str, Outcome]:
-        def catch(group: set[str]) -> Check | None:
+    def _try_restyling(self, kind: Restyling, names: list[str]) -> dict[str, MutationResult]:
+        def catch(group: set[str]) -> CaughtBy | None:
             with contextlib.suppress(SimulationError), self._open(restyle(self._scene, kind, group)) as changed:
                 return _catch(self._golden, self._policy, changed)
             return "state"
 
-        caught: dict[str, Check | None] = {}
+        caught: dict[str, CaughtBy | None] = {}
         unlike = set()
         for name, pool, expected in self._pools(kind, names) if self._original else ():
             caught |= {name: "pixels"} if pool.shows(name, self._policy.image, expected) else {}
@@ -143,7 +143,7 @@ class _Auditor:
             if self._gl_tolerance and not (within or name in unlike):
                 with self._open(restyle(self._scene, kind, {name})) as changed:
                     within = self._looks_alike(changed, 0)
-            outcomes[name] = Outcome(kind, name, caught[name], within if self._gl_tolerance else None)
+            outcomes[name] = MutationResult(kind, name, caught[name], within if self._gl_tolerance else None)
         return outcomes
 
     def _pools(self, kind: Restyling, names: list[str]) -> Iterator[tuple[str, Pool, Planes | None]]:
@@ -192,11 +192,29 @@ class _Auditor:
 
 def _draw(source: SceneSource, frames: Iterable[int], detailed: bool = False) -> Iterator[Still]:
     spec = source.scene.spec
-    study = Study(detailed, range(spec.time.frames), ignored=spec.golden.ignore_regions)
-    return source.draw(source.simulation().snapshots(frames), study)
+    digester = FrameDigester(detailed, range(spec.time.frames), ignored=spec.golden.ignore_regions)
+    return source.draw(source.simulation().snapshots(frames), digester)
 
 
 def _planes(source: SceneSource, frame: int, detailed: bool) -> Planes:
     (still,) = _draw(source, [frame], detailed)
     assert still.planes
     return still.planes
+
+
+def try_sabotage(scene: Scene, golden: Recording | None) -> list[tuple[str, bool]]:
+    """Each change in words, and whether it was caught."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", SimcliWarning)  # those of the file itself were given when it was loaded
+        return list(_outcomes(scene, golden))
+
+
+def _outcomes(scene: Scene, golden: Recording | None) -> Iterator[tuple[str, bool]]:
+    if scene.path is None or golden is None or (expected := golden.inventory()) is None:
+        return
+    from simcli.assets.models import ModelFile
+    from simcli.assets.models.inventory import inventory_of
+    from simcli.assets.models.sabotage import sabotaged
+
+    for words, broken in sabotaged(ModelFile(scene.path)):
+        yield words, bool(changes_between(expected, inventory_of(broken)))

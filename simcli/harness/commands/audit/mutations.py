@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from simcli.harness.sources.inputs import line_of
-from simcli.harness.sources.witness import hidden, with_objects
+from simcli.harness.sources.inspector import hidden, with_objects
 from simcli.model.scene import Event, Scene
 from simcli.model.values import Color
 

@@ -165,7 +165,7 @@ class FileComparer:
         rule: ImageRule,
         tick: int = 1,
     ) -> FileResult:
-        wanted, given = _Reel(expected), _Reel(actual)
+        wanted, given = _Animation(expected), _Animation(actual)
         if rule.labels is None:
             rule = dataclasses.replace(rule, labels=are_labels(wanted.first.pixels, given.first.pixels, result.name))
         finding, near, invisible = FrameFinding(), None, True
@@ -202,7 +202,7 @@ class FileComparer:
         )
 
 
-class _Reel:
+class _Animation:
     """Gives frames as stills, once, and notes how long each shows."""
 
     def __init__(self, frames: Iterable[TimedFrame]) -> None:
@@ -226,7 +226,7 @@ def matches(name: str, pattern: str) -> bool:
     return any(each == pattern or fnmatch.fnmatchcase(each, pattern) for each in (name, name.rpartition("/")[2]))
 
 
-def _timing_change(expected: _Reel, actual: _Reel, tick: int) -> str:
+def _timing_change(expected: _Animation, actual: _Animation, tick: int) -> str:
     """By when each frame ends, since writers round that to their format's tick to stay in time."""
     ends = np.cumsum((expected.milliseconds, actual.milliseconds), axis=1)
     if len(late := np.flatnonzero(np.abs(ends[0] - ends[1]) > tick - 1e-6)):

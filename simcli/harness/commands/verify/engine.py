@@ -7,9 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from simcli.base.errors import SimulationError
+from simcli.harness.commands.golden import Capture, match
 from simcli.harness.commands.settings import Settings
-from simcli.harness.commands.take import Take
-from simcli.harness.commands.trial import match
 from simcli.harness.commands.verify.outcome import Difference, Pixels, TrialName, TrialResult, Verification
 from simcli.harness.commands.verify.suspects import LIKELY_CAUSES, suspect_lines
 from simcli.harness.judge.policy import Policy
@@ -66,9 +65,9 @@ def verify_engine(
 
     with tempfile.TemporaryDirectory(prefix="simcli-") as folder:
         with settings.open_source(scene, "software", {"PYTHONHASHSEED": "1"}) as source:
-            with Take(Path(folder), source.describe(), policy) as take:
-                take.play(source)
-                first, _ = take.finish(scene.name)
+            with Capture(Path(folder), source.describe(), policy) as capture:
+                capture.play(source)
+                first, _ = capture.finish(scene.name)
             has_pictures, draws = first.manifest.frames > 0, getattr(source, "draws_itself", False)
         others: list[tuple[TrialName, str, Environments, Scene]] = [
             ("hash-seed", count_of(len(seeds), "other hash seed"), [{"PYTHONHASHSEED": s} for s in seeds], scene),

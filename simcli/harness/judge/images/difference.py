@@ -12,7 +12,7 @@ from simcli.base.errors import InputError
 from simcli.formats.pixels import Pixels, as_rgba, to_8_bits, to_16_bits
 from simcli.harness.judge.images.labels import are_labels
 from simcli.harness.judge.images.noise import find_offending
-from simcli.harness.judge.images.pair import Pair, as_words
+from simcli.harness.judge.images.pair import ImagePair, as_words
 from simcli.harness.judge.images.rule import Box, ImageRule
 from simcli.harness.wording import count_of
 
@@ -37,9 +37,9 @@ class ImageDifference:
             if not (expected[..., 3].any() or actual[..., 3].any()):
                 raise InputError("every pixel is invisible", remedy="Compare these images with their invisible colour.")
             expected, actual = _premultiplied(expected), _premultiplied(actual)
-        self._pair = Pair(expected, actual)
+        self._pair = ImagePair(expected, actual)
         if self.same_size and self.ignored is not None:
-            self._pair = Pair(expected, np.where(self.ignored[..., None], expected, actual))
+            self._pair = ImagePair(expected, np.where(self.ignored[..., None], expected, actual))
         self._kinds: list[str] = []
         self.offending: Bools
         """The pixels that fail the rule."""

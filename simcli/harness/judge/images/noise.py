@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from simcli.base.arrays import F64, I32, I64, Bools
-from simcli.harness.judge.images.pair import TILE, Pair, components, dot, largest_channel, neighbours
+from simcli.harness.judge.images.pair import TILE, ImagePair, components, dot, largest_channel, neighbours
 
 _EDGE_SLACK = 0.05
 """The share of the local contrast that a pixel may be off, on top of the tolerance."""
@@ -61,7 +61,7 @@ class Flips:
     """The direction and length of each such line."""
 
 
-def find_offending(pair: Pair, tolerance: int) -> tuple[Bools, list[str]]:
+def find_offending(pair: ImagePair, tolerance: int) -> tuple[Bools, list[str]]:
     """The pixels that fail, and the kinds of change among them. A pixel within the tolerance never fails."""
     offending = np.zeros((pair.height, pair.width), bool)
     places = pair.places_of(pair.further_than(tolerance))
@@ -75,7 +75,7 @@ def find_offending(pair: Pair, tolerance: int) -> tuple[Bools, list[str]]:
     if flips is None:
         failing |= changed
     else:
-        failing[changed], slipped[changed] = _unvouched(pair, changes, flips, tolerance), flips.events < 1 / _RUN
+        failing[changed], slipped[changed] = _unexplained(pair, changes, flips, tolerance), flips.events < 1 / _RUN
     kinds = ["new colours" if 4 * new[failing].sum() > failing.sum() else "moved edges"] if failing.any() else []
     flipped = changed & ~new & ~slipped
     softer, lighter = _edges_agree(pair, places[flipped], tolerance)
@@ -97,12 +97,12 @@ def find_offending(pair: Pair, tolerance: int) -> tuple[Bools, list[str]]:
 # 1. Rounding and filtering
 
 
-def _find_changes(pair: Pair, places: I64, tolerance: int, bias: int) -> tuple[Bools, Changes]:
+def _find_changes(pair: ImagePair, places: I64, tolerance: int, bias: int) -> tuple[Bools, Changes]:
     changed, new, stray = np.empty((3, len(places)), bool)
     change, relative = np.empty((len(places), 4), np.int32), np.empty(len(places))
     for start in range(0, len(places), 16_384):  # in pieces that stay in the processor's cache
         piece = slice(start, start + 16_384)
-        expected, actual = (image.around(places[piece]) for image in pair.framed)
+        expected, actual = (image.around(places[piece]) for image in pair.padded)
         contrasts = expected.contrast, actual.contrast
         contrast = np.minimum(*contrasts)
         # Filtering errs by half as much again in a texture as on a flat colour.
@@ -117,14 +117,14 @@ def _find_changes(pair: Pair, places: I64, tolerance: int, bias: int) -> tuple[B
     return changed, Changes(places[changed], change[changed], relative[changed], new[changed], stray[changed])
 
 
-def _mipmap_bias(pair: Pair) -> int:
+def _mipmap_bias(pair: ImagePair) -> int:
     """-1 or 1 if the actual image is darker or lighter in the way that another driver's mipmaps are, else 0.
 
     A driver that rounds down loses a little at each mipmap level, alike in every channel. Unlike a change of
     lighting, the loss also jumps about between neighbouring pixels of the same colour.
     """
     places = pair.sample(_SAMPLES // 2)
-    expected, change = pair.framed[0], pair.change(places)
+    expected, change = pair.padded[0], pair.change(places)
     alike = largest_channel(np.abs(expected.at(places + 1) - expected.at(places))) <= 16
     speckle = np.mean(alike & (largest_channel(np.abs(pair.change(places + 1) - change)) > 1))
     bias = change[:, :3].clip(-16, 16).mean()
@@ -144,12 +144,12 @@ def _grey_offset(change: I32, most: int) -> I32:
 # 2. Flips
 
 
-def _find_flips(pair: Pair, changes: Changes, tolerance: int) -> Flips | None:
+def _find_flips(pair: ImagePair, changes: Changes, tolerance: int) -> Flips | None:
     """None if more has changed than the image's edges could flip."""
     count, pitch, area = len(changes.places), pair.pitch, pair.height * pair.width
     most: float = min(_FREE_FLIPS, area // 100)
     if count > most:
-        edges = area * np.mean(pair.framed[0].around(pair.sample(_SAMPLES)).contrast > 2 * tolerance)
+        edges = area * np.mean(pair.padded[0].around(pair.sample(_SAMPLES)).contrast > 2 * tolerance)
         most += (_FLIP_SHARE + pair.camera_error) * float(edges)
     # One line across the image is free, even if it is all that the image shows. More count half: a drift slips many.
     one_line = 2 * max(pair.height, pair.width)
@@ -170,9 +170,9 @@ def _find_flips(pair: Pair, changes: Changes, tolerance: int) -> Flips | None:
     return None if count - slipped + max(slipped - one_line, 0) / 2 > most else flips
 
 
-def _mark_runs(pair: Pair, changes: Changes, thin: I64, along: int, across: int, flips: Flips) -> None:
+def _mark_runs(pair: ImagePair, changes: Changes, thin: I64, along: int, across: int, flips: Flips) -> None:
     """Finds unbroken runs, even of one pixel, by which a step in a longer edge has slid along it."""
-    expected = pair.framed[0]
+    expected = pair.padded[0]
     starts = np.diff(changes.places[thin], prepend=-along - 1) != along
     run = np.cumsum(starts) - 1
     lengths = np.bincount(run)
@@ -193,7 +193,7 @@ def _mark_runs(pair: Pair, changes: Changes, thin: I64, along: int, across: int,
     np.minimum.at(flips.events, thin[on_edge], 1 / lengths[run[on_edge]])
 
 
-def _mark_lines(pair: Pair, changes: Changes, thin: I64, along: int, flips: Flips) -> None:
+def _mark_lines(pair: ImagePair, changes: Changes, thin: I64, along: int, flips: Flips) -> None:
     """Finds edges that run exactly along the pixels. All their samples flip or none, but where other things cross."""
     places = changes.places[thin]
     numbers, line = np.unique(places // pair.pitch if along == 1 else places % along, return_inverse=True)
@@ -214,7 +214,7 @@ def _mark_lines(pair: Pair, changes: Changes, thin: I64, along: int, flips: Flip
     flips.lines.extend((along, int(length)) for length in lengths[found[np.diff(numbers[found], prepend=-2) > 1]])
 
 
-def _unvouched(pair: Pair, changes: Changes, flips: Flips, tolerance: int) -> Bools:
+def _unexplained(pair: ImagePair, changes: Changes, flips: Flips, tolerance: int) -> Bools:
     """The changes that lie closer together than the noise in the rest of the image makes likely."""
     places, pitch = changes.places, pair.pitch
     tiles, links = pair.tiles(places), neighbours(places, (1, pitch - 1, pitch, pitch + 1))
@@ -270,11 +270,11 @@ def _unvouched(pair: Pair, changes: Changes, flips: Flips, tolerance: int) -> Bo
     return total(blobs, failing & (weight > 0)) > 0
 
 
-def _are_tips(pair: Pair, changes: Changes) -> Bools:
+def _are_tips(pair: ImagePair, changes: Changes) -> Bools:
     """Which pixels have, in one of the images, just one neighbour of their colour, as the end of a dash has."""
     steps = np.array([1, pair.pitch - 1, pair.pitch, pair.pitch + 1])[:, None]
     tips, reach = np.zeros(len(changes.places), bool), largest_channel(np.abs(changes.change)) / 8
-    for image in pair.framed:
+    for image in pair.padded:
         offsets = image.at(changes.places + np.vstack((steps, -steps))) - image.at(changes.places)
         tips |= (largest_channel(np.abs(offsets)) <= reach).sum(axis=0) == 1
     return tips & ~changes.new
@@ -283,7 +283,7 @@ def _are_tips(pair: Pair, changes: Changes) -> Bools:
 # 3. Agreement
 
 
-def _tinted(pair: Pair, places: I64, faint: Bools, tolerance: int, bias: int) -> Bools:
+def _tinted(pair: ImagePair, places: I64, faint: Bools, tolerance: int, bias: int) -> Bools:
     """Which pixels lie in tiles whose mean colour is off by more than the tolerance."""
     tiles, across = pair.tiles(places), -(-pair.width // TILE)
     suspects = np.flatnonzero(np.bincount(tiles[faint]) >= TILE * TILE // 4)
@@ -295,9 +295,9 @@ def _tinted(pair: Pair, places: I64, faint: Bools, tolerance: int, bias: int) ->
     return np.isin(tiles, suspects[largest_channel(np.abs(mean)) > tolerance])
 
 
-def _edges_agree(pair: Pair, places: I64, tolerance: int) -> tuple[bool, bool]:
+def _edges_agree(pair: ImagePair, places: I64, tolerance: int) -> tuple[bool, bool]:
     """Whether nearly all these pixels on edges got softer or all harder; and all lighter or all darker."""
-    expected, actual = (image.around(places[:: 1 + len(places) // _SAMPLES]) for image in pair.framed)
+    expected, actual = (image.around(places[:: 1 + len(places) // _SAMPLES]) for image in pair.padded)
     low, high = np.minimum(expected.low, actual.low), np.maximum(expected.high, actual.high)
     before, after = (dot(image.value - low, high - image.value) for image in (expected, actual))
     softer = 4 * (after - before) / dot(high - low, high - low)
@@ -307,7 +307,7 @@ def _edges_agree(pair: Pair, places: I64, tolerance: int) -> tuple[bool, bool]:
     return abs(softer.sum()) > 0.85 * np.abs(softer).sum() + 8, abs(lighter.sum()) > 0.8 * len(lighter) + 20
 
 
-def _drifted(pair: Pair, places: I64, suspect: Bools, left_out: I64, tolerance: int) -> Bools:
+def _drifted(pair: ImagePair, places: I64, suspect: Bools, left_out: I64, tolerance: int) -> Bools:
     """Which pixels lie in a part that has slid by a fraction of a pixel, as under a drifting camera."""
     moved = np.zeros(len(places), bool)
     if suspect.sum() < _DRIFT_SUSPECTS:
@@ -337,22 +337,22 @@ def _drifted(pair: Pair, places: I64, suspect: Bools, left_out: I64, tolerance: 
     return moved
 
 
-def _halves(pair: Pair, places: I64) -> list[Bools]:
+def _halves(pair: ImagePair, places: I64) -> list[Bools]:
     rows, columns = pair.rows_and_columns(places)
     upper, left = 2 * rows < pair.height, 2 * columns < pair.width
     return [upper, ~upper, left, ~left, upper | ~upper]
 
 
-def _flow(pair: Pair, places: I64, tolerance: int, largest_vote: float, least_weight: float) -> float:
+def _flow(pair: ImagePair, places: I64, tolerance: int, largest_vote: float, least_weight: float) -> float:
     """How far the edges among these pixels moved across themselves, as a root mean square. 0 if there are too few.
 
     It is the least-squares flow of Lucas and Kanade, with each pixel divided by its contrast so that faint edges count.
     """
-    expected, actual = (image.around(places) for image in pair.framed)
+    expected, actual = (image.around(places) for image in pair.padded)
     ranges = np.maximum(expected.high - expected.low, actual.high - actual.low)
     on_edge = largest_channel(ranges) > 3 * tolerance
     edges, ranges, change = places[on_edge], ranges[on_edge], (actual.value - expected.value)[on_edge]
-    first, second = pair.framed
+    first, second = pair.padded
     along_x, along_y = (
         (first.at(edges + step) + second.at(edges + step) - first.at(edges - step) - second.at(edges - step)) / 4
         for step in (1, pair.pitch)

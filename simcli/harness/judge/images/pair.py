@@ -30,7 +30,7 @@ class Surroundings:
         return largest_channel(np.maximum(self.low - values, values - self.high))
 
 
-class Framed:
+class PaddedImage:
     """An RGBA image whose edge is repeated in a margin all round. A pixel's place is its flat index in that."""
 
     def __init__(self, pixels: Pixels) -> None:
@@ -54,7 +54,7 @@ class Framed:
         return self._words.take(places)[..., None].view(self._type)
 
 
-class Pair:
+class ImagePair:
     def __init__(self, expected: Pixels, actual: Pixels) -> None:
         self.expected, self.actual = expected, actual
         self.height, self.width = expected.shape[:2]
@@ -71,8 +71,8 @@ class Pair:
         return distance
 
     @functools.cached_property
-    def framed(self) -> tuple[Framed, Framed]:
-        return Framed(self.expected), Framed(self.actual)
+    def padded(self) -> tuple[PaddedImage, PaddedImage]:
+        return PaddedImage(self.expected), PaddedImage(self.actual)
 
     def further_than(self, levels: int) -> Bools:
         return as_words(self.distance > min(levels, self.top_level)) != 0
@@ -92,7 +92,7 @@ class Pair:
         return np.divmod(places - MARGIN * (self.pitch + 1), self.pitch)
 
     def change(self, places: I64) -> I32:
-        return self.framed[1].at(places) - self.framed[0].at(places)
+        return self.padded[1].at(places) - self.padded[0].at(places)
 
     def sample(self, most: int) -> I64:
         """The places of at most that many pixels, spread evenly and in step with no grid."""

@@ -15,9 +15,8 @@ from simcli.formats.numerals import is_number
 from simcli.formats.poses import columns_of, is_unit, layout_of, quaternions_among
 from simcli.formats.table import Table, fold, is_unnamed, read_table
 from simcli.formats.text import FilePath
-from simcli.harness.judge.tables.noise import ABSOLUTE, rounding_noise, spread
 from simcli.harness.judge.tables.rows import default_key, match_rows
-from simcli.harness.judge.tables.rule import EVERY_COLUMN, TableRule, by_column
+from simcli.harness.judge.tables.rule import ABSOLUTE, EVERY_COLUMN, TableRule, by_column, rounding_noise, spread
 from simcli.harness.wording import count_of, some_of
 
 DEFAULT_RULE = TableRule()

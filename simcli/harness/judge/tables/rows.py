@@ -7,7 +7,7 @@ import numpy as np
 from simcli.base.arrays import F64, I64
 from simcli.formats.poses import time_unit_of
 from simcli.formats.table import Table, fold
-from simcli.harness.judge.tables.noise import spread
+from simcli.harness.judge.tables.rule import spread
 
 _COUNTERS = ("tick", "step", "frame")
 _NAMES = ("name", "id", "entity", "body", "object")

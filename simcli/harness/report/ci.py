@@ -1,9 +1,10 @@
-"""Entries as a job summary and annotations on GitHub Actions."""
+"""Entries for CI: JUnit XML, and the job summary and annotations of GitHub Actions."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from xml.etree import ElementTree
 
 from simcli.base.errors import warn
 from simcli.base.terminal import inert, printable
@@ -17,6 +18,7 @@ MOST_ANNOTATIONS = 10
 
 _MOST_FAILURES = 100
 _LONGEST_LINE = 2000
+_TAGS = {"fail": "failure", "error": "error"}
 
 
 def annotations(entries: Sequence[Entry], command: str = "test") -> Iterator[str]:
@@ -102,3 +104,21 @@ def _code(name: str) -> str:
 
 def _ticks(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def junit_xml(command: str, entries: Sequence[Entry]) -> bytes:
+    """XML cannot hold most control characters even as references, so they are spelled out."""
+    statuses = [entry.status for entry in entries]
+    counts = {"tests": len(entries), "failures": statuses.count("fail"), "errors": statuses.count("error")}
+    totals = {"name": f"simcli {command}"} | {name: str(count) for name, count in counts.items()}
+    root = ElementTree.Element("testsuites", totals)
+    suite = ElementTree.SubElement(root, "testsuite", totals, skipped="0")
+    for entry in entries:
+        element = ElementTree.SubElement(suite, "testcase", classname=f"simcli.{command}", name=printable(entry.name))
+        if entry.file:
+            element.set("file", printable(entry.file))
+        if tag := _TAGS.get(entry.status):
+            problem = ElementTree.SubElement(element, tag, message=printable(entry.finding), type=entry.cause or tag)
+            problem.text = "\n".join((inert(entry.finding), *map(printable, entry.lines)))
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, "utf-8", xml_declaration=True) + b"\n"

@@ -20,14 +20,14 @@ _LOG_BYTES, _LOG_LINES = 8000, 30
 _START_FACTOR = 3
 
 
-class Child:
+class EngineProcess:
     """Use it in a `with` block. Reads block, and a watchdog ends them by killing the process."""
 
     def __init__(
-        self, command: Sequence[str], engine: Engine, environment: Mapping[str, str], last_words: int | None = None
+        self, command: Sequence[str], engine: Engine, environment: Mapping[str, str], stack_signal: int | None = None
     ) -> None:
-        """`last_words` is a signal that makes it log where it hangs."""
-        self._spec, self._last_words = engine.spec, last_words
+        """`stack_signal` is a signal that makes it log where it hangs."""
+        self._spec, self._stack_signal = engine.spec, stack_signal
         try:
             self._process = subprocess.Popen(
                 command,
@@ -88,7 +88,7 @@ class Child:
         if self._killed_for:
             warn(f"the engine was still running {self._spec.timeout:g} s after its input closed, and was stopped")
         elif self._process.returncode:
-            raise self.error(f"the engine {_fate(self._process.returncode)} after its last tick")
+            raise self.error(f"the engine {_describe_exit(self._process.returncode)} after its last tick")
 
     def error(self, problem: str, remedy: str = "") -> SimulationError:
         """With the end of the log."""
@@ -104,17 +104,17 @@ class Child:
             return self.error(f"the engine {self._killed_for}")
         if (status := self._process.returncode) is None:
             return self.error("the engine closed its input or its output")
-        return self.error(f"the engine {_fate(status)} before it replied")
+        return self.error(f"the engine {_describe_exit(status)} before it replied")
 
     def _watch(self) -> None:
         """Counting pulses, not the clock, forgives a laptop that slept."""
         while not self._done.wait(_PULSE) and self._process.poll() is None:
             self._left -= _PULSE
             if self._left < -_PULSE:
-                if self._last_words:
-                    self._process.send_signal(self._last_words)
+                if self._stack_signal:
+                    self._process.send_signal(self._stack_signal)
                     self._done.wait(0.3)
-                remedy = "" if self._last_words else "flush each reply, or "
+                remedy = "" if self._stack_signal else "flush each reply, or "
                 self._kill(f"gave no reply within {self._allowed:g} s; {remedy}raise engine.timeout if it is only slow")
         self._kill("")  # its children may hold the pipes open
 
@@ -141,7 +141,7 @@ class Child:
                 thread.join(1)
 
 
-def _fate(status: int) -> str:
+def _describe_exit(status: int) -> str:
     if status >= 0:
         return f"exited with status {status}"
     return f"crashed ({signal.strsignal(-status) or f'signal {-status}'})"

@@ -7,19 +7,19 @@ from collections.abc import Sequence
 from simcli.formats.text import read_text
 from simcli.model.scene import Event, Scene
 from simcli.model.state import Controls
-from simcli.play.notation import script_lines
+from simcli.play.script import script_lines
 from simcli.sim.controllers.looking import MouseOptions
 from simcli.sim.controllers.pan_zoom import PanZoom
 from simcli.sim.input import first_controls, fold
 
 
-class Take:
+class InputLog:
     handover: int
     """The player's first tick."""
     controls: Controls
     """The keys and the cursor after all the events."""
 
-    def __init__(self, scene: Scene, earlier: "Take | None" = None) -> None:
+    def __init__(self, scene: Scene, earlier: "InputLog | None" = None) -> None:
         """What was played in an `earlier` take stays, though the scene's script may have changed."""
         self.events: list[Event] = []
         """In the order in which they apply. The run reads this very list."""

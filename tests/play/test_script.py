@@ -5,23 +5,23 @@ from hypothesis import strategies as st
 
 from simcli.model.scene import Event
 from simcli.model.spec.document import SceneSpec
-from simcli.play.hands import Hands
-from simcli.play.notation import script_lines
-from simcli.scene.script import Cast, parse_script
+from simcli.play.live_input import LiveInput
+from simcli.play.script import script_lines
+from simcli.scene.script import Targets, parse_script
 from simcli.sim.input import first_controls, fold
 
 
 def parsed(text):
-    return parse_script(text, Cast(SceneSpec()), "script")
+    return parse_script(text, Targets(SceneSpec()), "script")
 
 
 def by_hand(*ticks):
-    """Each tick is a list of calls on `Hands`."""
-    hands, controls, events = Hands(), first_controls((100, 60)), []
+    """Each tick is a list of calls on `LiveInput`."""
+    live, controls, events = LiveInput(), first_controls((100, 60)), []
     for tick, calls in enumerate(ticks):
         for name, *arguments in calls:
-            getattr(hands, name)(*arguments)
-        events += (new := hands.events(tick, controls))
+            getattr(live, name)(*arguments)
+        events += (new := live.events(tick, controls))
         controls, _ = fold(controls, new)
     return [" ".join(line.split()) for line in script_lines(events)]
 

@@ -14,7 +14,7 @@ from simcli.pipeline.rendering import Renderer
 from simcli.sim.simulation import Simulation
 
 
-class SceneWitness:
+class SceneInspector:
     def __init__(self, scene: Scene, backend: str) -> None:
         self._scene, self._backend = scene, backend
         self._snapshot = functools.lru_cache(1)(lambda frame: next(iter(Simulation(scene).snapshots([frame]))))
@@ -44,7 +44,7 @@ class SceneWitness:
         return verb != "value" and (bool(plugins) or verb not in ("mouse", "cursor", "wheel", "doubleclick"))
 
 
-def pixels_through_glass(scene: Scene, name: str, snapshot: Snapshot, backend: str) -> int:
+def pixels_showing_through(scene: Scene, name: str, snapshot: Snapshot, backend: str) -> int:
     """A pixel's id is that of the last surface drawn, even a clear one. Trails, flares and shadows do not count."""
     objects = tuple(replace(item, trail=None, flare=None, lights=0.0) for item in scene.spec.object)
     bodies = tuple(replace(table, trail=None) for table in scene.spec.bodies)

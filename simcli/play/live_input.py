@@ -4,7 +4,7 @@ from simcli.model.scene import Event
 from simcli.model.state import Controls
 
 
-class Hands:
+class LiveInput:
     def __init__(self) -> None:
         self.wheel = 0.0
         self.double_click = False
