@@ -1,19 +1,24 @@
-"""Writes the reference pages from the declarations in the source. Run it after changing a key, controller or flag."""
+"""Writes the reference pages from the declarations in the source. Run it after changing a key, flag or limit."""
 
 import dataclasses
+import importlib
 import inspect
 import json
+import re
+from collections import Counter
 from pathlib import Path
 
 import click
 
+from simcli.base.limits import Limit
 from simcli.cli import cli
 from simcli.model.spec.document import SceneSpec
 from simcli.scene import hints
 from simcli.scene.schema import written_default
 from simcli.sim.controllers import BUILT_IN
 
-DOCS = Path(__file__).parent / "reference"
+ROOT = Path(__file__).resolve().parents[1]
+DOCS = ROOT / "docs/reference"
 MARK = "<!-- docs/make_reference.py writes everything below this line. -->\n"
 
 
@@ -66,26 +71,52 @@ def controllers():
     for name, cls in BUILT_IN.items():
         keys = ", ".join(f"`{action}` ({key})" for action, key in cls.actions.items())
         actions = f"\nActions: {keys}.\n" if keys else ""
-        sections.append(f"## `{name}`\n\n{inspect.getdoc(cls)}\n\n{key_table(cls.Options, {})}{actions}")
+        sections.append(f"### `{name}`\n\n{inspect.getdoc(cls)}\n\n{key_table(cls.Options, {})}{actions}")
     return "\n".join(sections)
+
+
+def option_rows(context):
+    for option in context.command.params:
+        if isinstance(option, click.Option) and (record := option.get_help_record(context)):
+            meaning = re.sub(r"\s*\[[^\[\]]*x[<>]=?[^\[\]]*\]$", "", " ".join(record[1].split()))  # click's range
+            yield f"`{record[0]}`", meaning + " May be repeated." * option.multiple
 
 
 def commands():
-    sections = []
+    """An option that three or more commands share is described once."""
     root = click.Context(cli, info_name="simcli")
-    for name in cli.list_commands(root):
-        command = cli.get_command(root, name)
-        context = click.Context(command, root, name)
-        records = filter(None, (p.get_help_record(context) for p in command.params if isinstance(p, click.Option)))
-        rows = [(f"`{flag}`", " ".join(meaning.split())) for flag, meaning in records]
-        usage = " ".join(["simcli", name, *command.collect_usage_pieces(context)])
-        options = "\n" + table(("Option", "Meaning"), *rows) if rows else ""
+    contexts = [click.Context(cli.get_command(root, name), root, name) for name in cli.list_commands(root)]
+    shared = [row for row, count in Counter(row for each in contexts for row in option_rows(each)).items() if count > 2]
+    sections = [f"## Shared options\n\n{table(('Option', 'Meaning'), *shared)}"]
+    for context in contexts:
+        command, rows = context.command, list(option_rows(context))
+        usage = " ".join(["simcli", context.info_name, *command.collect_usage_pieces(context)])
         about = inspect.cleandoc(command.help).replace("\b\n", "")
-        sections.append(f"## `{name}`\n\n`{usage}`\n\n{about}\n{options}")
+        parts = [f"## `{context.info_name}`\n\n`{usage}`\n\n{about}\n"]
+        if own := [row for row in rows if row not in shared]:
+            parts.append(table(("Option", "Meaning"), *own))
+        if others := [re.search(r"--[\w-]+", row[0])[0] for row in rows if row in shared]:
+            parts.append(f"[Shared](#shared-options): `{'`, `'.join(others)}`.\n")
+        sections.append("\n".join(parts))
     return "\n".join(sections)
 
 
-PAGES = {"scene-keys.md": scene_keys, "controllers.md": controllers, "commands.md": commands}
+def limits():
+    """Every limit that a module declares. Those outside `base` are all about shaders."""
+    found = {}
+    for file in sorted((ROOT / "simcli").rglob("*.py")):
+        if names := re.findall(r"^(\w+) = Limit\(", file.read_text(encoding="utf-8"), re.MULTILINE):
+            name = ".".join(file.relative_to(ROOT).with_suffix("").parts)
+            heading = "Scenes, models and files" if name == Limit.__module__ else "Shaders"
+            found.setdefault(heading, []).extend(getattr(importlib.import_module(name), each) for each in names)
+    sections = []
+    for heading, every in found.items():
+        rows = sorted((limit.what[0].upper() + limit.what[1:], f"{limit.most:,}") for limit in every)
+        sections.append(f"## {heading}\n\n{table(('What', 'Most'), *rows)}")
+    return "\n".join(sections)
+
+
+PAGES = {"scene-keys.md": scene_keys, "controllers.md": controllers, "commands.md": commands, "limits.md": limits}
 
 
 def page(name):

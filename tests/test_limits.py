@@ -1,6 +1,5 @@
 """Past a limit, simcli refuses before it allocates: each case runs in a process that has no room to do otherwise."""
 
-import re
 import struct
 import sys
 import zipfile
@@ -9,7 +8,6 @@ import zlib
 import pytest
 
 from simcli.base import limits
-from tests.support import ROOT
 from tests.support.capped import capped_simcli
 from tests.support.models import Gltf, png
 
@@ -188,10 +186,3 @@ def test_the_cap_lets_ordinary_work_through_and_stops_large_work(capped, tmp_pat
         tmp_path, [*DUMP.split(), "--set", "object.0.shape=sphere", "--set", "object.0.segments=7000"]
     )
     assert status == 3 and "out of memory" in said
-
-
-def test_the_manual_states_every_limit():
-    text = (ROOT / "docs/reference/limits.md").read_text(encoding="utf-8")
-    stated = {what.lower(): most for what, most in re.findall(r"^\| ([^|]+) \| ([\d,]+) \|", text, re.MULTILINE)}
-    every = [limit for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
-    assert stated == {limit.what.lower(): f"{limit.most:,}" for limit in every}

@@ -1,4 +1,4 @@
-"""Users' GLSL, compiled for both software engines. docs/reference/glsl.md describes the language.
+"""Users' GLSL, compiled for both software engines. docs/reference/shaders.md describes the language.
 
     text ─▶ Source ─▶ tokens ─▶ syntax ─▶ tree ─▶ a traced routine
        source   preprocessor  parser   checker  lowering

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 REFERENCE = runpy.run_path(str(ROOT / "docs/make_reference.py"))
 
 
@@ -30,3 +30,16 @@ def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
         assert target.exists(), path
         assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
     assert page.name == "README.md" or f"({page.relative_to(ROOT).as_posix()})" in PAGES[0].read_text(encoding="utf-8")
+
+
+def test_the_pages_that_the_source_cites_exist():
+    files = [file for folder in ("simcli", "tests", "benchmarks") for file in (ROOT / folder).rglob("*.py")]
+    cited = {path for file in files for path in re.findall(r"docs/[\w/-]+\.md", file.read_text(encoding="utf-8"))}
+    assert cited and [path for path in cited if not (ROOT / path).exists()] == []
+
+
+def test_every_environment_variable_is_named():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    source = "".join(file.read_text(encoding="utf-8") for file in (ROOT / "simcli").rglob("*.py"))
+    variables = set(re.findall(r'environ(?:\.get\(|\[)"(SIMCLI_\w+)"', source))
+    assert variables and [name for name in variables if name not in manual] == []

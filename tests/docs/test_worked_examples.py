@@ -13,7 +13,7 @@ from tests.support import ROOT
 from tests.support.projects import run_pytest, write
 
 GUIDES = sorted(page.stem for page in (ROOT / "docs/guides").glob("*.md"))
-WITH_COMMANDS = ["commands", "input", "trajectories", "scaling", "testing", "reports", "limits", "extending"]
+WITH_COMMANDS = ["commands", "input", "trajectories", "ci", "testing", "limits", "controllers"]
 WITH_SCENES = ["scenes", "input", "controllers", "gravity", "models", "goldens", "testing"]
 
 
@@ -26,10 +26,12 @@ def files_of(page):
     return {title: text for language, title, text in BLOCK.findall(text_of(page)) if title and language != "diff"}
 
 
+@pytest.mark.filterwarnings("error::simcli.SimcliWarning")
 @pytest.mark.parametrize("page", WITH_SCENES)
 def test_the_scenes_on_a_page_run(page):
     shutil.copytree(ROOT / "scenes/assets", "assets")
-    write("CameraTrajectory.txt", "0.0 0 0 0 0 0 0 1\n1.0 1 0 0 0 0 0 1\n")
+    for name, text in files_of(f"reference/{page}").items():
+        write(name, text)
     texts = [text for language, _, text in BLOCK.findall(text_of(f"reference/{page}")) if language == "toml"]
     assert texts
     for text in texts:

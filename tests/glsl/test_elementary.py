@@ -1,4 +1,4 @@
-"""The float32 functions against numpy's float64 ones, to the bounds that docs/reference/glsl.md gives."""
+"""The float32 functions against numpy's float64 ones, to the bounds that docs/internals/checks.md gives."""
 
 import hashlib
 

@@ -4,7 +4,6 @@ from simcli import glsl
 from simcli.base.errors import InputError
 from simcli.glsl import limits
 from tests.glsl.running import ENGINES, compiled, run
-from tests.support import ROOT
 
 MAIN = "\nvoid main() {}"
 # The fault is on the second line of each.
@@ -170,9 +169,3 @@ def test_too_much_is_refused(kind):
 def test_includes_that_double_are_refused():
     with pytest.raises(InputError, match="includes is over the limit"):
         glsl.expand('#include "x"', "a", lambda path: f'#include "{path}x"\n' * 2 * (len(path) < 60))
-
-
-def test_the_docs_list_every_limit():
-    text = (ROOT / "docs/reference/glsl.md").read_text(encoding="utf-8").lower()
-    every = [limit for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
-    assert [limit.what for limit in every if f"| {limit.what} | {limit.most:,} |" not in text] == []
