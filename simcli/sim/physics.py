@@ -29,7 +29,7 @@ _WATCHED_TICKS = 5000
 """How many ticks near a solid are looked at, for a mass that passes through it unasked."""
 
 
-class _Foreseen(NamedTuple):
+class _Predicted(NamedTuple):
     fingerprint: bytes
     positions: dict[int, F64]
 
@@ -46,8 +46,8 @@ class Physics:
         self._core = gravity.Gravity(scene.spec.gravity, scene.spec.time.step, engine=self._engine, jobs=jobs)
         self._balls = Balls(scene.spec.gravity, scene.spec.time.step, solids)
         self._watched_ticks = _WATCHED_TICKS if scene.spec.gravity.solids is None and solids.specs else 0
-        self._foreseen: deque[_Foreseen] = deque()
-        self._frontier: tuple[Bodies, Any] | None = None
+        self._predicted: deque[_Predicted] = deque()
+        self._last_predicted: tuple[Bodies, Any] | None = None
 
     def first_states(self) -> dict[tuple[str, str], Saved]:
         return {(name, DEFAULT_MODE): host.first_state for name, host in self._forces.items()}
@@ -124,28 +124,28 @@ class Physics:
             return {}
         limits.PREDICTED_POINTS.check(len(reach) * self._horizon, file=self._scene.path, place=f"tick {state.tick}")
         ids = [entity.id for entity in reach]
-        now = _foresee(state.bodies, state.memory, ids)
+        now = _prediction(state.bodies, state.memory, ids)
         is_unsure = self._forces or (self._scene.spec.gravity.solids and self._solids.moving(state.entities))
-        while self._foreseen and (is_unsure or self._foreseen[0].fingerprint != now.fingerprint):
-            self._foreseen.popleft()
-        if not self._foreseen:
-            self._foreseen.append(now)
-            self._frontier = state.bodies, state.memory
+        while self._predicted and (is_unsure or self._predicted[0].fingerprint != now.fingerprint):
+            self._predicted.popleft()
+        if not self._predicted:
+            self._predicted.append(now)
+            self._last_predicted = state.bodies, state.memory
         draft = Draft(self._scene, state)
-        while len(self._foreseen) <= self._horizon and self._frontier:
+        while len(self._predicted) <= self._horizon and self._last_predicted:
             try:
-                progress = self._run(draft, *self._frontier, state.tick + len(self._foreseen) - 1, 1)
+                progress = self._run(draft, *self._last_predicted, state.tick + len(self._predicted) - 1, 1)
             except gravity.Diverged:
-                self._frontier = None
+                self._last_predicted = None
             else:
                 bodies = progress.bodies
                 if self._scene.spec.gravity.solids:  # as they stand now
-                    bodies = self._balls.meet(self._frontier[0], bodies, state.entities, state.entities).bodies
-                self._frontier = bodies, progress.memory if bodies is progress.bodies else None
-                self._foreseen.append(_foresee(*self._frontier, ids))
+                    bodies = self._balls.meet(self._last_predicted[0], bodies, state.entities, state.entities).bodies
+                self._last_predicted = bodies, progress.memory if bodies is progress.bodies else None
+                self._predicted.append(_prediction(*self._last_predicted, ids))
         return {
             entity.name: np.array(
-                [tick.positions[entity.id] for tick in self._foreseen if entity.id in tick.positions]
+                [tick.positions[entity.id] for tick in self._predicted if entity.id in tick.positions]
             )[: ticks + 1]
             for entity, ticks in reach.items()
         }
@@ -167,11 +167,11 @@ class Physics:
         return self._core.advance(bodies, ticks, memory=memory, extra=extra)
 
 
-def _foresee(bodies: Bodies, memory: Any, ids: list[int]) -> _Foreseen:
+def _prediction(bodies: Bodies, memory: Any, ids: list[int]) -> _Predicted:
     arrays = b"".join(column.tobytes() for column in vars(bodies).values())
     rows = {id: masses.row_of(bodies, id) for id in ids}
     positions = {id: bodies.position[row].copy() for id, row in rows.items() if row is not None}
-    return _Foreseen(hashlib.sha256(arrays + pickle.dumps(memory)).digest(), positions)
+    return _Predicted(hashlib.sha256(arrays + pickle.dumps(memory)).digest(), positions)
 
 
 def _read_only(array: F64) -> F64:

@@ -15,7 +15,7 @@ from simcli.model.scene import Scene
 from simcli.model.spec.entities import CameraSpec, ObjectSpec
 from simcli.model.state import Entity, Motion
 from simcli.sim.animation import ANGLES, COLOR, POSITION, ROTATION, SCALE, animate
-from simcli.sim.playing import Player, at_joint
+from simcli.sim.clips import ClipPlayer, at_joint
 
 _STILL = (0.0, 0.0, 0.0)
 
@@ -38,52 +38,52 @@ class _Look(NamedTuple):
     color: Vec4
 
 
-class Placement(Mapping[str, Entity]):
+class Placed(Mapping[str, Entity]):
     """The entities at a tick. Each is worked out when it is first asked for, and only if it has moved."""
 
     def __init__(
         self,
         scene: Scene,
-        seats: Mapping[str, Unplaced],
+        active: Mapping[str, Unplaced],
         before: Mapping[str, Entity],
         tick: int,
-        earlier_try: "Placement | None" = None,
+        reuse: "Placed | None" = None,
         still: Set[str] = frozenset(),
     ) -> None:
-        """`before` gives the massless their velocity. What is `still` has no seat, and stays as it was."""
+        """`before` gives the massless their velocity. What is `still` is not active, and stays as it was."""
         self._still = still
-        self._scene, self._seats, self._before, self._tick = scene, dict(seats), before, tick
-        self._tried = earlier_try._placed if earlier_try else {}
+        self._scene, self._active, self._before, self._tick = scene, dict(active), before, tick
+        self._tried = reuse._placed if reuse else {}
         self._placed: dict[str, Entity] = {}
 
     def __iter__(self) -> Iterator[str]:
-        yield from (name for name in self._before if name in self._still or name in self._seats)
-        yield from (name for name in self._seats if name not in self._before)
+        yield from (name for name in self._before if name in self._still or name in self._active)
+        yield from (name for name in self._active if name not in self._before)
 
     def __len__(self) -> int:
-        return len(self._seats) + len(self._still)
+        return len(self._active) + len(self._still)
 
     def __getitem__(self, name: str) -> Entity:
         if name in self._still:
             self._placed[name] = self._before[name]
         elif name not in self._placed:
-            seat, old = self._seats[name], self._before.get(name)
-            spec = self._scene.entity_specs[seat.object_id]
+            item, old = self._active[name], self._before.get(name)
+            spec = self._scene.entity_specs[item.object_id]
             parent = self[spec.parent] if spec.parent else None
-            if old and not parent and name not in self._tried and _only_flies(spec, seat, old):
-                self._placed[name] = entity = _flown(old, seat.motion)
+            if old and not parent and name not in self._tried and _only_flies(spec, item, old):
+                self._placed[name] = entity = _flown(old, item.motion)
                 return entity
-            is_at_rest = old is not None and not (spec.animate or seat.playback) and old.velocity == _STILL
-            if _still_holds(self._tried, name, seat, parent):
+            is_at_rest = old is not None and not (spec.animate or item.playback) and old.velocity == _STILL
+            if _still_holds(self._tried, name, item, parent):
                 self._placed[name] = self._tried[name]
-            elif is_at_rest and _still_holds(self._before, name, seat, parent):
+            elif is_at_rest and _still_holds(self._before, name, item, parent):
                 self._placed[name] = self._before[name]
             else:
-                self._placed[name] = _place(self._scene, name, seat, parent, old, self._tick)
+                self._placed[name] = _place(self._scene, name, item, parent, old, self._tick)
         return self._placed[name]
 
 
-def still_objects(scene: Scene) -> frozenset[str]:
+def static_objects(scene: Scene) -> frozenset[str]:
     """Those that nothing can move or remove. A tick then costs nothing for them."""
     addressed = {event.subject for event in scene.events}
     parents = {
@@ -98,15 +98,15 @@ def still_objects(scene: Scene) -> frozenset[str]:
     return frozenset(parents)
 
 
-def _still_holds(known: Mapping[str, Entity], name: str, seat: Unplaced, parent: Entity | None) -> bool:
-    if (entity := known.get(name)) is None or (entity.motion, entity.playback) != (seat.motion, seat.playback):
+def _still_holds(known: Mapping[str, Entity], name: str, item: Unplaced, parent: Entity | None) -> bool:
+    if (entity := known.get(name)) is None or (entity.motion, entity.playback) != (item.motion, item.playback):
         return False
     return parent is None or parent is known[parent.name]
 
 
-def _only_flies(spec: CameraSpec | ObjectSpec, seat: Unplaced, old: Entity) -> bool:
+def _only_flies(spec: CameraSpec | ObjectSpec, item: Unplaced, old: Entity) -> bool:
     """A moving mass whose look stays as it was. A scene may have thousands."""
-    new, was = seat.motion, old.motion
+    new, was = item.motion, old.motion
     return (
         isinstance(spec, ObjectSpec)
         and spec.mass is not None
@@ -126,8 +126,8 @@ def _flown(old: Entity, motion: Motion) -> Entity:
     return Entity(old.id, old.name, old.object_id, old.born, motion, position, motion.velocity, *look)
 
 
-def _place(scene: Scene, name: str, seat: Unplaced, parent: Entity | None, old: Entity | None, tick: int) -> Entity:
-    spec, motion, time = scene.entity_specs[seat.object_id], seat.motion, scene.spec.time
+def _place(scene: Scene, name: str, item: Unplaced, parent: Entity | None, old: Entity | None, tick: int) -> Entity:
+    spec, motion, time = scene.entity_specs[item.object_id], item.motion, scene.spec.time
     if (
         old
         and not (parent or spec.animate)
@@ -150,11 +150,11 @@ def _place(scene: Scene, name: str, seat: Unplaced, parent: Entity | None, old: 
     if isinstance(spec, ObjectSpec) and spec.face_velocity and parent is None and any(velocity):
         facing = dataclasses.replace(motion, angles=(*maths.aim(velocity), motion.angles[2]))
         if facing != motion:
-            return _place(scene, name, seat._replace(motion=facing), parent, old, tick)
-    player = Player.of(scene, seat.object_id)
-    playback = seat.playback or (player.first(seat.born) if player else None)
+            return _place(scene, name, item._replace(motion=facing), parent, old, tick)
+    player = ClipPlayer.of(scene, item.object_id)
+    playback = item.playback or (player.first(item.born) if player else None)
     pose = player.pose(playback, tick) if player and playback else AT_REST
-    return Entity(seat.id, name, seat.object_id, seat.born, motion, position, velocity, *look, playback, pose)
+    return Entity(item.id, name, item.object_id, item.born, motion, position, velocity, *look, playback, pose)
 
 
 def _velocity(start: Vec3, end: Vec3, dt: float) -> Vec3:

@@ -16,11 +16,11 @@ from simcli.model.state import Happening, Motion, Snapshot, State
 from simcli.sim import masses
 from simcli.sim.collision.solids import Solids
 from simcli.sim.collision.triggers import crossings
-from simcli.sim.commands import Commands
-from simcli.sim.draft import Draft, Roll
+from simcli.sim.draft import ActiveSet, Draft
+from simcli.sim.events import TickInput
 from simcli.sim.input import Timeline, first_controls
 from simcli.sim.physics import Physics
-from simcli.sim.placing import Unplaced, still_objects
+from simcli.sim.placing import Unplaced, static_objects
 from simcli.sim.steering import Steering
 
 Poses = Mapping[str, Mapping[str, Any]]
@@ -45,8 +45,8 @@ class Simulation:
             )
         self.scene = scene
         self._timeline = Timeline(scene.events)
-        self._roll = Roll(scene, frozenset() if posed else still_objects(scene))
-        solids = Solids(scene, self._roll.still)
+        self._active_set = ActiveSet(scene, frozenset() if posed else static_objects(scene))
+        solids = Solids(scene, self._active_set.still)
         self._triggers = [spec.name for spec in scene.spec.object if spec.trigger]
         self._steering = Steering(scene, solids)
         self._physics = Physics(scene, jobs, scene.spec.time.last_tick if ticks is None else ticks, solids)
@@ -74,11 +74,11 @@ class Simulation:
         facing = (camera.heading, camera.pitch)
         if camera.look_at is not None:
             facing = maths.aim(np.subtract(camera.look_at, camera.position))
-        draft.seats[CAMERA] = Unplaced(0, 0, 0, Motion(camera.position, (*facing, camera.roll)))
+        draft.active[CAMERA] = Unplaced(0, 0, 0, Motion(camera.position, (*facing, camera.roll)))
         for id, spec in enumerate(scene.spec.object, 1):
             if not spec.spawn:
                 velocity = (0.0, 0.0, 0.0) if spec.fixed else spec.velocity
-                draft.seats[spec.name] = Unplaced(
+                draft.active[spec.name] = Unplaced(
                     id, id, 0, Motion(spec.position, (spec.heading, spec.pitch, spec.roll), velocity)
                 )
         draft.plugin_states = self._steering.first_states() | self._physics.first_states()
@@ -129,21 +129,21 @@ class Simulation:
             return 1
         next_event = self._timeline.next_from(state.tick)
         span = (end - 1 if next_event is None else min(next_event, end - 1)) - state.tick
-        return span if span > 1 and self._steering.can_coast(state) else 1
+        return span if span > 1 and self._steering.can_fast_forward(state) else 1
 
     def _step(self, state: State, ticks: int, poses: Poses) -> State:
         """Events first, then the objects' controllers, then gravity and the solids, and last the camera."""
-        draft, steering, tick = Draft(self.scene, state, self._roll), self._steering, state.tick + ticks
+        draft, steering, tick = Draft(self.scene, state, self._active_set), self._steering, state.tick + ticks
         draft.expire()
-        commands = Commands(draft, self._timeline.at(state.tick), steering.mouse_takers)
+        commands = TickInput(draft, self._timeline.at(state.tick), steering.mouse_takers)
         for spec in steering.objects:
             share = commands.share_of(spec.name) if spec.select_key else commands.whole
             steering.steer(draft, spec.name, state.entities, share, ticks)
         masses_before = draft.bodies
         self._physics.advance(draft, commands.whole, ticks)
-        draft.drift((name for name in draft.seats if name != CAMERA), ticks)
+        draft.drift((name for name in draft.active if name != CAMERA), ticks)
         self._physics.collide(draft, masses_before, ticks)
-        if (parent := self.scene.spec.camera.parent) and parent not in draft.seats and parent not in draft.still:
+        if (parent := self.scene.spec.camera.parent) and parent not in draft.active and parent not in draft.still:
             problem = f"the camera's parent {parent!r} is gone"
             raise SimulationError(problem, file=self.scene.path, place=f"tick {tick}", remedy="Use `chase` instead.")
         _pose(draft, poses)
@@ -155,7 +155,7 @@ class Simulation:
         _pose(draft, poses)
         after = draft.finish(tick, entities)
         if self._triggers:
-            crossed = crossings(self.scene, self._triggers, list(draft.seats), state, after)
+            crossed = crossings(self.scene, self._triggers, list(draft.active), state, after)
             after = dataclasses.replace(after, happenings=(*after.happenings, *crossed))
         return self._with_trails(after, state)
 
@@ -183,8 +183,8 @@ class Simulation:
 
 def _pose(draft: Draft, poses: Poses) -> None:
     """A field that is absent, or no finite number, leaves that part of the pose as it is."""
-    for name in poses.keys() & draft.seats.keys() if poses else ():
-        motion = draft.seats[name].motion
+    for name in poses.keys() & draft.active.keys() if poses else ():
+        motion = draft.active[name].motion
         given = {key: float(v) for key, v in poses[name].items() if not isinstance(v, str) and math.isfinite(v)}
         position = vec3([given.get(key, old) for key, old in zip("xyz", motion.position, strict=True)])
         angles = vec3(

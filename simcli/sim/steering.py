@@ -12,13 +12,13 @@ from simcli.model.scene import Scene
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
 from simcli.model.state import Entity, Motion, State
 from simcli.sim import masses
-from simcli.sim.coasting import Coaster
+from simcli.sim.clips import ClipPlayer
 from simcli.sim.collision.solids import Solids
 from simcli.sim.controllers.looking import MouseOptions
 from simcli.sim.draft import Draft
+from simcli.sim.fast_forward import FastForward
 from simcli.sim.hosting import Host, Saved
 from simcli.sim.input import Input
-from simcli.sim.playing import Player
 from simcli.sim.plugins import Actor
 from simcli.sim.world import World
 
@@ -38,7 +38,7 @@ class Steering:
     def first_states(self) -> dict[tuple[str, str], Saved]:
         return {slot: host.first_state for slot, host in self._hosts.items()}
 
-    def can_coast(self, state: State) -> bool:
+    def can_fast_forward(self, state: State) -> bool:
         """Whether every controller at work can take many ticks at once. A user's never can, whatever it extends."""
         world = World(self._scene, state.entities, state.tick, solids=self._solids)
         for (name, mode), host in self._hosts.items():
@@ -46,8 +46,8 @@ class Steering:
             if entity is None or (name == CAMERA and mode != state.controls.camera_mode):
                 continue
             moves_otherwise = any(entity.motion.velocity) or masses.row_of(state.bodies, entity.id) is not None
-            is_coaster = self._scene.controllers[name, mode].source is None and isinstance(host.instance, Coaster)
-            if moves_otherwise or not is_coaster or not host.instance.can_coast(world):
+            is_able = self._scene.controllers[name, mode].source is None and isinstance(host.instance, FastForward)
+            if moves_otherwise or not is_able or not host.instance.can_fast_forward(world):
                 return False
         return True
 
@@ -56,21 +56,21 @@ class Steering:
     ) -> None:
         """Runs the entity's controller for some ticks or, with no input, starts it."""
         slot = name, draft.controls.camera_mode if name == CAMERA else DEFAULT_MODE
-        if (host := self._hosts.get(slot)) is None or name not in draft.seats:
+        if (host := self._hosts.get(slot)) is None or name not in draft.active:
             return
-        tick, seat = draft.before.tick, draft.seats[name]
-        motion, player = seat.motion, Player.of(self._scene, seat.object_id)
+        tick, item = draft.before.tick, draft.active[name]
+        motion, player = item.motion, ClipPlayer.of(self._scene, item.object_id)
         me = Actor(name, np.array(motion.position), np.array(motion.velocity), *motion.angles, draft.zoom)
-        playback = seat.playback or (player.first(seat.born) if player else None)
+        playback = item.playback or (player.first(item.born) if player else None)
         if player:
-            player.show(me, playback, tick)
+            player.fill_in(me, playback, tick)
         world, saved = World(self._scene, entities, tick, name, self._solids), draft.plugin_states[slot]
         if command is None:
             saved = host.call("start", host.first_state, tick, me, world)
         elif ticks == 1:
             saved = host.call("step", saved, tick, me, host.bind(command), world)
         else:
-            saved = host.call("coast", saved, tick, me, host.bind(command), world, ticks)
+            saved = host.call("fast_forward", saved, tick, me, host.bind(command), world, ticks)
         draft.plugin_states[slot] = saved
         for floor in world.landings:
             draft.log("land", name, floor)
@@ -79,7 +79,7 @@ class Steering:
             position, velocity = _vector(me.position, "position"), _vector(me.velocity, "velocity")
             draft.move(name, Motion(position, angles, velocity, motion.growth))
             if player:
-                draft.play(name, player.obey(me, playback, tick))
+                draft.play(name, player.read_back(me, playback, tick))
             elif me.clip is not None:
                 raise SimulationError(
                     f"it has no clip {me.clip!r}", remedy="Give it a glTF or GLB model with animations."

@@ -13,8 +13,8 @@ from simcli.model.scene import Scene
 from simcli.model.state import Entity
 from simcli.sim.collision import cylinder
 from simcli.sim.collision.cylinder import Cylinder, Hit
+from simcli.sim.collision.height_field import HeightField
 from simcli.sim.collision.solids import Solid, Solids, faces_near
-from simcli.sim.surface import Surface
 
 _BOXES = ("cube", "plane", "blocks")
 _ALWAYS_TRUE = ("cylinder", "capsule", "cone")
@@ -93,7 +93,7 @@ class World:
             hits += [Hit(hit.fraction, hit.normal, solid.entity.name)] if hit else []
         return min(hits, key=lambda hit: hit.fraction, default=None)
 
-    def surface(self, name: str) -> Surface:
+    def surface(self, name: str) -> HeightField:
         entity = self.entities.get(name)
         if entity is None or name not in self.scene.shapes or (surface := self.solids.solid(entity).surface) is None:
             raise SimulationError(
@@ -103,11 +103,11 @@ class World:
             raise SimulationError(f"{name!r} is tilted or flattened", remedy="Ground may only be turned by `heading`.")
         return surface
 
-    def surfaces(self) -> list[Surface]:
+    def surfaces(self) -> list[HeightField]:
         """Every solid, upright terrain and block field."""
         return list(self.named_surfaces().values())
 
-    def named_surfaces(self) -> dict[str, Surface]:
+    def named_surfaces(self) -> dict[str, HeightField]:
         grounds = (solid for solid in self.solids.grounds(self.entities) if not self._is_carried(solid.entity))
         return {solid.entity.name: solid.surface for solid in grounds if solid.surface and solid.surface.is_upright}
 

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import simcli
+from simcli.sim.collision.bvh import BoxTree
 from simcli.sim.collision.hull import nearest
-from simcli.sim.collision.tree import BoxTree
 from tests.support.projects import write
 
 G = 9.81

@@ -11,8 +11,8 @@ from simcli.base.arrays import F64, I64, Bools
 from simcli.model.gravity import Bodies, GravitySpec
 from simcli.model.state import Entity
 from simcli.sim import masses
-from simcli.sim.collision.flight import Flight, Surfaces
-from simcli.sim.collision.hull import inverted, moved
+from simcli.sim.collision.flight import Flight, Materials
+from simcli.sim.collision.hull import invert_each
 from simcli.sim.collision.solids import Solid, Solids, faces_near
 
 _SMALLEST_RADIUS = 1e-5
@@ -43,20 +43,22 @@ class Balls:
         if is_euler := self.spec.integrator == "symplectic-euler":
             velocity -= acceleration * (dt / 2)
         surplus = start.velocity[earlier] - velocity
-        flows = {solid: _flow(solid, before, dt) for solid in self.solids.moving(after) if _is_obstacle(solid)}
-        stride = max((_top_speed(solid, flow) * dt for solid, flow in flows.items()), default=0.0)
+        fields = {
+            solid: _velocity_field(solid, before, dt) for solid in self.solids.moving(after) if _is_obstacle(solid)
+        }
+        stride = max((_top_speed(solid, field) * dt for solid, field in fields.items()), default=0.0)
         reach = radius * 1.001 + (maths.length(velocity) + maths.length(acceleration) * dt) * dt + 3 * stride
         rows, which, solids = self._pairs(after, end.ids[free], position, reach)
         if not solids:
             return Outcome(end, [])
         if (ejected := _eject(position, radius, rows, which, solids, before)).any():
             rows, which, solids = self._pairs(after, end.ids[free], position, reach)
-        flow = np.array([flows.get(solid, np.zeros((3, 4))) for solid in solids]) if stride else None
+        velocity_field = np.array([fields.get(solid, np.zeros((3, 4))) for solid in solids]) if stride else None
         bounce = [self.spec.restitution if s.spec.restitution is None else s.spec.restitution for s in solids]
-        surfaces = Surfaces(np.array(bounce), np.array([solid.spec.friction for solid in solids]), flow)
+        materials = Materials(np.array(bounce), np.array([solid.spec.friction for solid in solids]), velocity_field)
         faces = faces_near(rows, which, solids, position, np.repeat(reach[:, None], 3, axis=1), round=True)
         flight = Flight(position, velocity, acceleration, radius, dt, self.spec.contact in ("stop", "merge"))
-        flight.fly(faces, surfaces)
+        flight.fly(faces, materials)
         near = np.isin(np.arange(len(free)), faces.query)
         velocity[ejected & ~near] += acceleration[ejected & ~near] * dt
         if not (changed := flight.touched | ejected | (near & is_euler)).any():
@@ -98,16 +100,17 @@ def _is_obstacle(solid: Solid) -> bool:
     return solid.spec.mass is None or solid.spec.fixed
 
 
-def _flow(solid: Solid, before: Mapping[str, Entity], dt: float) -> F64:
+def _velocity_field(solid: Solid, before: Mapping[str, Entity], dt: float) -> F64:
     old, new = before.get(solid.entity.name, solid.entity).transform, solid.entity.transform
     if np.array_equal(old[:, :3], new[:, :3]):
         return maths.affine(np.zeros((3, 3)), (new[:, 3] - old[:, 3]) / dt)
-    return np.nan_to_num((np.eye(3, 4) - maths.compose(old, inverted(new))) / dt, posinf=0, neginf=0)
+    return np.nan_to_num((np.eye(3, 4) - maths.compose(old, invert_each(new))) / dt, posinf=0, neginf=0)
 
 
-def _top_speed(solid: Solid, flow: F64) -> float:
+def _top_speed(solid: Solid, field: F64) -> float:
     corners = np.stack(np.meshgrid(*solid.shape.bounds.T), axis=-1).reshape(-1, 3)
-    return float(maths.length(moved(flow, moved(solid.entity.transform, corners))).max())
+    velocities = maths.transform_points(field, maths.transform_points(solid.entity.transform, corners))
+    return float(maths.length(velocities).max())
 
 
 def _eject(
@@ -117,10 +120,13 @@ def _eject(
     ejected = np.zeros(len(position), np.bool_)
     transforms = np.array([before.get(solid.entity.name, solid.entity).transform for solid in solids])
     bounds = np.array([solid.shape.bounds * solid.hull.convex for solid in solids])[which]
-    local = moved(inverted(transforms)[which], position[rows])
+    local = maths.transform_points(invert_each(transforms)[which], position[rows])
     within = ((bounds[:, 0] < local) & (local < bounds[:, 1])).all(axis=1)
     for place in np.unique(which[within]).tolist():
-        balls, corners = rows[within & (which == place)], moved(transforms[place], solids[place].hull.corners)
+        balls, corners = (
+            rows[within & (which == place)],
+            maths.transform_points(transforms[place], solids[place].hull.corners),
+        )
         normals = maths.normalize(maths.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
         normals = normals * np.sign(maths.determinant(transforms[place]))
         heights = maths.dot(position[balls, None] - corners[:, 0], normals)

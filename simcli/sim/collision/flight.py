@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from simcli.base.arrays import F64, I64, Bools
-from simcli.maths import cross, dot, length
-from simcli.sim.collision.hull import moved, nearest
-from simcli.sim.collision.solids import Faces
+from simcli.maths import cross, dot, length, transform_points
+from simcli.sim.collision.hull import nearest
+from simcli.sim.collision.solids import NearFaces
 
 _MOST_STEPS = 48
 """A ball that has not done rattling by then waits out the tick where it is."""
@@ -20,12 +20,12 @@ _MOST_CONTACTS = 4
 
 
 @dataclass(frozen=True)
-class Surfaces:
+class Materials:
     """A row for each solid."""
 
     restitution: F64
     friction: F64
-    flow: F64 | None
+    velocity_field: F64 | None
     """(n, 3, 4): gives the velocity of a point of it. None if nothing moves."""
 
 
@@ -54,25 +54,25 @@ class Flight:
         self.support = np.zeros((count, 3))
         """The way in which surfaces push each at the end, if they do."""
 
-    def fly(self, faces: Faces, surfaces: Surfaces) -> None:
+    def fly(self, faces: NearFaces, materials: Materials) -> None:
         for _ in range(_MOST_STEPS):
             if not len(faces.query):
                 return
-            faces = self._step(faces, surfaces)
+            faces = self._step(faces, materials)
         self.touched[faces.query] = True
 
-    def _step(self, faces: Faces, surfaces: Surfaces) -> Faces:
+    def _step(self, faces: NearFaces, materials: Materials) -> NearFaces:
         """Returns the faces that still matter."""
         starts = np.flatnonzero(np.diff(faces.query, prepend=-1))
         balls, owner = faces.query[starts], np.repeat(np.arange(len(starts)), np.diff(starts, append=len(faces.query)))
         position, left, skin = self.position[balls], self._left[balls], self._skin[faces.query]
         corners, clearance = faces.corners, self.radius[faces.query] + faces.margin
-        if surfaces.flow is not None:
-            corners = corners - moved(surfaces.flow[faces.solid, None], corners) * left[owner, None, None]
+        if (fields := materials.velocity_field) is not None:
+            corners = corners - transform_points(fields[faces.solid, None], corners) * left[owner, None, None]
         distance, normal = nearest(position[owner], corners)
         gap, drift = distance - clearance, np.zeros_like(normal)
-        if surfaces.flow is not None:
-            drift = moved(surfaces.flow[faces.solid], position[owner] - normal * (distance - faces.margin)[:, None])
+        if fields is not None:
+            drift = transform_points(fields[faces.solid], position[owner] - normal * (distance - faces.margin)[:, None])
 
         # What lies behind the plane of the nearest face is part of that surface. Its edges must not trip a ball.
         first = _least(gap, starts, owner)
@@ -89,7 +89,7 @@ class Flight:
             rows = np.unique(owner[pairs])
             contact = _Contacts(
                 self,
-                surfaces,
+                materials,
                 balls[rows],
                 np.searchsorted(rows, owner[pairs]),
                 faces.solid[pairs],
@@ -118,16 +118,16 @@ class Flight:
         kept = (rest > 0)[owner] & (
             (gap <= speed * left[owner] + skin) | sunk[owner] | (np.arange(len(gap)) == first[owner])
         )
-        return Faces(*(column[kept] for column in faces))
+        return NearFaces(*(column[kept] for column in faces))
 
 
 class _Contacts:
     """The balls that touch something, with a row for each pair of a ball and a face."""
 
     def __init__(
-        self, flight: Flight, surfaces: Surfaces, balls: I64, owner: I64, solid: I64, normal: F64, drift: F64
+        self, flight: Flight, materials: Materials, balls: I64, owner: I64, solid: I64, normal: F64, drift: F64
     ) -> None:
-        self._flight, self._surfaces, self._balls = flight, surfaces, balls
+        self._flight, self._materials, self._balls = flight, materials, balls
         self._owner, self._solid, self._normal, self._drift = owner, solid, normal, drift
         self._starts, self._noise = np.flatnonzero(np.diff(owner, prepend=-1)), flight.noise[balls]
 
@@ -138,11 +138,11 @@ class _Contacts:
         hardest = _least(closing, self._starts, self._owner)
         solid, drift, met = self._solid[hardest], self._drift[hardest], closing[hardest] < -self._noise
         slid = _allowed(relative := velocity - drift, self._normals(np.ones(len(closing), np.bool_)))
-        impulse, restitution = slid - relative, self._surfaces.restitution[solid]
+        impulse, restitution = slid - relative, self._materials.restitution[solid]
         # A ball that would be down again within two ticks stays down, so it comes to rest.
         size, kick = length(impulse), flight._kick[balls]
         impulse = impulse * np.where(size * restitution > kick, restitution, 0.0)[:, None]
-        grip, speed = self._surfaces.friction[solid] * (size + length(impulse)), length(slid)
+        grip, speed = self._materials.friction[solid] * (size + length(impulse)), length(slid)
         slid = slid * np.where(speed > grip, 1 - grip / speed, 0.0)[:, None]
         is_hit = met if flight.sticky else met & (size > kick)
         flight.hits |= dict.fromkeys(zip(balls[is_hit].tolist(), solid[is_hit].tolist(), strict=True))
@@ -170,7 +170,7 @@ class _Contacts:
         pressed = _least(np.where(resting, dot(self._normal, acceleration[owner]), np.inf), self._starts, owner)
         free = _allowed(acceleration, self._normals(resting))
         load, pull = length(free - acceleration), length(free)
-        grip, drift = self._surfaces.friction[self._solid[pressed]] * load, self._drift[pressed]
+        grip, drift = self._materials.friction[self._solid[pressed]] * load, self._drift[pressed]
         speed = length(sliding := velocity - drift)
         # Friction keeps its direction for a step. A creeping ball that is pulled aside would zigzag without end.
         swerves = length(cross(free, sliding)) > 1e-3 * grip * speed

@@ -8,7 +8,7 @@ import numpy as np
 from simcli import maths
 from simcli.base.arrays import F64, I64
 from simcli.model.geometry import Part
-from simcli.sim.collision.tree import BoxTree
+from simcli.sim.collision.bvh import BoxTree
 
 _CORES = {"sphere": 0.0, "capsule": 1.0}
 """Half the length of the upright segment from which the surface keeps a distance of 1."""
@@ -31,7 +31,7 @@ class Hull:
         for part in self._parts:
             corners = part.mesh.positions[part.mesh.triangles]
             if part.instances is not None:
-                corners = moved(part.instances.transforms[:, None, None], corners).reshape(-1, 3, 3)
+                corners = maths.transform_points(part.instances.transforms[:, None, None], corners).reshape(-1, 3, 3)
             found.append(corners)
         return np.concatenate(found)
 
@@ -41,18 +41,13 @@ class Hull:
 
     def near(self, inverses: F64, centres: F64, reach: F64) -> tuple[I64, I64]:
         """Pairs of a box in the world and a triangle. Each box comes with the inverse transform of its solid."""
-        middle, extent = moved(inverses, centres), maths.dot(np.abs(inverses[..., :3]), reach[:, None])
+        middle, extent = maths.transform_points(inverses, centres), maths.dot(np.abs(inverses[..., :3]), reach[:, None])
         flat = ~np.isfinite(middle + extent)  # a solid that is scaled to no thickness has no inverse
         return self._tree.overlaps(np.where(flat, -np.inf, middle - extent), np.where(flat, np.inf, middle + extent))
 
 
-def moved(transforms: F64, points: F64) -> F64:
-    """Each point by its own transform."""
-    return maths.dot(transforms[..., :3], points[..., None, :]) + transforms[..., 3]
-
-
-def inverted(transforms: F64) -> F64:
-    """Of a stack of them."""
+def invert_each(transforms: F64) -> F64:
+    """The inverse of each transform in a stack. It rounds unlike `maths.invert`, and goldens hold its bits."""
     x, y, z, origin = (transforms[..., column] for column in range(4))
     rows = np.stack([maths.cross(y, z), maths.cross(z, x), maths.cross(x, y)], axis=-2)
     rows = rows / maths.dot(x, rows[..., 0, :])[..., None, None]

@@ -12,10 +12,10 @@ from simcli.base.arrays import F64, I64
 from simcli.model.scene import Scene, Shape
 from simcli.model.spec.entities import ObjectSpec
 from simcli.model.state import Entity
+from simcli.sim.collision.bvh import BoxTree
 from simcli.sim.collision.cylinder import Slabs
-from simcli.sim.collision.hull import Hull, inverted, moved
-from simcli.sim.collision.tree import BoxTree
-from simcli.sim.surface import Surface
+from simcli.sim.collision.height_field import HeightField
+from simcli.sim.collision.hull import Hull, invert_each
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +32,8 @@ class Solid:
         return Slabs.of(self.entity.transform)
 
     @functools.cached_property
-    def surface(self) -> Surface | None:
-        return Surface(self.shape.ground, self.entity.transform) if self.shape.ground else None
+    def surface(self) -> HeightField | None:
+        return HeightField(self.shape.ground, self.entity.transform) if self.shape.ground else None
 
 
 class _Group(NamedTuple):
@@ -105,7 +105,7 @@ class Solids:
 def _group(solids: Sequence[Solid]) -> _Group:
     transforms = np.array([solid.entity.transform for solid in solids]).reshape(-1, 3, 4)
     bounds = np.array([_bounds(solid.shape) for solid in solids]).reshape(-1, 2, 3)
-    centre = moved(transforms, (bounds[:, 0] + bounds[:, 1]) / 2)
+    centre = maths.transform_points(transforms, (bounds[:, 0] + bounds[:, 1]) / 2)
     extent = maths.dot(np.abs(transforms[..., :3]), (bounds[:, 1:] - bounds[:, :1]) / 2) * (1 + 1e-9)
     # A walker meets a box by its slabs, and those of a sheared box reach far past its corners.
     axes = maths.normalize(np.moveaxis(transforms[..., :3], 1, 2))
@@ -120,7 +120,7 @@ def _bounds(shape: Shape) -> F64:
     return np.minimum(shape.bounds, [(np.inf, -0.5, np.inf), (np.inf,) * 3])
 
 
-class Faces(NamedTuple):
+class NearFaces(NamedTuple):
     """Triangles in the world, each near one query, in order of query."""
 
     query: I64
@@ -130,10 +130,10 @@ class Faces(NamedTuple):
     """How far the surface lies outside the triangle."""
 
 
-def faces_near(rows: I64, which: I64, solids: Sequence[Solid], centres: F64, reach: F64, *, round: bool) -> Faces:
+def faces_near(rows: I64, which: I64, solids: Sequence[Solid], centres: F64, reach: F64, *, round: bool) -> NearFaces:
     """`rows` and `which` pair boxes with `solids`. With `round`, spheres and capsules are their cores."""
     transforms = np.array([solid.entity.transform for solid in solids]).reshape(-1, 3, 4)
-    inverses, sizes = inverted(transforms), maths.length(np.moveaxis(transforms[..., :3], 1, 2))
+    inverses, sizes = invert_each(transforms), maths.length(np.moveaxis(transforms[..., :3], 1, 2))
     is_even = (np.ptp(sizes, axis=1) <= 1e-9 * sizes[:, 0]) & round
     hulls = {hull: number for number, hull in enumerate(dict.fromkeys(solid.hull for solid in solids))}
     numbers = np.array([hulls[solid.hull] for solid in solids], np.int64)[which]
@@ -150,4 +150,5 @@ def faces_near(rows: I64, which: I64, solids: Sequence[Solid], centres: F64, rea
             found.append((rows[pairs[near]], which[pairs[near]], hull.corners[triangles], np.zeros(len(near))))
     query, solid, corners, margin = (np.concatenate(column) for column in zip(*found, strict=True))
     order = np.argsort(query, kind="stable")
-    return Faces(query[order], solid[order], moved(transforms[solid[order], None], corners[order]), margin[order])
+    corners = maths.transform_points(transforms[solid[order], None], corners[order])
+    return NearFaces(query[order], solid[order], corners, margin[order])

@@ -10,10 +10,10 @@ from simcli.base.arrays import F64, Bools
 from simcli.model.scene import Scene
 from simcli.model.state import Entity, Happening, State
 from simcli.sim import masses
-from simcli.sim.collision.hull import inverted, moved
+from simcli.sim.collision.hull import invert_each
 
 
-class _Travellers(NamedTuple):
+class _Movers(NamedTuple):
     """Upright cylinders or, with `half_height` 0, balls."""
 
     ids: list[int]
@@ -25,17 +25,17 @@ class _Travellers(NamedTuple):
 
 def crossings(scene: Scene, triggers: list[str], live: list[str], before: State, after: State) -> Iterator[Happening]:
     """Along the straight way from one tick to the next, so that nothing is too fast to be seen."""
-    travellers = _travellers(scene, [name for name in live if name in before.entities], before, after)
+    movers = _movers(scene, [name for name in live if name in before.entities], before, after)
     names = {after.entities[name].id: name for name in live}
     for trigger in (name for name in triggers if name in before.entities and name in after.entities):
-        was_in, is_in, passed = _test(scene, before.entities[trigger], after.entities[trigger], travellers)
+        was_in, is_in, passed = _test(scene, before.entities[trigger], after.entities[trigger], movers)
         for kind, happened in (("enter", passed & ~was_in), ("leave", passed & ~is_in)):
-            for id in (travellers.ids[row] for row in np.flatnonzero(happened).tolist()):
+            for id in (movers.ids[row] for row in np.flatnonzero(happened).tolist()):
                 if (name := names.get(id) or masses.member_name(scene, id)) != trigger:
                     yield Happening(after.tick, kind, name, trigger)  # type: ignore[arg-type]
 
 
-def _travellers(scene: Scene, live: list[str], before: State, after: State) -> _Travellers:
+def _movers(scene: Scene, live: list[str], before: State, after: State) -> _Movers:
     """Masses are balls, a walker is its body, and anything else that can move is its position."""
     new, old = after.bodies, before.bodies
     rows = np.flatnonzero(np.isin(new.ids, old.ids))
@@ -49,16 +49,19 @@ def _travellers(scene: Scene, live: list[str], before: State, after: State) -> _
             for side, state in ((start, before), (end, after)):
                 side.append(np.add([state.entities[name].position], (0.0, body[0], 0.0)))
             sizes.append(np.array([body[1:]]))
-    return _Travellers(ids, np.concatenate(start), np.concatenate(end), *np.concatenate(sizes).T)
+    return _Movers(ids, np.concatenate(start), np.concatenate(end), *np.concatenate(sizes).T)
 
 
-def _test(scene: Scene, old: Entity, new: Entity, them: _Travellers) -> tuple[Bools, Bools, Bools]:
+def _test(scene: Scene, old: Entity, new: Entity, movers: _Movers) -> tuple[Bools, Bools, Bools]:
     """Who is inside at the start, at the end, and at any moment, in the volume's own space."""
-    spec, inverse = scene.spec.object[new.object_id - 1], inverted(new.transform)
-    start, end = moved(inverted(old.transform), them.start), moved(inverse, them.end)
+    spec, inverse = scene.spec.object[new.object_id - 1], invert_each(new.transform)
+    start, end = (
+        maths.transform_points(invert_each(old.transform), movers.start),
+        maths.transform_points(inverse, movers.end),
+    )
     rows, way = inverse[:, :3], end - start
-    upright = them.radius[:, None] * maths.length(rows[:, ::2]) + them.half_height[:, None] * np.abs(rows[:, 1])
-    growth = np.where(them.half_height[:, None] > 0, upright, them.radius[:, None] * maths.length(rows))
+    upright = movers.radius[:, None] * maths.length(rows[:, ::2]) + movers.half_height[:, None] * np.abs(rows[:, 1])
+    growth = np.where(movers.half_height[:, None] > 0, upright, movers.radius[:, None] * maths.length(rows))
     if spec.shape == "sphere":
         start, end, way = (each / (1 + growth) for each in (start, end, way))
         closest = start + way * np.nan_to_num(-maths.dot(start, way) / maths.dot(way, way)).clip(0, 1)[:, None]

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from simcli.base.arrays import F64
 from simcli.model.options import option
-from simcli.sim.coasting import Strider
 from simcli.sim.controllers.looking import hold_pitch
+from simcli.sim.fast_forward import TurnAndMove
 from simcli.sim.input import Input
 from simcli.sim.plugins import Actor
 
 
-class Arrows(Strider):
+class Arrows(TurnAndMove):
     """Up and Down walk, Left and Right turn. While the modifier is held, they tilt and strafe instead."""
 
     @dataclass(frozen=True, kw_only=True)

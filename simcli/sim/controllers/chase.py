@@ -8,9 +8,9 @@ from simcli import maths
 from simcli.base.arrays import F64
 from simcli.model.options import REQUIRED, option
 from simcli.model.values import EntityName
+from simcli.sim.collision.height_field import UP
 from simcli.sim.input import Input
 from simcli.sim.plugins import Actor, Controller
-from simcli.sim.surface import UP
 from simcli.sim.world import World
 
 _SIGHT_SAMPLES = 8

@@ -9,14 +9,14 @@ from simcli.base.arrays import Vec2
 from simcli.base.errors import warn
 from simcli.model.options import option
 from simcli.model.values import EntityName
-from simcli.sim.coasting import Coaster
+from simcli.sim.collision.height_field import HeightField
+from simcli.sim.fast_forward import FastForward
 from simcli.sim.input import Input
 from simcli.sim.plugins import Actor
-from simcli.sim.surface import Surface
 from simcli.sim.world import World
 
 
-class Drive(Coaster):
+class Drive(FastForward):
     """Steers by heading, stands on the terrain, leans to its normal, and stays inside its edge."""
 
     @dataclass(frozen=True, kw_only=True)
@@ -41,15 +41,15 @@ class Drive(Coaster):
         self.step(me, Input(bindings=dict.fromkeys(self.actions, ())), world)
 
     def step(self, me: Actor, input: Input, world: World) -> None:
-        self.coast(me, input, world, 1)
+        self.fast_forward(me, input, world, 1)
 
-    def can_coast(self, world: World) -> bool:
+    def can_fast_forward(self, world: World) -> bool:
         """Over a hole in a block field it keeps its last height, so there every tick counts."""
         return not self.options.collide and all(
             kind == "terrain" and _stands_still(name, world) for name, kind in _grounds(world).items()
         )
 
-    def coast(self, me: Actor, input: Input, world: World, ticks: int) -> None:
+    def fast_forward(self, me: Actor, input: Input, world: World, ticks: int) -> None:
         options = self.options
         turn = (options.turn_left * input.held("left") - options.turn_right * input.held("right")) * world.dt
         stride = (options.forward_speed * input.held("forward") - options.reverse_speed * input.held("back")) * world.dt
@@ -73,7 +73,7 @@ class Drive(Coaster):
             self._stand(me, surface)
 
     def _stopped(
-        self, start: Vec2, end: Vec2, y: float, surface: Surface | None, ground: str | None, world: World
+        self, start: Vec2, end: Vec2, y: float, surface: HeightField | None, ground: str | None, world: World
     ) -> Vec2:
         """Its body is an upright cylinder, which clears what is lower than a fifth of its height."""
         shape, entity = world.scene.shapes.get(world.asker), world.entities[world.asker]
@@ -93,7 +93,7 @@ class Drive(Coaster):
             warn(f"{world.scene.name}: {world.asker} drives through {hit.name}. {remedy}")
         return end
 
-    def _stand(self, me: Actor, surface: Surface) -> None:
+    def _stand(self, me: Actor, surface: HeightField) -> None:
         if (ground := surface.sample(*me.position[::2].tolist())) is None:
             return
         me.position[1], normal = ground

@@ -7,13 +7,13 @@ import numpy as np
 from simcli import maths
 from simcli.base.arrays import F64
 from simcli.model.options import option
-from simcli.sim.coasting import Strider
 from simcli.sim.controllers.looking import MouseOptions, look
+from simcli.sim.fast_forward import TurnAndMove
 from simcli.sim.input import Input
 from simcli.sim.plugins import Actor
 
 
-class Fly(Strider):
+class Fly(TurnAndMove):
     """Moves level with its heading, so looking up or down does not change the path. Opposite keys cancel."""
 
     @dataclass(frozen=True, kw_only=True)

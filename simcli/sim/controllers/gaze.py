@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from simcli.base.arrays import F64
 from simcli.model.options import option
-from simcli.sim.coasting import Strider
 from simcli.sim.controllers.looking import MouseOptions, look
+from simcli.sim.fast_forward import TurnAndMove
 from simcli.sim.input import Input
 from simcli.sim.plugins import Actor
 
 
-class Gaze(Strider):
+class Gaze(TurnAndMove):
     """Up and Down fly where it looks; Left and Right strafe, level and at right angles. The mouse turns it."""
 
     @dataclass(frozen=True, kw_only=True)

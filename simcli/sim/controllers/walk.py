@@ -9,10 +9,10 @@ from simcli import maths
 from simcli.base.arrays import F64
 from simcli.model.options import option
 from simcli.sim.collision.cylinder import Hit
+from simcli.sim.collision.height_field import UP, HeightField
 from simcli.sim.controllers.looking import MouseOptions, look
 from simcli.sim.input import Input
 from simcli.sim.plugins import Actor, Controller
-from simcli.sim.surface import UP, Surface
 from simcli.sim.world import World
 
 _SLIDES = 3
@@ -164,7 +164,7 @@ class Walk(Controller):
             stride = rest - normal * maths.dot(rest, normal)
         return feet.copy()
 
-    def _cliff(self, terrain: Surface, feet: F64, stride: F64) -> tuple[float, F64] | None:
+    def _cliff(self, terrain: HeightField, feet: F64, stride: F64) -> tuple[float, F64] | None:
         """Samples twice a cell, so that no ridge slips between two samples."""
         count = min(math.ceil(2 * maths.length(stride) / terrain.cell_size), _MOST_TERRAIN_SAMPLES)
         level, on_it = feet[1], terrain.sample(feet[0], feet[2]) is not None
@@ -190,5 +190,5 @@ class Walk(Controller):
         return normal[1] >= maths.sin_cos_degrees(self.options.max_slope)[1]
 
 
-def _terrains(world: World) -> dict[str, Surface]:
+def _terrains(world: World) -> dict[str, HeightField]:
     return {name: surface for name, surface in world.named_surfaces().items() if surface.ground.kind == "terrain"}

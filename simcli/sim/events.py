@@ -11,7 +11,7 @@ from simcli.sim.input import Input, fold
 _BACK_TO_CAMERA = "Backquote"
 
 
-class Commands:
+class TickInput:
     """One tick's input. Making it applies the events to the draft."""
 
     def __init__(self, draft: Draft, events: Sequence[Event], mouse_takers: Container[str]) -> None:

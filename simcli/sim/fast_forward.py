@@ -12,18 +12,18 @@ from simcli.sim.world import World
 _CHUNK = 1 << 14
 
 
-class Coaster(Controller):
+class FastForward(Controller):
     """A controller that keeps no state and watches nothing that moves."""
 
-    def can_coast(self, world: World) -> bool:
+    def can_fast_forward(self, world: World) -> bool:
         return True
 
-    def coast(self, me: Actor, input: Input, world: World, ticks: int) -> None:
+    def fast_forward(self, me: Actor, input: Input, world: World, ticks: int) -> None:
         """Does what that many steps would, with the same keys down and the mouse at rest."""
         raise NotImplementedError
 
 
-class Strider(Coaster):
+class TurnAndMove(FastForward):
     """Turns, then moves by a stride that depends on its keys and its angles alone."""
 
     def turn(self, me: Actor, input: Input, dt: float) -> None:
@@ -36,7 +36,7 @@ class Strider(Coaster):
         self.turn(me, input, world.dt)
         me.position += self.stride(me, input, world.dt)
 
-    def coast(self, me: Actor, input: Input, world: World, ticks: int) -> None:
+    def fast_forward(self, me: Actor, input: Input, world: World, ticks: int) -> None:
         for left in range(ticks, 0, -1):
             before = me.heading, me.pitch
             self.turn(me, input, world.dt)

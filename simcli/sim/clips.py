@@ -16,17 +16,17 @@ _MOST_FADES = 4
 """Of clips that were cut short while they faded in, older ones than these are dropped."""
 
 
-class Player:
+class ClipPlayer:
     """Plays the clips of one object's model."""
 
     def __init__(self, scene: Scene, spec: ObjectSpec, rig: Rig) -> None:
         self._time, self._spec, self._rig = scene.spec.time, spec, rig
 
     @staticmethod
-    def of(scene: Scene, object_id: int) -> "Player | None":
+    def of(scene: Scene, object_id: int) -> "ClipPlayer | None":
         spec = scene.entity_specs[object_id]
         rig = scene.shapes[spec.name].model.rig if isinstance(spec, ObjectSpec) and spec.model else None
-        return Player(scene, spec, rig) if isinstance(spec, ObjectSpec) and rig and rig.clips else None
+        return ClipPlayer(scene, spec, rig) if isinstance(spec, ObjectSpec) and rig and rig.clips else None
 
     def first(self, born: int) -> Playback | None:
         spec = self._spec
@@ -49,7 +49,7 @@ class Player:
             return Pose(playback.clip, self._moment(playback, tick))
         return Pose(playback.clip, self._moment(playback, tick), self.pose(playback.fading, tick), share)
 
-    def show(self, me: Actor, playback: Playback | None, tick: int) -> None:
+    def fill_in(self, me: Actor, playback: Playback | None, tick: int) -> None:
         """Fills in what a controller sees."""
         me.clip_speed, me.clip_loop = self._spec.clip_speed, self._spec.clip_loop
         if playback and playback.clip is not None:
@@ -57,7 +57,7 @@ class Player:
             me.clip = name if name and find_clip(self._rig, name) == playback.clip else playback.clip
             me.clip_time, me.clip_speed, me.clip_loop = self._moment(playback, tick), playback.speed, playback.loop
 
-    def obey(self, me: Actor, playback: Playback | None, tick: int) -> Playback | None:
+    def read_back(self, me: Actor, playback: Playback | None, tick: int) -> Playback | None:
         """Takes over what a controller changed."""
         time, speed, loop = float(me.clip_time), float(me.clip_speed), bool(me.clip_loop)
         if not (abs(time) < 1e30 and abs(speed) < 1e30):

@@ -16,7 +16,7 @@ _EDGE_SLACK = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class HeightField:
     """A terrain or a block field where it stands. It may be moved, scaled and turned about Y."""
 
     ground: Ground
