@@ -9,6 +9,7 @@ from simcli.compiler.llvm.instructions import Builder, Register, element_of, lit
 from simcli.compiler.memory import LONGEST_RUN
 
 _REGISTER_BYTES = 16  # Shuffles are cheapest within this many bytes, on x86 and on ARM.
+_FORWARDED_BYTES = 32
 _ZEROS = Register("ptr", 0, "@zeros")
 _BYTE_ALIGNED = literal(np.int32(1))
 
@@ -161,7 +162,11 @@ class Accesses:
         if indices not in builder.in_block:
             # A load costs less than taking a lane out of a register. The empty assembly keeps LLVM from undoing that.
             slot, element = builder.allocate(indices.type), indices.element
-            builder.lines.append(f"store {indices}, {slot}")
+            # Intel processors stall on a load from the upper half of a 64-byte store that is still on its way.
+            length = min(self._width, _FORWARDED_BYTES * 8 // int(element[1:]))
+            for first in range(0, self._width, length):
+                part, place = self._slice(indices, first, length), self._advanced(slot, element, first)
+                builder.lines.append(f"store volatile {part}, {place}")
             spilled = builder.add(f'call ptr asm "", "=r,0"({slot})', "ptr")
             lanes = [self._read(self._advanced(spilled, element, lane), element) for lane in range(self._width)]
             builder.in_block[indices] = (
