@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from simcli.compiler import WIDTH, Break, Else, If, Lanes, Loop, lift, scalar
+from simcli.compiler import WIDTH, Break, Else, If, Lanes, Loop, Var, lift, scalar
 from simcli.render.software.compiled.blocks import COLUMN, ROW, Block, Table, list_block
 from simcli.render.software.compiled.layout import BLOCK_COLUMNS, BLOCK_ROWS, EDGE_LIMIT, PATCH_COLUMNS, PATCH_ROWS
 from simcli.render.software.rules import coverage
@@ -53,15 +53,19 @@ def cover_patch(
 
     def each_block() -> Iterator[tuple[Lanes, Lanes, Lanes]]:
         firsts = [edges[k] + slopes[2 * k] * COLUMN + slopes[2 * k + 1] * ROW for k in range(3)]
-        columns, rows = (left - corner_column) + COLUMN, (top - corner_row) + ROW
-        for column, row in _each_block(left, top, right, bottom):
-            across, down = column - left, row - top
-            a, b, c = (firsts[k] + (slopes[2 * k] * across + slopes[2 * k + 1] * down) for k in range(3))
-            at_row = coverage.along(plane.at_corner, plane.per_row, (rows + down).astype(np.float32))
-            nearness = coverage.along(at_row, plane.per_column, (columns + across).astype(np.float32))
-            nearness = clamp(nearness, plane.least, plane.most)
-            # Outside the triangle this is NaN, which loses every comparison.
-            yield column, row, (nearness.view(np.int32) | (a | b | c) >> 31).view(np.float32)
+        # Triangles span fewer blocks across than down, so the inner loop runs down.
+        for column in _steps(left, right, BLOCK_COLUMNS):
+            a, b, c = sides = [Var(firsts[k] + slopes[2 * k] * (column - left)) for k in range(3)]
+            columns = ((column - corner_column) + COLUMN).astype(np.float32)
+            rows = Var(((top - corner_row) + ROW).astype(np.float32))
+            for row in _steps(top, bottom, BLOCK_ROWS):
+                at_row = coverage.along(plane.at_corner, plane.per_row, rows)
+                nearness = clamp(coverage.along(at_row, plane.per_column, columns), plane.least, plane.most)
+                # Outside the triangle this is NaN, which loses every comparison.
+                yield column, row, (nearness.view(np.int32) | (a | b | c) >> 31).view(np.float32)
+                rows += BLOCK_ROWS
+                for side, per_row in zip(sides, slopes[1::2], strict=True):
+                    side += per_row * BLOCK_ROWS
 
     with If(batch.mode == OPAQUE):
         for column, row, nearness in each_block():
@@ -92,3 +96,12 @@ def _each_block(left: Lanes, top: Lanes, right: Lanes, bottom: Lanes) -> Iterato
         column.set(np.where(wraps, left, column + BLOCK_COLUMNS))
         row.set(np.where(wraps, row + BLOCK_ROWS, row))
         Break(row > bottom)
+
+
+def _steps(first: Lanes, last: Lanes, step: int) -> Iterator[Lanes]:
+    """A loop that takes at least one turn."""
+    at = scalar(first)
+    with Loop():
+        yield at.get()
+        at += step
+        Break(at > last)
