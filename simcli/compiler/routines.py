@@ -6,14 +6,13 @@ import hashlib
 import inspect
 import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import closing
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from simcli.base import cache
 from simcli.base.errors import SetupError
-from simcli.base.threads import Threads
+from simcli.base.threads import map_in_order
 from simcli.compiler import objects
 from simcli.compiler.control import OUT_OF_BOUNDS, Stopped
 from simcli.compiler.interpreter import Interpreter
@@ -211,8 +210,8 @@ def build_all(variants: Iterable[Variant]) -> None:
     """Makes or loads their machine code. One thread traces while the other waits for LLVM."""
     if missing := [variant for variant in variants if not variant.routine.is_loaded(variant.key)]:
         require_compiler()
-        with closing(Threads(2)) as threads:
-            threads.run(lambda variant: variant.routine.build("compiled", variant.key), missing)
+        # Not on this thread, where Ctrl-C could leave a lock of LLVM's or of an import held.
+        list(map_in_order(lambda variant: variant.routine.build("compiled", variant.key), missing, 2))
 
 
 def require_compiler() -> None:

@@ -4,11 +4,11 @@ import contextlib
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 from simcli.base.cores import core_count
+from simcli.base.threads import map_in_order
 from simcli.model.drawlist import Backend, DrawList, Frame
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot
@@ -17,7 +17,6 @@ from simcli.pipeline.choice import Choice
 from simcli.render.staging import Stage
 
 T = TypeVar("T")
-Item = TypeVar("Item")
 
 _SAMPLES_AT_ONCE = 100_000_000
 
@@ -78,11 +77,11 @@ class Renderer:
     ) -> Iterator[T]:
         """Draws each snapshot and has a worker thread `finish` it. Results come in order; few frames are held."""
         if self._gl:
-            return _in_order(lambda pair: finish(*pair), self._draw_on_gl(snapshots, depth, ids), self._abreast)
+            return map_in_order(lambda pair: finish(*pair), self._draw_on_gl(snapshots, depth, ids), self._abreast)
         if self._abreast == 1:
             return (finish(snapshot, self.draw(snapshot, depth, ids)) for snapshot in snapshots)
         threads = math.ceil(self._jobs / self._abreast)
-        return _in_order(lambda each: finish(each, self._draw(each, depth, ids, threads)), snapshots, self._abreast)
+        return map_in_order(lambda each: finish(each, self._draw(each, depth, ids, threads)), snapshots, self._abreast)
 
     def _draw(self, snapshot: Snapshot, depth: bool, ids: bool, threads: int) -> Frame:
         draw_list = self._stage.draw_list(snapshot)
@@ -118,17 +117,3 @@ class Renderer:
         for frame in self._gl.draw_many(draw_lists(), depth=depth, ids=ids):
             snapshot = waiting.popleft()
             yield snapshot, self._with_camera(frame, snapshot)
-
-
-def _in_order(work: Callable[[Item], T], items: Iterable[Item], jobs: int) -> Iterator[T]:
-    pending: deque[Future[T]] = deque()
-    pool = ThreadPoolExecutor(jobs)
-    try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * jobs:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for a thread that is compiling

@@ -65,9 +65,9 @@ def pull_by_tree(targets: F64, groups: Groups, tree: Tree, softening: float, thr
 
 
 def add_depths(points: F64, start: int, stop: int, softening: float, depth: F64, threads: Threads) -> None:
-    stride = 4 * BLOCK
+    stride, kernel = 4 * BLOCK, kernels.add_depths.build("compiled")
 
     def work(first: int) -> None:
-        kernels.add_depths.build("compiled")(points, first, min(first + stride, stop), softening, depth)
+        kernel(points, first, min(first + stride, stop), softening, depth)
 
     threads.run(work, reversed(range(start, stop, stride)), None if stop > 1000 else 1)
