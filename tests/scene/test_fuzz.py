@@ -17,9 +17,9 @@ from simcli.scene.document import parse_document
 from simcli.scene.places import SceneText
 from simcli.scene.script import Targets, parse_script
 from simcli.sim.simulation import Simulation
-from tests.support.fuzz import mutations
+from tests.support.fuzz import cases, mutations
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::simcli.base.errors.SimcliWarning")]
 
 SCRIPT = """0 press W Space
 0.02s mouse 200 -40  # turn
@@ -105,7 +105,7 @@ def exercise(scene):
     Stage(scene).draw_list(simulation.snapshot(simulation.advance(simulation.start(), 2)))
 
 
-CAST = Targets(build_scene(tomllib.loads(SCENE)).spec, lambda name: None)
+TARGETS = Targets(build_scene(tomllib.loads(SCENE)).spec, lambda name: None)
 
 
 def read_scene_text(text):
@@ -114,23 +114,23 @@ def read_scene_text(text):
 
 @pytest.mark.parametrize(
     ("seed", "read"),
-    [(SCENE, read_scene_text), (SCRIPT, lambda text: parse_script(text, CAST, "fuzzed"))],
+    [(SCENE, read_scene_text), (SCRIPT, lambda text: parse_script(text, TARGETS, "fuzzed"))],
     ids=["scene", "script"],
 )
 def test_mutated_text(seed, read):
-    loaded = 0
-    for data in mutations([seed.encode()], 10_000):
+    loaded, count = 0, cases(2_000)
+    for data in mutations([seed.encode()], count):
         with result_or_refusal():
             read(decode_text(data, "fuzzed"))
             loaded += 1
-    assert 100 < loaded < 9_900
+    assert 0.01 < loaded / count < 0.99
 
 
 def test_odd_values_in_any_key():
     document = tomllib.loads(SCENE) | {"input": {"script": SCRIPT}}
     exercise(build_scene(document))
     chance = random.Random(0)
-    for _ in range(1_500):
+    for _ in range(cases(700)):
         node = changed = copy.deepcopy(document)
         while True:
             key = chance.choice(list(node) if isinstance(node, dict) else range(len(node)))

@@ -1,5 +1,6 @@
 """Seeded damage to sample files, for testing that a parser gives a result or a clear error and nothing else."""
 
+import os
 import random
 import re
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,11 @@ _TOKENS = (
 _PUNCTUATION = (*(bytes([byte]) for byte in b"\x00\x7f\x80\xff\t\n\r \"'#,./:;=[\\]{}-"), b"\xef\xbb\xbf", b"..")
 _WORDS = (b"\x00\x00\x00\x00", b"\xff\xff\xff\xff", b"\x7f\xff\xff\xff", b"\xff\xff\xff\x7f", b"\x00\x00\xc0\x7f")
 _TOKEN = re.compile(rb'"[^"\n]{0,40}"|[-+]?[\w.]+')
+
+
+def cases(count: int) -> int:
+    """`SIMCLI_FUZZ=10` tries ten times as many. The first ones stay the same."""
+    return count * int(os.environ.get("SIMCLI_FUZZ", "1"))
 
 
 def mutations(seeds: Sequence[bytes], count: int, seed: int = 0) -> Iterator[bytes]:

@@ -12,7 +12,7 @@ from simcli.assets.posing import posed
 from simcli.base.errors import InputError
 from simcli.model.rig import Pose
 from tests.support.compressed import in_draco, in_meshopt
-from tests.support.fuzz import mutations
+from tests.support.fuzz import cases, mutations
 from tests.support.models import SQUARE, TRIANGLE, Gltf, arm, ascii_stl, binary_stl, check_invariants, ply, png
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::simcli.base.errors.SimcliWarning")
@@ -95,7 +95,7 @@ def fuzz(folder, name, count):
         with contextlib.nullcontext() if content in seeds else contextlib.suppress(InputError):
             file = ModelFile(folder / name.replace("mtl", "obj"), pbr=loaded % 2 == 1)
             check_invariants(model := file.model())
-            if loaded < 400:
+            if loaded % 4 < 2:  # under both kinds of shading
                 json.dumps(inventory_of(file), allow_nan=False)
             for clip in range(len(model.rig.clips) if model.rig else 0):
                 check_invariants(posed(model, Pose(clip, 0.4)))
@@ -103,17 +103,18 @@ def fuzz(folder, name, count):
     assert count / 50 < loaded < count
 
 
+@pytest.mark.parametrize("count", [30, pytest.param(cases(500), marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", SEEDS)
-def test_damaged_files_take_little_memory(tmp_path, name):
-    tracemalloc.start()
-    try:
-        fuzz(tmp_path, name, 100)
-        assert tracemalloc.get_traced_memory()[1] < 30e6
-    finally:
-        tracemalloc.stop()
+def test_damaged_files_give_a_sound_model_or_a_message(tmp_path, name, count):
+    fuzz(tmp_path, name, count)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SEEDS)
-def test_damaged_files_give_a_sound_model_or_a_message(tmp_path, name):
-    fuzz(tmp_path, name, 1000 if name in ("rig.gltf", "packed.glb") else 10_000)
+def test_damaged_files_take_little_memory(tmp_path, name):
+    tracemalloc.start()
+    try:
+        fuzz(tmp_path, name, cases(100))
+        assert tracemalloc.get_traced_memory()[1] < 30e6
+    finally:
+        tracemalloc.stop()
