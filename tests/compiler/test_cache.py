@@ -92,7 +92,7 @@ def test_an_error_in_llvm_is_one_message_and_gravity_goes_on_with_numpy(compiles
     monkeypatch.setattr(machine, "compile_object", fail)
     with pytest.raises(CompileError, match=r"could not compile scaled \(cannot select this\)\. Use --backend numpy"):
         run()
-    monkeypatch.setattr(mutual.pull_both_ways, "_kernels", {})
+    monkeypatch.setattr(mutual.sum_pairs, "_kernels", {})
     with pytest.warns(SimcliWarning, match="so numpy moves the masses"):
         assert choose_engine(GravitySpec(), cloud(3000), 1000) == "numpy"
 
@@ -116,7 +116,7 @@ def test_two_runs_share_an_empty_cache_and_a_second_run_compiles_nothing(tmp_pat
         return {path.name: (path.stat().st_ino, path.stat().st_mtime_ns) for path in tmp_path.glob("cache/objects/*")}
 
     before = entries()
-    assert {name.rpartition("-")[0] for name in before} >= {"draw_bands", "paint", "pull_both_ways"}
+    assert {name.rpartition("-")[0] for name in before} >= {"draw_bands", "paint", "sum_pairs"}
     assert all(name.endswith(".o") for name in before)
     done = run_simcli(*words, tmp_path / "c", env=env, cwd=ROOT)
     assert (done.stdout.split()[-1], done.stderr, entries()) == ("compiled", "", before)

@@ -79,9 +79,8 @@ def choose_engine(spec: GravitySpec, bodies: Bodies, ticks: int) -> Engine:
 def all_routines() -> list[Variant]:
     from simcli.sim.gravity.compiled import kernels, mutual, steps
 
-    return list(
-        map(Variant, (kernels.pull, mutual.pull_both_ways, kernels.walk, kernels.add_depths, steps.plain_steps))
-    )
+    routines = kernels.pull, kernels.walk, kernels.add_depths, mutual.sum_pairs, mutual.add_pairs, steps.plain_steps
+    return list(map(Variant, routines))
 
 
 def _routines_for(spec: GravitySpec, count: int, sources: int) -> list[Variant]:
@@ -92,7 +91,9 @@ def _routines_for(spec: GravitySpec, count: int, sources: int) -> list[Variant]:
         return [Variant(steps.plain_steps)]
     if spec.solver == "tree":
         return [Variant(kernels.pull), Variant(kernels.walk)]
-    return [Variant(mutual.pull_both_ways if _worth_both_ways(sources, sources) else kernels.pull)]
+    if _worth_both_ways(sources, sources):
+        return [Variant(mutual.sum_pairs), Variant(mutual.add_pairs)]
+    return [Variant(kernels.pull)]
 
 
 def _worth_both_ways(free_sources: int, sources: int) -> bool:

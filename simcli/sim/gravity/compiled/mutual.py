@@ -1,97 +1,109 @@
 """The pull of a set of points on each other. Square roots and divisions set the pace, so each 1 / r³ serves both ends.
 
-The points are in blocks, (blocks, 4, 64). Each block's task gives one part of the result, (blocks, 3, 64): its pull on
-every earlier point, and that of all up to its own end on it. Adding the parts in order gives numpy's bits.
+Each lane takes a pair of blocks, and sums the pull of each on the other. Pairs are numbered row by row through the
+lower triangle: (0, 0), (1, 0), (1, 1), (2, 0)... Adding their sums in that order gives numpy's bits.
 """
 
 import numpy as np
 
-from simcli.compiler import Array, Break, Lanes, Loop, Memory, Range, Var, routine, unchecked, width
+from simcli.compiler import Array, Break, If, Lanes, Loop, Memory, Range, Var, routine, unchecked, width
 from simcli.sim.gravity.compiled.lanes import (
+    FIELDS,
     READ,
     WRITTEN,
     Vector,
-    add_pull,
     add_scaled,
     lane_numbers,
     narrow,
     offset_to,
     squared,
-    zeros,
 )
-from simcli.sim.gravity.direct import BLOCK, STRENGTH, inverse_cube
+from simcli.sim.gravity.direct import BLOCK, STRENGTH
 
-TILE_SIZE = BLOCK * 8
-_POINTS, _SUMS = 4 * BLOCK, 3 * BLOCK
+_FIELDS = STRENGTH + 1
+_SUMS = 3 * BLOCK
+SUMS_OF_A_PAIR = 2 * _SUMS
+"""The pull on the later block, then that on the earlier."""
+SCRATCH_SIZE = 8 * (SUMS_OF_A_PAIR + (_FIELDS + 1) * BLOCK)
+_POINTS_IN_CACHE = 256
+_FAR = 1.234e200  # The square of the distance from there is infinite.
 
 
-@routine(READ, np.int64, np.int64, np.int64, np.float64, Array(np.int64, writable=True), WRITTEN, WRITTEN, width=narrow)
+@routine(READ, np.float64, np.int64, Array(np.int64, writable=True), WRITTEN, WRITTEN, width=narrow)
 @unchecked()
-def pull_both_ways(
-    blocks: Memory,
-    count: Lanes,
-    start: Lanes,
-    stop: Lanes,
-    softening: Lanes,
-    tickets: Memory,
-    parts: Memory,
-    tile: Memory,
-) -> None:
-    """Fills the parts of the blocks from `start` to `stop`. Threads share them out by ticket, the longest first."""
+def sum_pairs(points: Memory, softening: Lanes, first: Lanes, tickets: Memory, sums: Memory, scratch: Memory) -> None:
+    """Fills `sums` for the pairs from `first` on, a vector for each ticket. Its length is a whole number of vectors."""
     with Loop():
-        own = stop - 1 - tickets.take_ticket()
-        Break(own < start)
-        part = parts.after((own - start) * (blocks.size // _POINTS * _SUMS))
-        for at in Range(0, (own + 1) * _SUMS, width()):
-            part.store(at, 0.0)
-        points, sums, length = (
-            blocks.after(own * _POINTS),
-            part.after(own * _SUMS),
-            np.minimum(count - own * BLOCK, BLOCK),
-        )
-        for other in Range(own):
-            others = blocks.after(other * _POINTS)
-            for first in Range(0, length, width()):
-                softened = np.where(first + lane_numbers() < length, softening, np.inf)
-                _add(sums.after(first), _pull_keeping_weights(points.after(first), others, softened, tile))
-                _pull_back(points.after(first), others, tile, part.after(other * _SUMS))
-        for first in Range(0, length, width()):
-            targets, pulls = (*_vectors(points.after(first)), first + lane_numbers()), zeros()
-            for place in Range(length):
-                add_pull(pulls, (*_point(points.after(place)), place), targets, softening)
-            _add(sums.after(first), pulls)
+        start = tickets.take_ticket() * width()
+        Break(start * SUMS_OF_A_PAIR >= sums.size)
+        for entry in Range(SUMS_OF_A_PAIR):
+            scratch.store(entry * width(), 0.0)
+        for place in Range(0, BLOCK, _run()):
+            _add_run(points, softening, *_blocks_of(first + start + lane_numbers()), place, scratch)
+        for entry in Range(0, SUMS_OF_A_PAIR, 2):
+            sums.store_rows(start * SUMS_OF_A_PAIR + entry, SUMS_OF_A_PAIR, _load(scratch, entry, 2))
 
 
-def _pull_keeping_weights(points: Memory, others: Memory, softening: Lanes, tile: Memory) -> list[Var]:
-    """Of a block of others on a vector of points."""
-    targets, pulls = _vectors(points), zeros()
-    for place in Range(BLOCK):
-        source = _point(others.after(place))
-        offset = offset_to(source, targets)
-        tile.store(place * width(), weight := inverse_cube(squared(offset) + softening))
-        add_scaled(pulls, offset, weight * source[STRENGTH])
-    return pulls
+@routine(READ, np.int64, np.int64, WRITTEN, width=narrow)
+@unchecked()
+def add_pairs(sums: Memory, first: Lanes, count: Lanes, result: Memory) -> None:
+    """`result` is (n, 3), padded to whole blocks."""
+
+    def add(block: Lanes, start: Lanes) -> None:
+        for at in Range(0, _SUMS, width()):
+            result.store(block * _SUMS + at, result.load(block * _SUMS + at) + sums.load(start + at))
+
+    for pair in Range(count):
+        later, earlier = _blocks_of(first + pair)
+        add(later, pair * SUMS_OF_A_PAIR)
+        with If(earlier != later):
+            add(earlier, pair * SUMS_OF_A_PAIR + _SUMS)
 
 
-def _pull_back(points: Memory, others: Memory, tile: Memory, sums: Memory) -> None:
-    """The others are in the lanes now, so the weights are transposed, a square at a time."""
-    for first in Range(0, BLOCK, width()):
-        targets, totals = _vectors(others.after(first)), list(map(Var, _vectors(sums.after(first))))
-        for place, weight in enumerate(tile.after(first * width()).gather(lane_numbers() * width(), width())):
-            source = _point(points, place)
-            add_scaled(totals, offset_to(source, targets), weight * source[STRENGTH])
-        for axis, total in enumerate(totals):
-            sums.store(axis * BLOCK + first, total)
+def _blocks_of(pair: Lanes) -> Vector:
+    later = ((np.sqrt(pair.astype(np.float64) * 8 + 1) - 1) * 0.5).astype(np.int64)
+    return later, pair - (later * (later + 1) >> 1)
 
 
-def _point(block: Memory, place: int = 0) -> Vector:
-    return tuple(block[field * BLOCK + place] for field in range(4))
+def _run() -> int:
+    """How many places of the earlier blocks are worked on at a time."""
+    return min(_POINTS_IN_CACHE // width(), BLOCK)
 
 
-def _vectors(block: Memory) -> Vector:
-    return tuple(block.load(axis * BLOCK) for axis in range(3))
+def _add_run(points: Memory, softening: Lanes, later: Lanes, earlier: Lanes, first: Lanes, scratch: Memory) -> None:
+    pulls_back, sources = scratch.after((_SUMS + 3 * first) * width()), scratch.after(SUMS_OF_A_PAIR * width())
+    cubes = sources.after(_FIELDS * _run() * width())
+    for place in Range(_run()):
+        _store(sources, place * _FIELDS, _point(points, earlier * BLOCK + first + place))
+    for own in Range(BLOCK):
+        target, pulls = _point(points, later * BLOCK + own), list(map(Var, _load(scratch, own * 3, 3)))
+        # In one loop, the sums that wait for a root and a quotient would fill the processor's queues.
+        for place in Range(_run()):
+            square = squared(offset_to(_load(sources, place * _FIELDS, 3), target)) + softening
+            cubes.store(place * width(), square * np.sqrt(square))
+        with If((own >= first) & (own < first + _run())):  # A body does not pull itself.
+            at = (own - first) * width()
+            cubes.store(at, np.where(later == earlier, np.inf, cubes.load(at)))
+        for place in Range(_run()):
+            source, weight = _load(sources, place * _FIELDS, _FIELDS), 1.0 / cubes.load(place * width())
+            offset, back = offset_to(source, target), weight * target[STRENGTH]
+            add_scaled(pulls, offset, weight * source[STRENGTH])
+            totals = _load(pulls_back, place * 3, 3)
+            _store(pulls_back, place * 3, tuple(totals[axis] - offset[axis] * back for axis in range(3)))
+        _store(scratch, own * 3, tuple(pulls))
 
 
-def _add(sums: Memory, pulls: list[Var]) -> None:
-    for axis, (total, pull) in enumerate(zip(_vectors(sums), pulls, strict=True)):
-        sums.store(axis * BLOCK, total + pull)
+def _point(points: Memory, number: Lanes) -> Vector:
+    """Those past the end are too far away to pull."""
+    last = points.size // FIELDS - 1
+    x, *others = points.gather(np.minimum(number, last) * FIELDS, _FIELDS)
+    return np.where(number <= last, x, _FAR), *others
+
+
+def _load(vectors: Memory, first: Lanes, count: int) -> Vector:
+    return tuple(vectors.after(first * width()).load(entry * width()) for entry in range(count))
+
+
+def _store(vectors: Memory, first: Lanes, values: Vector) -> None:
+    for entry, value in enumerate(values):
+        vectors.after(first * width()).store(entry * width(), value)

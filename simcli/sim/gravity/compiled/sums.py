@@ -7,13 +7,13 @@ import numpy as np
 from simcli.base.arrays import F64
 from simcli.base.threads import Threads
 from simcli.sim.gravity.compiled import kernels, mutual
-from simcli.sim.gravity.compiled.lanes import scratch
+from simcli.sim.gravity.compiled.lanes import narrow, scratch
 from simcli.sim.gravity.direct import BLOCK
 from simcli.sim.gravity.tree import Groups, Tree
 
 _PAIRS_IN_A_TASK = 200_000  # also about the least that is worth a thread
 _GROUPS_IN_A_TASK = 8
-_FLOATS_IN_A_WAVE = 1 << 22
+_BLOCK_PAIRS_IN_A_WAVE = 2048
 
 
 def pull(targets: F64, sources: F64, softening: float, threads: Threads) -> F64:
@@ -30,21 +30,17 @@ def pull(targets: F64, sources: F64, softening: float, threads: Threads) -> F64:
 
 
 def pull_each_other(points: F64, softening: float, threads: Threads) -> F64:
-    """The same as `pull(points, points)`, a third sooner."""
-    count, block_count = len(points), -(-len(points) // BLOCK)
-    jobs = min(threads.jobs, 1 + count * count // (4 * _PAIRS_IN_A_TASK))
-    wave = min(block_count, max(jobs, _FLOATS_IN_A_WAVE // (3 * count)))
-    parts, result = scratch(wave, block_count, 3 * BLOCK), np.zeros((block_count, 3 * BLOCK))
-    padded, blocks = np.zeros((block_count * BLOCK, 4)), scratch(block_count, 4, BLOCK)
-    padded[:count] = points[:, :4]
-    blocks[:] = padded.reshape(-1, BLOCK, 4).swapaxes(1, 2)
-    kernel, tiles = mutual.pull_both_ways.build("compiled"), [scratch(mutual.TILE_SIZE) for _ in range(jobs)]
-    for start in range(0, block_count, wave):
-        stop, tickets = min(start + wave, block_count), np.zeros(1, np.int64)
-        threads.run(functools.partial(kernel, blocks, count, start, stop, softening, tickets, parts), tiles)
-        for own, part in zip(range(start, stop), parts, strict=False):
-            result[: own + 1] += part[: own + 1]
-    return result.reshape(-1, 3, BLOCK).swapaxes(0, 1).reshape(3, -1)[:, :count]
+    """The same as `pull(points, points)`, sooner."""
+    count, blocks = len(points), -(-len(points) // BLOCK)
+    pairs, jobs = blocks * (blocks + 1) // 2, min(threads.jobs, 1 + count * count // (4 * _PAIRS_IN_A_TASK))
+    sum_pairs, add_pairs = mutual.sum_pairs.build("compiled"), mutual.add_pairs.build("compiled")
+    result, spaces = np.zeros((blocks * BLOCK, 3)), list(scratch(jobs, mutual.SCRATCH_SIZE))
+    for first in range(0, pairs, _BLOCK_PAIRS_IN_A_WAVE):
+        wave, tickets = min(pairs - first, _BLOCK_PAIRS_IN_A_WAVE), np.zeros(1, np.int64)
+        sums = scratch(wave + -wave % narrow(), mutual.SUMS_OF_A_PAIR)
+        threads.run(functools.partial(sum_pairs, points, softening, first, tickets, sums), spaces)
+        add_pairs(sums, first, wave, result)
+    return result[:count].T
 
 
 def pull_by_tree(targets: F64, groups: Groups, tree: Tree, softening: float, threads: Threads) -> F64:
