@@ -3,7 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -67,8 +67,9 @@ class Reporter:
         from simcli.base.terminal import inert
         from simcli.harness.report.text import describe
 
-        self.say("\n".join(describe(verdict, results, width)))
-        if verdict.exit_status > 1:
+        is_error = verdict.exit_status > 1
+        self.say("\n".join(describe(replace(verdict, summary="") if is_error else verdict, results, width)))
+        if is_error:
             click.echo(inert(f"error: {verdict.summary}"), err=True)
         return verdict
 

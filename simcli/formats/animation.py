@@ -82,6 +82,7 @@ def _checked(frames: Iterable[U8], path: FilePath) -> Iterator[U8]:
 
 
 def _write_apng(file: BinaryIO, frames: Iterator[U8], fps: float) -> None:
+    """Kept for the first release's files, which have every frame at its exact length. Pillow joins equal frames."""
     first = next(frames)
     # The file starts with the number of frames, so they wait in memory, compressed.
     streams = [png.compress_quickly(frame, level=3) for frame in itertools.chain([first], frames)]

@@ -27,6 +27,7 @@ _BINARY_KINDS = (
 )
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _NOT_TEXT = re.compile("[\x00-\x06\x0e-\x19]")
+_NOT_8_BIT = re.compile(rb"\A\xff\xfe|\A\xfe\xff|\0[^\0]\0")
 _SAMPLE = 4096
 
 
@@ -73,8 +74,7 @@ def _read_stream(file: BinaryIO, path: FilePath) -> bytes:
 
 
 def _decode(data: bytes, file: FilePath) -> str:
-    start = data[:_SAMPLE].rstrip(b"\0")
-    if 5 * start.count(0) <= len(start) and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if not _NOT_8_BIT.search(data, 0, _SAMPLE):
         return _decode_as_released(data)
     from charset_normalizer import from_bytes
 
@@ -86,9 +86,9 @@ def _decode(data: bytes, file: FilePath) -> str:
 
 
 def _decode_as_released(data: bytes) -> str:
-    """Kept for the 8-bit files that the first release read: a line is UTF-8 if it can be, or else Windows-1252.
+    """Kept, with `_NOT_8_BIT`, for the first release's rule that a line is UTF-8 or else Windows-1252.
 
-    charset-normalizer cannot read a file that holds both, and misreads short ones: `# 30°` in UTF-8 as Windows-1252.
+    charset-normalizer gives a whole file one encoding, and takes some short UTF-8 files for Windows-1252 or UTF-16.
     """
     try:
         return data.decode()

@@ -91,8 +91,18 @@ def test_an_engines_goldens_from_a_subfolder(simcli, monkeypatch):
     monkeypatch.setenv("BUG", "jump")
     simcli("test", "--update")
     assert diff(simcli, "HEAD")["game"]["summary"].startswith(
-        "hero.y differs from tick 11 (1.10, expected 1.00), after `10 press"
+        "hero.y differs from tick 11 (1.10, expected 1.00), after `10 tap Space`"
     )
+
+
+def test_a_tap_is_called_a_tap_whether_it_comes_or_goes(simcli):
+    edit("scenes/yard.toml", "5 mouse", "3 tap D\n5 mouse")
+    tested = verdict_of(simcli, "yard")
+    simcli("accept")
+    found = diff(simcli, "HEAD")["yard"]
+    assert "after `3 tap D`" in found["summary"] and found["script"] == tested["script"]
+    git("commit")
+    assert "without the golden's `3 tap D`" in diff(simcli, "HEAD", "HEAD~")["yard"]["summary"]
 
 
 def test_an_unknown_revision_or_no_git_has_a_remedy(simcli, monkeypatch):

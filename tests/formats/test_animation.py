@@ -46,6 +46,11 @@ def test_a_gif_keeps_small_bright_things_among_many_colours_and_repeated_frames(
     assert errors[..., :2].std() < 1.1 * 6 / np.sqrt(12)
 
 
+def test_an_apng_keeps_equal_frames_and_their_exact_length(tmp_path):
+    write_animation(tmp_path / "a.apng", [next(frames(1))] * 3, fps=30)
+    assert played(tmp_path / "a.apng")[1] == pytest.approx([1000 / 30] * 3)
+
+
 def test_a_pause_too_long_for_a_gif_is_refused(tmp_path):
     with pytest.raises(InputError, match="655 seconds"):
         write_animation(tmp_path / "a.gif", [next(frames(1))] * 2, fps=1 / 400)

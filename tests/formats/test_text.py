@@ -1,7 +1,9 @@
 import io
+import math
 import zipfile
 
 import pytest
+from charset_normalizer import from_bytes
 
 from simcli.base.errors import InputError
 from simcli.base.limits import Limit
@@ -19,6 +21,28 @@ def test_every_usual_encoding_reads_like_the_clean_file(encoding, line_end):
     assert decode_text(CLEAN.replace("\n", line_end).encode(encoding), "f") == CLEAN
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_few_characters_are_enough_to_tell_the_byte_order(encoding):
+    for short in ("", "1,2", "a=1\n", "0 tap D", "# 30°\nx\n1\n", "# 日本語のコメント\nx\n"):
+        assert decode_text(short.encode(encoding), "f") == short
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (b"\xc3\xa9\n\xe9\n", "é\né\n"),
+        ("# 30°\nx\n1\n".encode(), "# 30°\nx\n1\n"),
+        ("# привет мир\nx\n1\n".encode(), "# привет мир\nx\n1\n"),
+    ],
+)
+def test_released_files_that_the_library_alone_misreads(data, expected):
+    """Once the library reads these, `_decode_as_released` can go."""
+    assert decode_text(data, "f") == expected
+    assert (
+        str(from_bytes(data, cp_isolation=["utf_8", "cp1252", *text._ENCODINGS], threshold=math.inf).best()) != expected
+    )
+
+
 @pytest.mark.parametrize(
     ("data", "expected"),
     [
@@ -28,7 +52,6 @@ def test_every_usual_encoding_reads_like_the_clean_file(encoding, line_end):
         (b"abcdef\n\0\0\0", "abcdef\n"),
         (b"\xef\xbb\xbfa\n\xef\xbb\xbfb\n", "a\nb\n"),
         (b"\xef\xbb\xbf\xc3\xa9\n\xe9\n", "é\né\n"),
-        ("# 30°\n".encode(), "# 30°\n"),
         ("ÉÈÀ\nx,y\n1,2\n".encode("cp1252"), "ÉÈÀ\nx,y\n1,2\n"),
         ("# “q” €\nx,y\n1,2\n".encode("utf-16-le"), "# “q” €\nx,y\n1,2\n"),
         (b"\xfe\xff\x65\xe5", "日"),
@@ -51,9 +74,10 @@ def workbook():
         (workbook(), r"\.xlsx.*Save the sheet as CSV"),
         (b"\x1f\x8b\x08", "gzip"),
         (b"text\nmore\x00\x01\x02 text\n", "line 2: binary data"),
+        (b"0 tap\x00D\n", "line 1: binary data"),
         (CLEAN.encode("utf-16")[:-1], "cut short or damaged UTF-16"),
     ],
-    ids=["workbook", "gzip", "binary", "odd length"],
+    ids=["workbook", "gzip", "binary", "one NUL", "odd length"],
 )
 def test_what_is_not_text_is_named(data, cause):
     with pytest.raises(InputError, match=f"bodies.csv: .*{cause}"):

@@ -108,5 +108,6 @@ def _whole(folder: Path) -> Recording:
 
 
 def _script(golden: Recording) -> tuple[ScriptLine, ...]:
-    events = ((tick, each) for tick, text in golden.inputs().script.items() for each in text.split("; "))
-    return tuple(ScriptLine(int(tick), f"{tick} {event}") for tick, event in events if tick.isdecimal())
+    inputs = golden.inputs()
+    ticks = [int(tick) for tick in inputs.script if tick.isdecimal()]
+    return tuple(ScriptLine(tick, inputs.line_of(tick, event)) for tick in ticks for event in inputs.events_at(tick))

@@ -14,7 +14,7 @@ import numpy as np
 from simcli.harness.judge.edits import Edits
 from simcli.harness.judge.policy import Policy
 from simcli.harness.record.digests import StateDigester, Values, ValuesByName
-from simcli.harness.record.inputs import Inputs, changed_keys
+from simcli.harness.record.inputs import changed_keys
 from simcli.harness.record.manifest import MANIFEST, TRAJECTORY
 from simcli.harness.record.recording import Recording, UnusableGolden
 from simcli.harness.record.verdict import Divergence, ScriptLine
@@ -152,11 +152,8 @@ def input_before(
     Only events that `matters` accepts count. With `look_back`, the last input does however long ago it was.
     """
 
-    def events(side: Inputs, when: int) -> list[str]:
-        return list(filter(None, side.script.get(str(when), "").split("; ")))
-
     def sides(when: int) -> list[list[str]]:
-        return [list(filter(matters, events(side, when))) for side in (edits.expected, edits.actual)]
+        return [list(filter(matters, side.events_at(when))) for side in (edits.expected, edits.actual)]
 
     keys = changed_keys(edits.expected.script, edits.actual.script)
     edited = [int(key) for key in keys if re.fullmatch("[0-9]{1,20}", key) and int(key) < tick]
@@ -165,11 +162,11 @@ def input_before(
     if any(sides(tick - 1)) and (edits.settings or edits.objects):  # another edit explains a split right after input
         when = tick - 1
     before, now = sides(when)
-    given = events(edits.actual, when)
-    texts = [line.text for line in script if line.tick == when] or [f"{when} {event}" for event in given]
+    given = edits.actual.events_at(when)
+    texts = [line.text for line in script if line.tick == when] or [edits.actual.line_of(when, e) for e in given]
     lines = [(text, event) for text, event in zip(texts, given, strict=False) if matters(event)]
     added = [text for text, event in lines if event not in before]
-    if not added and (dropped := [f"{when} {event}" for event in before if event not in now]):
+    if not added and (dropped := [edits.expected.line_of(when, event) for event in before if event not in now]):
         return (), tuple(dropped)
     return tuple(dict.fromkeys(added or (text for text, _ in lines))), ()
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from simcli.harness.record.digests import digest_text
+from simcli.harness.record.plain import to_json
 from simcli.harness.record.verdict import InputChange, InputKind
 from simcli.model.values import Color
 
@@ -28,6 +29,23 @@ class Inputs:
     objects: dict[str, dict[str, str]]
     script: dict[str, str]
     """The events of each tick."""
+    shader_files: dict[str, dict[str, str]] = dataclasses.field(default_factory=dict)
+    """For each shader of several files, the digest of each. The shader's own key has one digest for them all."""
+
+    def to_json(self) -> str:
+        return to_json(
+            {key: value for key, value in dataclasses.asdict(self).items() if value or key != "shader_files"}
+        )
+
+    def events_at(self, tick: int) -> list[str]:
+        return [event for event in self.script.get(str(tick), "").split("; ") if event]
+
+    def line_of(self, tick: int, event: str) -> str:
+        """The script line behind an event. A tap is stored as a press, and a release at the next tick."""
+        verb, _, key = event.partition(" ")
+        start = tick - 1 if verb == "release" else tick
+        is_tap = f"press {key}" in self.events_at(start) and f"release {key}" in self.events_at(start + 1)
+        return f"{start} tap {key}" if is_tap and verb in ("press", "release") else f"{tick} {event}"
 
 
 def changed_keys(expected: Keys, actual: Keys) -> list[str]:
@@ -48,7 +66,15 @@ def input_changes(expected: Inputs, actual: Inputs) -> list[InputChange]:
         changes.append(InputChange("scene", ORDER, None, None))
     for tick in sorted(changed_keys(expected.script, actual.script), key=lambda tick: (len(tick), tick)):
         changes.append(InputChange("script", tick, expected.script.get(tick), actual.script.get(tick)))
-    return changes
+    return [_naming_changed_files(change, expected, actual) for change in changes]
+
+
+def _naming_changed_files(change: InputChange, expected: Inputs, actual: Inputs) -> InputChange:
+    before, after = (side.shader_files.get(change.key) for side in (expected, actual))
+    if not (change.kind == "code" and before and after and (files := ", ".join(changed_keys(before, after)))):
+        return change
+    old, new = (f"{(value or '').partition(' ')[0]} {files}" for value in (change.expected, change.actual))
+    return dataclasses.replace(change, expected=old, actual=new)
 
 
 def bare_key(key: str) -> str:

@@ -18,7 +18,6 @@ from simcli.harness.record.inputs import Inputs
 from simcli.harness.record.inventory import inventory_json
 from simcli.harness.record.logs import LogWriter, measure_text
 from simcli.harness.record.manifest import FieldList, Manifest
-from simcli.harness.record.plain import to_json
 from simcli.harness.record.recording import Inspector, Recording
 from simcli.harness.record.stills import Planes, Still
 from simcli.harness.record.verdict import ScriptLine
@@ -127,7 +126,7 @@ class Writer(contextlib.ExitStack):
         for frame in key_frames:
             if frame not in self._stored and (planes := self._held[frame].planes):
                 self._store(frame, planes)
-        inputs.write_bytes(to_json(about.inputs).encode())
+        inputs.write_bytes(about.inputs.to_json().encode())
         texts = [inputs, *(log.finish() for log in (self._ticks, self._frames, self._sets) if log)]
         if about.inventory:
             texts.append(self._folder / layout.INVENTORY)

@@ -26,7 +26,7 @@ def describe(verdict: Verdict, results: Path | None = None, width: int = 0) -> l
         lines.append(f"images:    {shown_path(results / SCENES / verdict.name)}/images")
     lines += [f"reproduce: {verdict.reproduce}"] if verdict.reproduce else []
     lines += [f"accept:    {verdict.accept}"] if verdict.accept else []
-    lines = [f"{verdict.name:{width}}  {outcome}  {finding}", *(f"    {line}" for line in lines)]
+    lines = [f"{verdict.name:{width}}  {outcome}  {finding}".rstrip(), *(f"    {line}" for line in lines)]
     return [printable(line) for line in lines]
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from simcli.formats.text import read_bytes, read_text
 from simcli.harness.record.digests import digest_bytes, digest_numbers, digest_pixels, digest_text
 from simcli.harness.record.inputs import Inputs, flatten, spell
-from simcli.model.geometry import Model, Part, Shader, Texture
+from simcli.model.geometry import Model, Part, Shader, Texture, include_name
 from simcli.model.scene import Engine, Event, Plugin, Scene, Shape
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE, ObjectSpec
 from simcli.model.spec.looks import ShaderSpec
@@ -33,7 +33,16 @@ def inputs_of(scene: Scene) -> Inputs:
     script: dict[str, list[str]] = {}
     for event in scene.events:
         script.setdefault(str(event.tick), []).append(spell_event(event))
-    return Inputs(settings, objects, {tick: "; ".join(events) for tick, events in script.items()})
+    shaders = {f"pass.{number}": shader for number, shader in enumerate(scene.passes)}
+    shaders |= {f"{name}.shader": shape.shader for name, shape in scene.shapes.items() if shape.shader}
+    files = {key: _file_digests(shader) for key, shader in shaders.items() if shader.vertex or shader.includes}
+    return Inputs(settings, objects, {tick: "; ".join(events) for tick, events in script.items()}, files)
+
+
+def _file_digests(shader: Shader) -> dict[str, str]:
+    stages = ((shader.fragment_file, shader.fragment), (shader.vertex_file, shader.vertex))
+    texts = {include_name(file, shader.fragment_file): text for file, text in stages if text is not None}
+    return {name: digest_text(text) for name, text in (texts | dict(shader.includes)).items()}
 
 
 def spell_event(event: Event) -> str:

@@ -79,6 +79,27 @@ def test_a_new_shader_scene_gets_an_exact_software_golden(simcli):
     simcli("test", "--backend", "numpy")
 
 
+def test_of_a_shaders_files_only_those_that_changed_are_named(simcli):
+    write_scene(SHADED.replace('"glow.frag"', '{ fragment = "glow.frag", vertex = "sway.vert" }'))
+    Path("scenes/glow.frag").write_text('#include "tint.glsl"\n' + GLOW.replace("0.1,", "BLUE,"))
+    Path("scenes/tint.glsl").write_text("#define BLUE 0.1\n")
+    Path("scenes/sway.vert").write_text(
+        "in vec3 a_position; void main() { gl_Position = vec4(a_position.xy, 0, 2.0); }"
+    )
+    simcli("test", "--update")
+    for file, old, new in (("glow.frag", "0.4", "0.8"), ("sway.vert", "2.0", "3.0"), ("tint.glsl", "0.1", "0.9")):
+        edit(f"scenes/{file}", old, new)
+        assert f"changed:   code {file} (box.shader)\n" in simcli("test", status=1).stdout
+        simcli("accept")
+
+
+def test_a_shader_error_is_printed_once(simcli):
+    write_scene(SHADED)
+    Path("scenes/glow.frag").write_text(GLOW.replace("0.4", "greeen"))
+    result = simcli("test", status=2)
+    assert result.output.count("glow.frag") == result.stderr.count("glow.frag") == 1 and "yard  ERROR" in result.stdout
+
+
 def test_a_shader_scene_takes_the_tolerance_keys(simcli):
     write_scene(SHADED + "[golden]\ntolerance_levels = 12\n", "shaded")
     Path("scenes/glow.frag").write_text(GLOW)

@@ -27,6 +27,15 @@ def test_order_and_spelling_do_not_matter(compare):
     assert compare(RUN, other, exact=True).summary == "4 rows of 4 columns agree"
 
 
+@pytest.mark.parametrize("exact", [False, True])
+def test_an_accent_is_the_same_composed_or_decomposed(compare, exact):
+    composed = "tick,name,r\u00f4le,x\n0,Zo\u00eb,h\u00e9ros,1\n"
+    decomposed = "tick,name,ro\u0302le,x\n0,Zoe\u0308,he\u0301ros,1\n"
+    assert compare(composed, decomposed, exact=exact).summary == "1 row of 4 columns agree"
+    assert compare(composed, decomposed.replace("\u0308", ""), exact=exact).missing_rows == 1
+    assert not compare(composed, decomposed.replace("\u0301", "\u0300"), exact=exact).passed
+
+
 @pytest.mark.parametrize(("labels", "passes"), [((0, 1, 2, 3), True), ((1, 2, 3, 4), True), ((0, 1, 2, 7), False)])
 def test_the_row_numbers_that_pandas_and_r_write_are_no_column(compare, labels, passes):
     numbered = "".join(f"{label},{line}\n" for label, line in zip(("", *labels), RUN.splitlines(), strict=True))

@@ -15,7 +15,7 @@ from simcli.formats.numerals import is_number
 from simcli.formats.poses import columns_of, is_unit, layout_of, quaternions_among
 from simcli.formats.table import Table, fold, is_unnamed, read_table
 from simcli.formats.text import FilePath
-from simcli.harness.judge.tables.rows import default_key, match_rows
+from simcli.harness.judge.tables.rows import comparable_texts, default_key, match_rows
 from simcli.harness.judge.tables.rule import ABSOLUTE, EVERY_COLUMN, TableRule, by_column, rounding_noise, spread
 from simcli.harness.wording import count_of, some_of
 
@@ -230,7 +230,7 @@ class _Matched:
         unlike = np.zeros(len(wanted), bool)
         rows = np.flatnonzero(~finite).tolist()
         if rows:
-            first, second = self.expected.texts(column), self.actual.texts(column)
+            first, second = comparable_texts(self.expected, column), comparable_texts(self.actual, column)
             expected_rows, actual_rows = self.expected_rows.tolist(), self.actual_rows.tolist()
             for row in rows:
                 texts = first[expected_rows[row]], second[actual_rows[row]]

@@ -1,5 +1,6 @@
 """Pairs the rows of two tables by key."""
 
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,6 +21,11 @@ def default_key(shared: Sequence[str], table: Table) -> list[str]:
     clocks = (*_COUNTERS, "time", "t", *filter(time_unit_of, shared))
     choices = ([column for name in names if (column := table.find(name)) in shared] for names in (clocks, _NAMES))
     return [str(found[0]) for found in choices if found]
+
+
+def comparable_texts(table: Table, column: str) -> list[str]:
+    """macOS writes an accent apart from its letter, and other systems write the two as one character."""
+    return [unicodedata.normalize("NFC", text) for text in table.texts(column)]
 
 
 def match_rows(expected: Table, actual: Table, key: dict[str, float | None]) -> I64:
@@ -48,7 +54,7 @@ def _refine(groups: I64, expected: Table, actual: Table, column: str, distance: 
 
     def by_text() -> I64:
         seen: dict[str, int] = {}
-        texts = expected.texts(column) + actual.texts(column)
+        texts = comparable_texts(expected, column) + comparable_texts(actual, column)
         return _combine(groups, np.array([seen.setdefault(text, len(seen)) for text in texts], np.int64))
 
     values = np.concatenate((expected.numbers_or_nan(column), actual.numbers_or_nan(column)))
