@@ -16,7 +16,7 @@ from simcli.model.scene import Scene
 from simcli.model.state import State
 from simcli.pipeline import rendering
 from simcli.pipeline.loading import find_scene, load_scene
-from simcli.pipeline.trajectory import record
+from simcli.pipeline.trajectory import trajectory_arrays
 from simcli.scene.script import read_alone
 from simcli.sim.input import Input, first_controls, inputs_by_tick
 from simcli.sim.simulation import Simulation
@@ -77,7 +77,7 @@ def trajectory(
     columns: str | Sequence[str] = (),
 ) -> dict[str, dict[str, NDArray[Any]]]:
     """What `simcli dump` writes, as arrays by entity and column."""
-    return record(
+    return trajectory_arrays(
         _loaded(scene),
         ticks=None if ticks is None else _count(ticks, "ticks", 0),
         every=_count(every, "every", 1),

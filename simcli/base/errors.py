@@ -62,6 +62,11 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return f"Choose from: {', '.join(names[:40])}{', ...' if len(names) > 40 else ''}."
 
 
+def reason_of(error: Exception) -> str:
+    """What went wrong, without the file's name, to stand within another message."""
+    return error.problem if isinstance(error, SimcliError) else (getattr(error, "strerror", None) or str(error)).lower()
+
+
 def users_traceback(error: BaseException) -> str:
     report = traceback.TracebackException.from_exception(error)
     theirs = [frame for frame in report.stack if not _is_machinery(frame.filename)]

@@ -13,6 +13,6 @@ def printable(line: str) -> str:
     return _COMMAND.sub(lambda match: f"{match[0][:-1]}\\x{ord(match[0][-1]):x}", line)
 
 
-def inert(text: str) -> str:
+def printable_lines(text: str) -> str:
     """`printable`, for each line of a message."""
     return "\n".join(map(printable, text.split("\n")))

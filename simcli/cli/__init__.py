@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from simcli.base.errors import InputError, SetupError, SimcliError, SimcliWarning
-from simcli.base.terminal import inert
+from simcli.base.errors import InputError, SetupError, SimcliError, SimcliWarning, reason_of
+from simcli.base.terminal import printable_lines
 from simcli.base.version import __version__
 from simcli.cli import process
 from simcli.cli.expansion import expand_paths
@@ -53,7 +53,7 @@ class _Commands(click.Group):
                 _abandon_standard_output()
                 ctx.exit(_CLOSED_PIPE)
             explained = _explain(error)
-            click.echo(inert(f"error: {explained}"), err=True)
+            click.echo(printable_lines(f"error: {explained}"), err=True)
             if isinstance(error, OSError) and error.filename is None:
                 _abandon_standard_output()
             ctx.exit(explained.exit_status)
@@ -70,7 +70,7 @@ def _explain(error: SimcliError | OSError | MemoryError) -> SimcliError:
         return error
     if isinstance(error, MemoryError):
         return SetupError("out of memory", remedy="Use a smaller size or scene, or fewer --jobs.")
-    problem = (error.strerror or str(error)).lower()
+    problem = reason_of(error)
     if error.errno in _MACHINE_FAULTS:
         return SetupError(problem, file=error.filename, remedy="Free some space, or write somewhere else.")
     return InputError(problem, file=error.filename, remedy="Check the path and its permissions.")
@@ -91,7 +91,7 @@ def _show_warnings_plainly() -> None:
             show_others(message, category, *details, **more)
         elif str(message) not in shown:
             shown.add(str(message))
-            click.echo(inert(f"warning: {message}"), err=True)
+            click.echo(printable_lines(f"warning: {message}"), err=True)
 
     warnings.simplefilter("always", SimcliWarning)
     warnings.showwarning = show

@@ -5,8 +5,7 @@ from typing import Any
 
 import click
 
-from simcli.cli.options import code_option, set_option
-from simcli.cli.test import golden_option
+from simcli.cli.options import code_option, golden_option, set_option
 
 
 @click.command("accept", short_help="Make the results of a failed test the goldens.")

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from simcli.base.errors import InputError
+from simcli.cli.options import write_json
 from simcli.cli.reporting import Reporter, report_options
 
 _RESULTS = Path("simcli-results/compare")
@@ -110,7 +111,7 @@ def command(expected: str, actual: str, results: Path, jobs: int | None, **optio
     if len(comparison.files) > 1 or not errors:
         reporter.say(comparison.to_text())
     if reporter.json is not None:
-        reporter.write_json(json.dumps(comparison.to_json(), indent=2) + "\n")
+        write_json(reporter.json, json.dumps(comparison.to_json(), indent=2) + "\n")
     reporter.outputs("compare", results.parent if results == _RESULTS else results).write(
         [comparison], comparison.passed
     )

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from simcli.cli.options import golden_option, results_option
 from simcli.cli.reporting import Reporter, report_options
-from simcli.cli.test import golden_option
 
 
 @click.command("diff", short_help="Explain how goldens changed between revisions or folders.")
@@ -14,14 +14,7 @@ from simcli.cli.test import golden_option
 @click.argument("new", required=False)
 @golden_option
 @report_options
-@click.option(
-    "--results",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="simcli-results",
-    show_default=True,
-    metavar="DIR",
-    help="Where the report is left, and in diff/ the images.",
-)
+@results_option("--results", help="Where the report is left, and in diff/ the images.")
 def command(old: str, new: str | None, golden: Path, results: Path, **options: Any) -> None:
     """Explain how the goldens of NEW differ from those of OLD, without running anything.
 

@@ -1,17 +1,18 @@
 """`simcli doctor`"""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+
+from simcli.cli.options import json_option, write_json
 
 if TYPE_CHECKING:
     from simcli.harness.commands.doctor import Checkup
 
 
 @click.command("doctor", short_help="Show what this machine can run, and how to fix the rest.")
-@click.option("--json", "json_file", metavar="FILE", help="Write the findings as JSON; - is standard output.")
+@json_option("the findings")
 def command(json_file: str | None) -> None:
     """Try each back end, and list versions, EGL devices, the compile cache and extras, with remedies.
 
@@ -20,14 +21,12 @@ def command(json_file: str | None) -> None:
     import dataclasses
     import json
 
-    from simcli.formats.atomic import write_atomically
     from simcli.harness.commands.doctor import examine
 
     checkup = examine()
-    report = json.dumps(dataclasses.asdict(checkup), indent=2)
-    if json_file not in (None, "-"):
-        write_atomically(Path(str(json_file)), f"{report}\n")
-    click.echo(report if json_file == "-" else "\n".join(_lines(checkup)))
+    write_json(json_file, json.dumps(dataclasses.asdict(checkup), indent=2) + "\n")
+    if json_file != "-":
+        click.echo("\n".join(_lines(checkup)))
 
 
 def _lines(checkup: "Checkup") -> Iterator[str]:

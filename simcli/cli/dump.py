@@ -61,7 +61,7 @@ def command(
             write_engine_table(scene, last, every, entities, columns, write)
         return
     simulation = Simulation(scene, jobs=jobs or core_count(), ticks=last, trails=False)
-    recorder = ColumnReader(simulation, entities, columns, conserved)
+    reader = ColumnReader(simulation, entities, columns, conserved)
     sampled = range(0, last + 1, every)
     with contextlib.ExitStack() as files:
         write = files.enter_context(text_output(output))
@@ -70,6 +70,4 @@ def command(
             to_the_end = simulation.states(itertools.chain(sampled, [last] if last % every else []))
             logged = logging_events(scene, to_the_end, files.enter_context(text_output(events)))
             states = (state for state in logged if state.tick % every == 0)
-        write_trajectory(
-            recorder, states if output == "-" else options.progress(states, len(sampled), scene.name), write
-        )
+        write_trajectory(reader, states if output == "-" else options.progress(states, len(sampled), scene.name), write)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from simcli.cli.options import json_option, write_json
+
 
 @click.command("info", short_help="Measure a model file, and list what it holds.")
 @click.argument("model", type=click.Path(path_type=Path))
@@ -11,7 +13,7 @@ import click
 @click.option(
     "--time", type=float, metavar="SECONDS", help="The moment of the clip, which is not looped; 0 by default."
 )
-@click.option("--json", "json_file", metavar="FILE", help="Write the measures as JSON; - is standard output.")
+@json_option("the measures")
 def command(model: Path, clip: str | None, time: float | None, json_file: str | None) -> None:
     """Measure MODEL (OBJ, glTF, GLB, STL or PLY), and list its nodes, meshes, materials, skins and clips."""
     import dataclasses
@@ -22,7 +24,6 @@ def command(model: Path, clip: str | None, time: float | None, json_file: str | 
     from simcli.assets.models.inventory import inventory_of
     from simcli.assets.models.inventory.listing import listing
     from simcli.assets.models.summary import summarise, summarise_pose
-    from simcli.formats.atomic import write_atomically
 
     if time is not None and (clip is None or not math.isfinite(time)):
         raise click.UsageError("--time needs --clip." if clip is None else "--time must be a finite number.")
@@ -30,12 +31,9 @@ def command(model: Path, clip: str | None, time: float | None, json_file: str | 
     whole = file.model(to_draw=False)
     summary = summarise(whole) if clip is None else summarise_pose(whole, clip, time or 0.0, model)
     inventory = inventory_of(file)
-    report = json.dumps(dataclasses.asdict(summary) | {"inventory": inventory})
+    write_json(json_file, json.dumps(dataclasses.asdict(summary) | {"inventory": inventory}) + "\n")
     if json_file == "-":
-        click.echo(report)
         return
-    if json_file is not None:
-        write_atomically(Path(json_file), f"{report}\n".encode())
     click.echo(f"triangles  {summary.triangles:,}\ntextures   {summary.textures}\narea       {summary.area:.6g}")
     for axis, low, high in zip("xyz", *summary.bounds, strict=True):
         click.echo(f"{axis}          {low:.6g} to {high:.6g} (size {high - low:.6g})")

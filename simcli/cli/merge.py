@@ -5,20 +5,13 @@ from typing import Any
 
 import click
 
+from simcli.cli.options import results_option
 from simcli.cli.reporting import Reporter, report_options
 
 
 @click.command("merge", short_help="Join the results of a suite's shards.")
 @click.argument("sources", metavar="DIR|ZIP...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option(
-    "--output",
-    "-o",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="simcli-results",
-    show_default=True,
-    metavar="DIR",
-    help="The results folder to make.",
-)
+@results_option("--output", "-o", help="The results folder to make.")
 @report_options
 def command(sources: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Join the results of `simcli test --shard I/N` into one results folder and report, which `accept` works from.

@@ -2,8 +2,9 @@
 
 import re
 import sys
-from collections.abc import Generator, Iterable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Generator, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from simcli.pipeline.selection import Shard
 
 T = TypeVar("T")
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 BACKEND = click.Choice(["software", "numpy", "compiled", "numba", "gl"])
 backend_option = click.option(
@@ -35,6 +37,31 @@ ticks_option = click.option(
     "--ticks", type=click.IntRange(0), metavar="N", help="The last tick; the scene's own by default."
 )
 every_option = click.option("--every", type=click.IntRange(1), default=1, metavar="K", help="Only every K-th tick.")
+
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+golden_option = click.option(
+    "--golden", type=FOLDER, default="golden", show_default=True, metavar="DIR", help="Holds a golden for each scene."
+)
+
+
+def results_option(*flags: str, help: str) -> Callable[[Command], Command]:
+    return click.option(*flags, type=FOLDER, default="simcli-results", show_default=True, metavar="DIR", help=help)
+
+
+def json_option(what: str) -> Callable[[Command], Command]:
+    return click.option("--json", "json_file", metavar="FILE", help=f"Write {what} as JSON; - is standard output.")
+
+
+def write_json(file: str | None, text: str) -> None:
+    """Writes what `--json` asked for, if it was given."""
+    from simcli.formats.atomic import write_atomically
+
+    if file == "-":
+        # The same JSON, but a name in it cannot be taken for a command by a CI runner that reads the log.
+        click.echo(text.replace("##", "#\\u0023"), nl=False)
+    elif file is not None:
+        write_atomically(file, text)
 
 
 def split_names(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import click
 
+from simcli.cli.options import write_json
+
 if TYPE_CHECKING:
     from simcli.harness.record.verdict import SuiteResult, Verdict
     from simcli.harness.report.outputs import Outputs
@@ -42,21 +44,12 @@ class Reporter:
         return cls(*map(options.pop, ("json", "junit", "html")))
 
     def say(self, text: str) -> None:
-        """Steps aside when standard output is for JSON."""
+        """Goes to standard error when standard output is for JSON."""
         click.echo(text, err=self.json == "-")
 
     def guarding_json(self) -> contextlib.AbstractContextManager[object]:
         """Keeps what a scene's own code prints out of the JSON."""
         return contextlib.redirect_stdout(sys.stderr if self.json == "-" else sys.stdout)
-
-    def write_json(self, text: str) -> None:
-        from simcli.formats.atomic import write_atomically
-
-        if self.json == "-":
-            # The same JSON, but a name in it cannot be taken for a command by a CI runner that reads the log.
-            click.echo(text.replace("##", "#\\u0023"), nl=False)
-        elif self.json is not None:
-            write_atomically(self.json, text)
 
     def outputs(self, command: str, results: Path, scenes: Path | None = None) -> "Outputs":
         from simcli.harness.report.outputs import Outputs
@@ -64,18 +57,18 @@ class Reporter:
         return Outputs(command, results, self.say, self.junit, self.html, scenes)
 
     def tell(self, verdict: "Verdict", results: Path, width: int) -> "Verdict":
-        from simcli.base.terminal import inert
+        from simcli.base.terminal import printable_lines
         from simcli.harness.report.text import describe
 
         is_error = verdict.exit_status > 1
         self.say("\n".join(describe(replace(verdict, summary="") if is_error else verdict, results, width)))
         if is_error:
-            click.echo(inert(f"error: {verdict.summary}"), err=True)
+            click.echo(printable_lines(f"error: {verdict.summary}"), err=True)
         return verdict
 
     def finish(self, run: "SuiteResult", results: Path, command: str = "test", scenes: Path | None = None) -> NoReturn:
         from simcli.harness.record.results import run_json
 
-        self.write_json(run_json(run))
+        write_json(self.json, run_json(run))
         self.outputs(command, results, scenes).write(run.scenes, run.status == "pass")
         click.get_current_context().exit(run.exit_status)

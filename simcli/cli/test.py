@@ -7,16 +7,21 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from simcli.base.terminal import printable
-from simcli.cli.options import BACKEND, code_option, jobs_option, progress, scheduler_option, set_option, shard_option
+from simcli.cli.options import (
+    BACKEND,
+    code_option,
+    golden_option,
+    jobs_option,
+    progress,
+    results_option,
+    scheduler_option,
+    set_option,
+    shard_option,
+)
 from simcli.cli.reporting import Reporter, report_options
 
 if TYPE_CHECKING:
     from simcli.pipeline.selection import Shard
-
-_FOLDER = click.Path(file_okay=False, path_type=Path)
-golden_option = click.option(
-    "--golden", type=_FOLDER, default="golden", show_default=True, metavar="DIR", help="Holds a golden for each scene."
-)
 
 
 @click.command("test", short_help="Check scenes against their goldens.")
@@ -32,14 +37,7 @@ golden_option = click.option(
 @click.option("--allow-blank", is_flag=True, help="Let --update write a golden whose frames are one flat colour.")
 @click.option("--prune", is_flag=True, help="Delete the goldens that belong to no scene.")
 @report_options
-@click.option(
-    "--results",
-    type=_FOLDER,
-    default="simcli-results",
-    show_default=True,
-    metavar="DIR",
-    help="Where verdicts, images of failures and results to accept are left.",
-)
+@results_option("--results", help="Where verdicts, images of failures and results to accept are left.")
 @set_option
 @jobs_option
 @shard_option

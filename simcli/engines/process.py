@@ -10,12 +10,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import IO, Self, TypeVar
 
 from simcli.base import limits
-from simcli.base.errors import InputError, SimulationError, warn
+from simcli.base.errors import InputError, SimulationError, reason_of, warn
 from simcli.model.scene import Engine
 
 T = TypeVar("T")
 
-_PULSE = 0.05
+_POLL_SECONDS = 0.05
 _LOG_BYTES, _LOG_LINES = 8000, 30
 _START_FACTOR = 3
 
@@ -39,7 +39,7 @@ class EngineProcess:
                 start_new_session=True,  # so that its own children can be killed with it
             )
         except (OSError, ValueError) as error:
-            reason = (getattr(error, "strerror", None) or str(error)).lower()
+            reason = reason_of(error)
             remedy = "Build it first. A path starts in the scene's folder, as in ./game."
             raise InputError(f"cannot start {command[0]!r}: {reason}", remedy=remedy) from None
         assert self._process.stdin and self._process.stdout
@@ -107,10 +107,10 @@ class EngineProcess:
         return self.error(f"the engine {_describe_exit(status)} before it replied")
 
     def _watch(self) -> None:
-        """Counting pulses, not the clock, forgives a laptop that slept."""
-        while not self._done.wait(_PULSE) and self._process.poll() is None:
-            self._left -= _PULSE
-            if self._left < -_PULSE:
+        """Counts its own polls and not the clock, so that a laptop's sleep is no time-out."""
+        while not self._done.wait(_POLL_SECONDS) and self._process.poll() is None:
+            self._left -= _POLL_SECONDS
+            if self._left < -_POLL_SECONDS:
                 if self._stack_signal:
                     self._process.send_signal(self._stack_signal)
                     self._done.wait(0.3)

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import os
 import re
+import shutil
 import stat
 import sys
 import time
@@ -21,6 +22,12 @@ def write_atomically(path: FilePath, data: bytes | str, *, follow_links: bool = 
     """Text is written as UTF-8, with its line ends as they are."""
     with atomic_write(path, follow_links=follow_links) as file:
         file.write(data.encode(errors="backslashreplace") if isinstance(data, str) else data)
+
+
+def copy_atomically(source: Path, target: Path) -> None:
+    """Replaces whatever has that name, even a link."""
+    with source.open("rb") as reading, atomic_write(target, follow_links=False) as writing:
+        shutil.copyfileobj(reading, writing)
 
 
 @contextlib.contextmanager
@@ -100,7 +107,7 @@ def _creating(partial: Path) -> Iterator[BinaryIO]:
                 os.link(f"/proc/self/fd/{descriptor}", partial, src_dir_fd=descriptor)
             except OSError:
                 with partial.open("xb") as copy:
-                    copy.writelines(iter(lambda: file.read(1 << 20), b""))
+                    shutil.copyfileobj(file, copy)
 
 
 def _rename(partial: Path, target: Path) -> None:

@@ -74,7 +74,7 @@ def read_sheet(
     return Sheet(path, delimiter, list(_rows(lines, delimiter, path)))
 
 
-def width(cells: list[str]) -> int:
+def filled_width(cells: list[str]) -> int:
     """The number of cells up to the last that holds something."""
     count = len(cells)
     while count and not cells[count - 1].strip():
@@ -85,7 +85,7 @@ def width(cells: list[str]) -> int:
 def usual_width(rows: list[Row]) -> int:
     """The commonest width among the rows that hold numbers; of equally common ones, the widest."""
     rows = [row for row in rows if not is_comment(row[1])]
-    widths = Counter(width(cells) for _, cells in [row for row in rows if holds_number(row[1])] or rows)
+    widths = Counter(filled_width(cells) for _, cells in [row for row in rows if holds_number(row[1])] or rows)
     return max(widths, key=lambda each: (widths[each], each), default=0)
 
 
@@ -125,7 +125,7 @@ def _rows(lines: list[str], delimiter: str, file: FilePath) -> Iterator[Row]:
     line = 1
     try:
         for cells in reader:
-            if cells and (cells[0].strip() or width(cells)):
+            if cells and (cells[0].strip() or filled_width(cells)):
                 if reader.line_num > len(lines):
                     raise csv.Error
                 if delimiter == " " and cells[0] == "#":

@@ -1,11 +1,12 @@
-"""Converts pixels between depths and sets of channels."""
+"""Converts pixels between depths and sets of channels, and masks regions of them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simcli.base.arrays import U8, U16
+from simcli.base.arrays import U8, U16, Bools
 from simcli.base.errors import InputError
 
 Pixels = NDArray[Any]
@@ -33,6 +34,14 @@ def as_rgba(image: ArrayLike, name: str = "image") -> Pixels:
     elif pixels.dtype.str[1:] not in ("u1", "u2"):
         raise InputError(f"{pixels.dtype} has no known range", place=name, remedy="Convert it to uint8 or uint16.")
     return to_rgba(pixels.astype(pixels.dtype.newbyteorder("="), copy=False))
+
+
+def region_mask(regions: Iterable[tuple[int, int, int, int]], height: int, width: int) -> Bools:
+    """True inside the regions, each of which is left, top, width and height."""
+    mask = np.zeros((height, width), np.bool_)
+    for left, top, across, down in regions:
+        mask[top : top + down, left : left + across] = True
+    return mask
 
 
 def to_16_bits(pixels: Pixels) -> U16:

@@ -8,7 +8,7 @@ import numpy as np
 
 from simcli import maths
 from simcli.base.arrays import F64, Bools
-from simcli.formats.table import Table, fold
+from simcli.formats.table import Table, column_key
 
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
@@ -40,13 +40,13 @@ EUROC = PoseFormat(
 )
 
 
-def layout_of(table: Table) -> PoseFormat | None:
+def pose_format_of(table: Table) -> PoseFormat | None:
     """Told by the header, or else by the number of columns and the rotations in most rows."""
     for layout in (TUM, EUROC):
         if _by_header(table, layout):
             return layout
     # Any comment above numbers that are set apart by spaces can pass for their header.
-    if table.has_header and (table.delimiter != " " or "qw" in map(fold, table.columns[:-1])):
+    if table.has_header and (table.delimiter != " " or "qw" in map(column_key, table.columns[:-1])):
         return None
     count = len(table.columns)
     if count == 12 and _mostly(is_rotation(matrices_of(_block(table, range(12))))):
@@ -56,22 +56,22 @@ def layout_of(table: Table) -> PoseFormat | None:
     return None
 
 
-def columns_of(table: Table, layout: PoseFormat) -> dict[str, str]:
+def pose_columns(table: Table, layout: PoseFormat) -> dict[str, str]:
     """The table's name for each of the layout's columns."""
     return dict(zip(layout.columns, _by_header(table, layout) or table.columns, strict=False))
 
 
 def _by_header(table: Table, layout: PoseFormat) -> list[str] | None:
-    names = {re.split(r"[(\[]", fold(column))[0]: column for column in table.columns}
+    names = {re.split(r"[(\[]", column_key(column))[0]: column for column in table.columns}
     time = next(filter(time_unit_of, table.columns), None)
-    if time and layout.header and all(fold(name) in names for name in layout.header):
-        return [time, *(names[fold(name)] for name in layout.header)]
+    if time and layout.header and all(column_key(name) in names for name in layout.header):
+        return [time, *(names[column_key(name)] for name in layout.header)]
     return None
 
 
 def time_unit_of(name: str) -> str | None:
     """The unit of a column such as `timestamp`, `time_ms` or `t [ns]`. None if that is not the name of a time."""
-    match = _TIME.fullmatch(fold(name))
+    match = _TIME.fullmatch(column_key(name))
     return match and (match[1] or "").replace("μ", "u") + "s"
 
 

@@ -15,12 +15,12 @@ from simcli.base.limits import TABLE_CELLS, Limit
 from simcli.formats.delimited import (
     Row,
     Sheet,
+    filled_width,
     holds_number,
     is_comment,
     is_error_value,
     read_sheet,
     usual_width,
-    width,
 )
 from simcli.formats.numerals import is_number, proven_marks, readings
 from simcli.formats.text import FilePath
@@ -28,13 +28,13 @@ from simcli.formats.text import FilePath
 _HEADER_SEARCH_ROWS = 200
 
 
-def fold(name: str) -> str:
+def column_key(name: str) -> str:
     """A column's name without its letter case, spaces and underscores."""
     return re.sub(r"[\s_\u200b\ufeff]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def is_unnamed(column: str) -> bool:
-    return bool(re.fullmatch(r"column\d+", fold(column)))
+    return bool(re.fullmatch(r"column\d+", column_key(column)))
 
 
 class Table:
@@ -64,7 +64,7 @@ class Table:
         """The column of that name, ignoring letter case and spaces."""
         if name in self._cells:
             return name
-        alike = self._by_folded_name.get(fold(name), [])
+        alike = self._by_folded_name.get(column_key(name), [])
         if len(alike) > 1:
             problem = f"the columns {alike[0]!r} and {alike[1]!r} could both be {name!r}"
             raise InputError(problem, file=self.file, remedy="Rename or remove one.")
@@ -144,7 +144,7 @@ class Table:
     def _by_folded_name(self) -> dict[str, list[str]]:
         names: dict[str, list[str]] = {}
         for column in self.columns:
-            names.setdefault(fold(column), []).append(column)
+            names.setdefault(column_key(column), []).append(column)
         return names
 
     def _column(self, name: str) -> Sequence[str]:
@@ -164,7 +164,7 @@ def read_table(
 
     A full row is data even if it starts like a comment. `for_scene` skips it with a warning, as goldens rely on that.
     """
-    expected = {fold(name) for name in expect}
+    expected = {column_key(name) for name in expect}
     sheet = read_sheet(path, lambda rows: _find_header(rows, expected)[0], row_limit=row_limit)
     if not sheet.rows:
         raise InputError("the file is empty", file=path, remedy="Write a header, and a row for each entry.")
@@ -173,7 +173,7 @@ def read_table(
         if for_scene:
             return _headerless(sheet, _from_first(sheet, holds_number))
         rows = list(itertools.dropwhile(lambda row: not holds_number(row[1]), sheet.rows))
-        count = usual_width(rows[:_HEADER_SEARCH_ROWS]) or max((width(cells) for _, cells in rows), default=0)
+        count = usual_width(rows[:_HEADER_SEARCH_ROWS]) or max((filled_width(cells) for _, cells in rows), default=0)
         return _table(sheet, [""] * count, rows, "the other rows have", for_scene)
     if not for_scene:
         index = _top_of_block(sheet.rows, index, expected)
@@ -190,7 +190,7 @@ def read_grid(path: FilePath, *, limit: Limit = TABLE_CELLS) -> F64:
     rows = _from_first(sheet, _is_mostly_numbers)
     usual = usual_width(sheet.rows[:_HEADER_SEARCH_ROWS])
     for line, cells in sheet.rows[: len(sheet.rows) - len(rows)]:
-        if width(cells) == usual and (holds_number(cells) or is_error_value(cells[0])) and not is_comment(cells):
+        if filled_width(cells) == usual and (holds_number(cells) or is_error_value(cells[0])) and not is_comment(cells):
             rows = [row for row in sheet.rows if row[0] >= line]  # a damaged first row is an error, not a title
             break
     if not rows:
@@ -200,7 +200,7 @@ def read_grid(path: FilePath, *, limit: Limit = TABLE_CELLS) -> F64:
 
 
 def _names(cells: list[str]) -> list[str]:
-    names = [cell.strip() for cell in cells[: width(cells)]]
+    names = [cell.strip() for cell in cells[: filled_width(cells)]]
     if is_comment(cells):  # as numpy.savetxt writes a header
         names[0] = names[0].lstrip("#/ ") or ("#" if len(names) == 1 else "")
     return names
@@ -213,7 +213,7 @@ def _find_header(rows: list[Row], expected: set[str]) -> tuple[tuple[int, ...], 
     best: tuple[tuple[int, ...], int | None] = ((0, 0), None)
     for index, (line, cells) in enumerate(rows):
         names = _names(cells)
-        hits = len(expected.intersection(map(fold, names))) if expected else 0
+        hits = len(expected.intersection(map(column_key, names))) if expected else 0
         if holds_number(cells) and hits < 2:
             if len(names) >= usual and not is_comment(cells):
                 break  # data, which is never skipped
@@ -232,13 +232,13 @@ def _find_header(rows: list[Row], expected: set[str]) -> tuple[tuple[int, ...], 
 
 
 def _top_of_block(rows: list[Row], header: int, expected: set[str]) -> int:
-    """In a table of text, a cell such as `name` can make a row look like the header. The rows above are no titles."""
+    """The real header, where a cell such as `name` made a data row of a table of text look like it."""
     line, cells = rows[header]
-    is_sure = len(expected.intersection(map(fold, _names(cells)))) > 1
+    is_sure = len(expected.intersection(map(column_key, _names(cells)))) > 1
     if is_sure or any(_is_mostly_numbers(cells) for _, cells in rows[header + 1 : header + 2]):
         return header
-    top = header
-    while top and rows[top - 1][0] == line - (header - top) - 1 and width(rows[top - 1][1]) == width(cells):
+    top, width = header, filled_width(cells)
+    while top and rows[top - 1][0] == line - (header - top) - 1 and filled_width(rows[top - 1][1]) == width:
         top -= 1
     while top < header and is_comment(rows[top][1]):
         top += 1
@@ -257,7 +257,7 @@ def _without_comments(sheet: Sheet, rows: list[Row], count: int, for_scene: bool
     marked = {
         line: cells
         for line, cells in rows
-        if is_comment(cells) and (width(cells) != count or cells[0].startswith(("# ", "//")))
+        if is_comment(cells) and (filled_width(cells) != count or cells[0].startswith(("# ", "//")))
     }
     if not marked:
         return rows
@@ -265,7 +265,7 @@ def _without_comments(sheet: Sheet, rows: list[Row], count: int, for_scene: bool
     # No value in a column of numbers starts with a mark, so there it can only open a comment.
     if plain and all(is_number(cells[0]) for _, cells in plain[:_HEADER_SEARCH_ROWS]):
         return plain
-    full = {line for line, cells in marked.items() if min(count, 2) <= width(cells) <= count <= len(cells)}
+    full = {line for line, cells in marked.items() if min(count, 2) <= filled_width(cells) <= count <= len(cells)}
     if full and for_scene:
         more = f", and so are {len(full) - 1:,} more" * (len(full) > 1)
         warn(f"{sheet.file}: line {min(full)} is a full row, but is skipped as a comment{more}. Delete it or its mark.")
@@ -277,9 +277,9 @@ def _table(sheet: Sheet, names: list[str], rows: list[Row], model: str, for_scen
     count = len(names)
     kept = _without_comments(sheet, rows, count, for_scene)
     for line, cells in kept:
-        if len(cells) != count and (len(cells) < count or width(cells) > count):
+        if len(cells) != count and (len(cells) < count or filled_width(cells) > count):
             remedy = "Fill in the missing cells." if len(cells) < count else "Quote cells that hold the delimiter."
-            problem = f"{model} {count} cells, but this row has {min(len(cells), max(width(cells), count))}"
+            problem = f"{model} {count} cells, but this row has {min(len(cells), max(filled_width(cells), count))}"
             raise InputError(problem, file=sheet.file, place=f"line {line}", remedy=remedy)
     columns: dict[str, Sequence[str]] = {}
     by_column = zip(*(cells for _, cells in kept), strict=False) if kept else [()] * count

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import BinaryIO
 
-from simcli.base.errors import InputError, suggest
+from simcli.base.errors import InputError, reason_of, suggest
 from simcli.base.limits import FILE_BYTES
 
 FilePath = str | os.PathLike[str]
@@ -104,7 +104,7 @@ def _unreadable(path: Path, error: OSError | ValueError) -> InputError:
         return InputError("no such file", file=path, remedy=nearest_file(path))
     if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where permission is lacking
         return InputError("this is a folder, not a file", file=path, remedy="Name a file in it.")
-    problem = f"cannot be read: {(error.strerror or str(error)).lower()}"
+    problem = f"cannot be read: {reason_of(error)}"
     return InputError(problem, file=path, remedy="Check the path and its permissions.")
 
 

@@ -1,6 +1,7 @@
 """Frames, numbers, names and commands as they appear in findings."""
 
-import bisect
+import contextlib
+import decimal
 import json
 import math
 import os
@@ -11,24 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from simcli.harness.record.verdict import Span
-
-
-def add_frame(spans: list[Span], frame: int) -> None:
-    """Frames must come in ascending order."""
-    if spans and spans[-1][1] == frame - 1:
-        spans[-1] = (spans[-1][0], frame)
-    else:
-        spans.append((frame, frame))
-
-
-def is_among(frame: int, spans: Sequence[Span]) -> bool:
-    place = bisect.bisect_left(spans, frame, key=lambda span: span[1])
-    return place < len(spans) and spans[place][0] <= frame
-
-
-def frames_in(spans: Sequence[Span]) -> int:
-    return sum(last - first + 1 for first, last in spans)
+from simcli.harness.record.spans import Span, frames_in
 
 
 def frames_phrase(spans: Sequence[Span]) -> str:
@@ -72,11 +56,27 @@ def shown_value(value: Any) -> str:
     return json.dumps(value[:60] + "…" * (len(value) > 60) if isinstance(value, str) else value, ensure_ascii=False)
 
 
+def rounded_up(amount: float) -> float:
+    """To two digits, as a tolerance to suggest."""
+    return float(decimal.Context(prec=2, rounding=decimal.ROUND_CEILING).create_decimal(repr(amount)))
+
+
+def relative_path(path: Path) -> str:
+    """From the working folder even if it lies outside, since another machine has the project somewhere else."""
+    with contextlib.suppress(ValueError):  # it is on another drive
+        path = Path(os.path.relpath(path))
+    return _unlike_an_option(path.as_posix())
+
+
 def shown_path(path: Path) -> str:
-    """From the working folder if it lies in there, and never like an option."""
+    """From the working folder if it lies in there."""
     absolute = Path(os.path.abspath(path))  # noqa: PTH100  # resolve() would rename a linked scene
-    text = (absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute).as_posix()
-    return f"./{text}" if text.startswith("-") else text
+    shown = absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute
+    return _unlike_an_option(shown.as_posix())
+
+
+def _unlike_an_option(path: str) -> str:
+    return f"./{path}" if path.startswith("-") else path
 
 
 def command_line(*words: str) -> str:

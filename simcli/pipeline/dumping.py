@@ -24,10 +24,10 @@ def text_output(path: str) -> Iterator[Write]:
         yield lambda text: file.write(text.encode())
 
 
-def write_trajectory(recorder: ColumnReader, states: Iterable[State], write: Write) -> None:
-    write(csv_line((*KEY_COLUMNS, *recorder.columns)))
+def write_trajectory(reader: ColumnReader, states: Iterable[State], write: Write) -> None:
+    write(csv_line((*KEY_COLUMNS, *reader.columns)))
     for state in states:
-        for rows in recorder.rows(state):
+        for rows in reader.rows(state):
             write(csv_text(rows))
 
 

@@ -41,7 +41,7 @@ class EngineRun(contextlib.ExitStack):
         """`drawn` are the ticks to draw, and must hold 0 if any. `finish` runs where the picture was made."""
         super().__init__()
         assert scene.engine
-        spec, self._scene, self._drawn = scene.spec, scene, drawn
+        spec, self._scene = scene.spec, scene
         bindings = {name: (keys,) if isinstance(keys, str) else keys for name, keys in spec.input.bindings.items()}
         first_input = Input(first_controls(spec.render.size).cursor, bindings=bindings)
         size = None if spec.render.size == RenderSpec().size else spec.render.size
@@ -62,14 +62,14 @@ class EngineRun(contextlib.ExitStack):
 
     def posed(self) -> Iterator[tuple[EngineStep, Callable[[], Snapshot]]]:
         followed = False
-        for step, snapshot in posed(self._scene, self.steps, lambda step: step.state):
+        for step, snapshot in follow_poses(self._scene, self.steps, lambda step: step.state):
             followed = followed or not step.state.keys().isdisjoint(self._scene.names)
             yield step, snapshot
         if not followed:
             warn(f"{self._scene.name}: no object is named after an entity of the engine, so no picture shows one")
 
 
-def posed(
+def follow_poses(
     scene: Scene, ticks: Iterable[T], state_of: Callable[[T], Poses]
 ) -> Iterator[tuple[T, Callable[[], Snapshot]]]:
     """Each tick, with what gives the scene in its pose. An object is hidden while its entity is gone."""

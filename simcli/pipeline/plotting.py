@@ -15,7 +15,7 @@ from simcli.formats.atomic import write_atomically
 from simcli.formats.delimited import KEY_COLUMNS
 from simcli.formats.table import read_table
 from simcli.model.scene import Scene
-from simcli.pipeline.trajectory import CONSERVED_COLUMNS, columns_of, record
+from simcli.pipeline.trajectory import CONSERVED_COLUMNS, columns_of, trajectory_arrays
 from simcli.sim.simulation import Simulation
 
 Tracks = dict[str, dict[str, F64]]
@@ -51,7 +51,7 @@ def run_tracks(scene: Scene, ticks: int | None, every: int, entities: Sequence[s
     if not scene.engine:
         _, known = columns_of(Simulation(scene, ticks=0, trails=False))
         columns = ("x", "y", "z", *(_column(each, known.__contains__) for each in series))
-        return record(scene, ticks=ticks, every=every, entities=entities, columns=columns)
+        return trajectory_arrays(scene, ticks=ticks, every=every, entities=entities, columns=columns)
 
     from simcli.pipeline.engine_table import engine_arrays
 

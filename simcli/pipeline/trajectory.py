@@ -44,15 +44,17 @@ class ColumnReader:
         self._simulation, self._scene = simulation, simulation.scene
         self.columns = _choose_columns(simulation, columns, conserved)
         self._patterns = _checked_patterns(self._scene, entities)
-        self._cast, self._chosen = (0, ""), list[str]()
+        self._roster, self._chosen = (0, ""), list[str]()
         self._chosen_members = [
             np.array([self._wants(name, found.name) for name in found.names]) for found in self._scene.body_sets
         ]
 
     def rows(self, state: State) -> Iterator[Rows]:
         scene, time = self._scene, self._scene.spec.time.seconds(state.tick)
-        if self._cast != (cast := (len(state.entities), next(reversed(state.entities)))):  # who comes, comes last
-            self._cast, entities = cast, state.entities.values()
+        if self._roster != (
+            roster := (len(state.entities), next(reversed(state.entities)))
+        ):  # a new entity is always the last
+            self._roster, entities = roster, state.entities.values()
             self._chosen = [e.name for e in entities if self._wants(e.name, scene.names[e.object_id])]
         chosen = [state.entities[name] for name in self._chosen]
         fields = fields_of(scene, state, {entity.name: entity for entity in chosen})
@@ -99,7 +101,7 @@ def csv_text(rows: Rows) -> str:
     return "".join(f"{line}\n" for line in map(",".join, zip(start, map(csv_cell, rows.names), *cells, strict=False)))
 
 
-def record(
+def trajectory_arrays(
     scene: Scene, *, ticks: int | None = None, every: int = 1, entities: Sequence[str] = (), columns: Sequence[str] = ()
 ) -> dict[str, dict[str, Any]]:
     """Arrays by entity and column, `tick` and `time` among them. Columns that an entity lacks are left out."""
@@ -110,13 +112,13 @@ def record(
 
         return engine_arrays(scene, last, every, entities, columns)
     simulation = Simulation(scene, jobs=core_count(), ticks=last, trails=False)
-    recorder, states = ColumnReader(simulation, entities, columns), simulation.states(range(0, last + 1, every))
+    reader, states = ColumnReader(simulation, entities, columns), simulation.states(range(0, last + 1, every))
     records: dict[str, list[tuple[Any, ...]]] = {}
     for state in states:
-        for rows in recorder.rows(state):
+        for rows in reader.rows(state):
             for name, *values in zip(rows.names, *rows.columns, strict=True):
                 records.setdefault(name, []).append((rows.tick, rows.time, *values))
-    headings = ("tick", "time", *recorder.columns)
+    headings = ("tick", "time", *reader.columns)
     return {
         name: {
             key: np.array(values)

@@ -1,4 +1,4 @@
-"""The input of one sitting: a script that plays first, then what the player adds."""
+"""The input of one session: a script that plays first, then what the player adds."""
 
 import bisect
 import itertools
@@ -20,7 +20,7 @@ class InputLog:
     """The keys and the cursor after all the events."""
 
     def __init__(self, scene: Scene, earlier: "InputLog | None" = None) -> None:
-        """What was played in an `earlier` take stays, though the scene's script may have changed."""
+        """What was played in the `earlier` log, before a reload, stays, though the scene's script may have changed."""
         self.events: list[Event] = []
         """In the order in which they apply. The run reads this very list."""
         self.length: int = earlier.length if earlier else 0
@@ -75,7 +75,7 @@ class InputLog:
 
 
 def _may_read_mouse(scene: Scene) -> bool:
-    """Where nothing does, a hand on its way to the close button would only clutter the script."""
+    """Where nothing reads the mouse, its movements would only clutter the script."""
     return bool(scene.engine or scene.forces or scene.needs_gl) or any(
         plugin.source is not None or plugin.cls is PanZoom or isinstance(plugin.options, MouseOptions)
         for plugin in scene.controllers.values()

@@ -93,7 +93,7 @@ class LiveEngineRun:
         return self._snapshot() if self._snapshot else self.latest.picture
 
     def close(self, gently: bool = True) -> None:
-        """Gently, the engine gets to finish."""
+        """With `gently`, the engine is left to finish and close, and is not killed."""
         with self._stack:
             if gently:
                 self._pipe.close()

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from simcli.base.errors import InputError
+from simcli.base.errors import InputError, reason_of
 from simcli.formats.atomic import write_atomically
 from simcli.model.scene import Event
 
@@ -83,5 +83,5 @@ def save(path: Path, script: str, force: bool) -> None:
         write_atomically(path, script)
     except (OSError, InputError) as error:
         sys.stdout.write(script)
-        reason = error.problem if isinstance(error, InputError) else (error.strerror or str(error)).lower()
+        reason = reason_of(error)
         raise InputError(reason, file=path, remedy="The recording was printed instead: save it from there.") from None

@@ -21,7 +21,7 @@ Command = Literal["pause", "step", "step back", "rewind", "take over", "quit"]
 
 _SLICE = 0.04
 """The seconds of ticks after which the window gets its turn."""
-_MOST_OWED = 0.25
+_MOST_LAG = 0.25
 """Further behind the clock than this, the game slows down, and does not race to make it up."""
 _WATCH_EVERY, _NOTICE_LASTS, _NAP = 0.2, 4.0, 0.002
 
@@ -55,15 +55,15 @@ class Session(contextlib.AbstractContextManager["Session"]):
         self.log, self.live, self.paused = InputLog(scene), LiveInput(), settings.paused
         self.scene, self._watch = scene, FileWatcher(scene)
         self.run, self._renderer = self._open(scene, self.log)
-        self._painter = ThreadPoolExecutor(1)
-        self._painting: Future[U8] | None = None
+        self._render_thread = ThreadPoolExecutor(1)
+        self._rendering: Future[U8] | None = None
         self._has_shown, self._is_stale = False, True
-        self._owed, self._pace = 0.0, 1.0
+        self._lag, self._pace = 0.0, 1.0
         self._then = self._watched = clock()
         self._notice, self._notice_ends = "", 0.0
 
     def __exit__(self, kind: object, *_: object) -> None:
-        self._painter.shutdown(wait=kind is None)  # Ctrl-C must not wait for a thread that is compiling
+        self._render_thread.shutdown(wait=kind is None)  # Ctrl-C must not wait for a thread that is compiling
         self.run.close(gently=kind is None)
         if kind is None:
             self._renderer.close()
@@ -122,7 +122,7 @@ class Session(contextlib.AbstractContextManager["Session"]):
             return
         old, self.run = self.run, run
         old.close(gently=False)
-        self._painter.submit(self._renderer.close)
+        self._render_thread.submit(self._renderer.close)
         self.scene, self.log, self._renderer, self._watch = scene, log, renderer, FileWatcher(scene)
         self._is_stale, self._then = True, self._clock()
         self._notice, self._notice_ends = "reloaded", self._clock() + _NOTICE_LASTS
@@ -138,18 +138,18 @@ class Session(contextlib.AbstractContextManager["Session"]):
         start, log, step = self._clock(), self.log, self._seconds_a_tick
         passed, self._then = start - self._then, start
         if self.paused or self.run.tick < log.length or not self._has_shown:
-            self._owed, self._pace = 0.0, 1.0
+            self._lag, self._pace = 0.0, 1.0
             self.live.forget_motion()
         elif passed > 0:
-            excess = max(0.0, self._owed + passed - max(_MOST_OWED, 2 * step))
-            self._owed += passed - excess
+            excess = max(0.0, self._lag + passed - max(_MOST_LAG, 2 * step))
+            self._lag += passed - excess
             self._pace += (1 - excess / passed - self._pace) * min(1.0, passed)
-        while self.run.tick < log.length or self._owed >= step:
+        while self.run.tick < log.length or self._lag >= step:
             is_late = self._clock() > start + _SLICE
             if is_new := self.run.tick == log.length:
                 self._add_tick()
-                self._owed -= step
-            is_last = self.run.tick + 1 == log.length and self._owed < step
+                self._lag -= step
+            is_last = self.run.tick + 1 == log.length and self._lag < step
             self.run.step(draw=is_last or (is_late and is_new))
             self._is_stale = True
             if is_late:
@@ -157,14 +157,14 @@ class Session(contextlib.AbstractContextManager["Session"]):
 
     def _picture(self) -> U8 | None:
         picture = None
-        if self._painting:
-            if not self._painting.done():
+        if self._rendering:
+            if not self._rendering.done():
                 return None
-            picture, self._painting = self._painting.result(), None
+            picture, self._rendering = self._rendering.result(), None
         if self._is_stale and self.run.tick == self.log.length:
             self._is_stale = False
             if isinstance(view := self.run.view(), Snapshot):
-                self._painting = self._painter.submit(_color_of, self._renderer, view)
+                self._rendering = self._render_thread.submit(_color_of, self._renderer, view)
             elif view is not None:
                 picture = view
         self._has_shown |= picture is not None

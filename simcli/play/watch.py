@@ -1,11 +1,9 @@
 """Notices when the files of a scene change."""
 
-import dataclasses
 import inspect
-from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
+from simcli.base.paths import paths_in
 from simcli.model.scene import Scene
 
 
@@ -15,7 +13,7 @@ class FileWatcher:
         modules = (inspect.getmodule(plugin.cls) for plugin in plugins if plugin.source is not None)
         code = [Path(module.__file__) for module in modules if module and module.__file__]
         named = [scene.path, scene.spec, [plugin.options for plugin in plugins], scene.engine, code]
-        self._files = [path for path in dict.fromkeys(_paths_in(named)) if path.is_file()]
+        self._files = [path for path in dict.fromkeys(paths_in(named)) if path.is_file()]
         self._known = self._seen = self._stamps()
 
     def has_changed(self) -> bool:
@@ -36,13 +34,3 @@ def _stamp(path: Path) -> tuple[int, int] | None:
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size
-
-
-def _paths_in(value: Any) -> Iterator[Path]:
-    if isinstance(value, Path):
-        yield value
-    elif dataclasses.is_dataclass(value):
-        yield from _paths_in([getattr(value, field.name) for field in dataclasses.fields(value)])
-    elif isinstance(value, Mapping | tuple | list):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _paths_in(item)

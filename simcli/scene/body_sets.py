@@ -10,7 +10,7 @@ from simcli.assets.patterns import linear_ramp
 from simcli.base import limits
 from simcli.base.arrays import F64
 from simcli.base.errors import InputError, suggest, warn
-from simcli.formats.table import Table, fold, read_table
+from simcli.formats.table import Table, column_key, read_table
 from simcli.model.scene import BodySet
 from simcli.model.spec.document import SceneSpec
 from simcli.model.spec.entities import BodiesSpec
@@ -68,7 +68,7 @@ def _load(item: BodiesSpec, spec: SceneSpec, first_id: int, unique: UniqueNames,
 
 def _read(path: Path) -> Table:
     table = read_table(path, expect=(*_NEEDED, *_OPTIONAL), row_limit=limits.BODIES, for_scene=True)
-    unused = [column for column in table.columns if fold(column) not in (*_NEEDED, *_OPTIONAL)]
+    unused = [column for column in table.columns if column_key(column) not in (*_NEEDED, *_OPTIONAL)]
     for column in _NEEDED:
         if not table.find(column):
             hint = suggest(column, unused)
@@ -93,7 +93,7 @@ def _not_negative(table: Table, column: str) -> F64:
 def _refuse_totals(table: Table, mass: F64) -> None:
     """A spreadsheet's last row of sums would otherwise double the mass of the system."""
     name = table.texts("name")[-1] if table.find("name") else ""
-    if fold(name).rstrip(":") in _TOTALS and abs(maths.total(mass[:-1]) - mass[-1]) <= 0.01 * mass[-1]:
+    if column_key(name).rstrip(":") in _TOTALS and abs(maths.total(mass[:-1]) - mass[-1]) <= 0.01 * mass[-1]:
         problem, remedy = f"{name!r} looks like a row of totals", "Remove the row or, if it is a body, rename it."
         raise InputError(problem, file=table.file, place=f"line {table.lines[-1]}", remedy=remedy)
 

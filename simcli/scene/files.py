@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from simcli.base.errors import suggest, warn
-from simcli.base.filenames import folded
+from simcli.base.paths import folded
 from simcli.scene.names import holds_control_character
 from simcli.scene.places import Place
 

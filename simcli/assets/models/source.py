@@ -8,8 +8,8 @@ from pathlib import Path
 
 from simcli.base.arrays import U8
 from simcli.base.errors import InputError
-from simcli.base.filenames import folded
 from simcli.base.limits import TEXELS, TEXELS_IN_ALL
+from simcli.base.paths import folded
 from simcli.formats.images import decode_ktx2, decode_rgba8, is_ktx2
 from simcli.formats.text import read_bytes
 from simcli.model.geometry import Image

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from simcli.base.errors import InputError, SimcliError, suggest
-from simcli.harness.commands.golden import install
+from simcli.harness.commands.golden import write_golden
 from simcli.harness.commands.names import long_name
 from simcli.harness.commands.settings import Settings
 from simcli.harness.commands.suite import find_suite
@@ -94,7 +94,7 @@ def _accept_one(origin: Path, folder: Path, word: str | None, settings: Settings
         if not pending:
             _refuse_other_inputs(recorded, _scene_file(verdict, word, origin, settings), settings)
         target = pending.target if pending else settings.golden / name
-        changed = install(recorded, target, settings.allow_blank, origin if origin.is_dir() else folder)
+        changed = write_golden(recorded, target, settings.allow_blank, origin if origin.is_dir() else folder)
     return Acceptance(name, "accepted" if changed else "unchanged")
 
 

@@ -72,9 +72,10 @@ def check_in(folder: Path, scene: Scene, golden: Path, settings: Settings) -> Ve
         backend = "software"
     warn_of_unplayed(scene)
     with contextlib.ExitStack() as stack:
-        # The last draws what the golden holds, and the first is compared with it.
+        # With two back ends, software is checked against the golden, and gl against software.
         names = ("gl", "software") if backend == "gl" and not by_gl else (backend,)
-        first, *_, source = [stack.enter_context(settings.open_source(scene, name)) for name in names] * 2
+        sources = [stack.enter_context(settings.open_source(scene, name)) for name in names]
+        first, source = sources[0], sources[-1]
         passed = Verdict(
             name=scene.name,
             status="pass",
@@ -134,7 +135,7 @@ def _version_of(file: Path) -> tuple[int, int] | None:
 
 
 def _check_gl(gl: SceneSource, software: SceneSource, folder: Path, passed: Verdict) -> Verdict:
-    """The golden vouches for the software frames, so GL is compared with every one of them."""
+    """The software frames match the golden, so GL is compared with every one of them."""
     images, every = FailureImages(folder, passed.frames), range(passed.frames)
     expected = software.draw(software.simulation().snapshots(every), FrameDigester(True, every))
     actual = gl.draw(gl.simulation().snapshots(every), FrameDigester(False, every))

@@ -13,7 +13,7 @@ from simcli.harness.judge.finding import explain
 from simcli.harness.judge.frames import mismatches
 from simcli.harness.judge.policy import Policy
 from simcli.harness.record import results, store
-from simcli.harness.record.history import Repository
+from simcli.harness.record.git import Repository
 from simcli.harness.record.manifest import MANIFEST
 from simcli.harness.record.recording import Recording, UnusableGolden
 from simcli.harness.record.verdict import ScriptLine, Verdict
@@ -77,7 +77,7 @@ def _goldens(root: Path) -> dict[str, Path]:
 
 
 def _compare(name: str, old: Path | None, new: Path | None, folder: Path) -> Verdict:
-    expected, actual = (_whole(path) if path else None for path in (old, new))
+    expected, actual = (_verified(path) if path else None for path in (old, new))
     shown = actual or expected
     assert shown
     run, policy = shown.manifest, Policy()
@@ -101,7 +101,7 @@ def _compare(name: str, old: Path | None, new: Path | None, folder: Path) -> Ver
     return replace(verdict, pictures=images.pictures(absent=_ABSENT if expected and actual else ""))
 
 
-def _whole(folder: Path) -> Recording:
+def _verified(folder: Path) -> Recording:
     golden = store.find_golden(folder)
     golden.verify()
     return golden

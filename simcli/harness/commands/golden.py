@@ -1,4 +1,4 @@
-"""Holds one run against its golden, recording it as it goes, or makes it the golden."""
+"""Compares one run with its golden, recording it as it goes, or makes it the golden."""
 
 import contextlib
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -80,7 +80,7 @@ class Capture(contextlib.ExitStack):
                 if pair.expected.planes and pair.actual.planes:
                     self._pairs[frame] = pair.expected.planes, pair.actual.planes
 
-    def finish(self, name: str, trouble: str = "") -> tuple[Recording, Finding]:
+    def finish(self, name: str, golden_problem: str = "") -> tuple[Recording, Finding]:
         """It may be called again, to update after a failure."""
         actual = self._actual = self._actual or self._writer.finish()
         if not (actual.manifest.frames or actual.manifest.has_state):
@@ -90,7 +90,7 @@ class Capture(contextlib.ExitStack):
         if unused := self._policy.unused_keys(fields):
             warn(f"{name}: there is a tolerance for {some_of([*map(repr, unused)])}, but no such field or entity")
         if not self.golden:
-            return actual, Finding(actual=actual.manifest, trouble=trouble)
+            return actual, Finding(actual=actual.manifest, golden_problem=golden_problem)
         return actual, explain(self.golden, actual, self.images.finding, self._policy, self.about, self._pairs)
 
     def keep_evidence(self, actual: Recording) -> tuple[FrameImages, ...]:
@@ -108,7 +108,7 @@ class _StateSplits(Exception):
 def match(
     source: Source, golden: Recording, policy: Policy, to_the_end: bool = False
 ) -> tuple[StateSplit | None, FrameFinding]:
-    """The quick way to tell: it writes nothing, finds no objects, and stops at the first tick or frame that fails."""
+    """The fast path: it writes nothing, finds no objects, and stops at the first tick or frame that fails."""
     states, frames, rule = StateJudge(golden, policy), FrameFinding(), policy.image
 
     def observe(tick: Tick) -> None:
@@ -124,13 +124,13 @@ def match(
     return states.split, frames
 
 
-def find_whole(target: Path) -> tuple[Recording | None, str]:
+def find_intact(target: Path) -> tuple[Recording | None, str]:
     """The golden, or why it cannot be used."""
     try:
         golden = store.find_golden(target)
         golden.verify()
-    except UnusableGolden as trouble:
-        return None, str(trouble)
+    except UnusableGolden as golden_problem:
+        return None, str(golden_problem)
     return golden, ""
 
 
@@ -152,20 +152,22 @@ class GoldenCheck:
 
     def run(self, source: Source) -> Verdict:
         """A scene that passes is only digested; one that fails runs again, to be recorded. An engine runs once."""
-        golden, trouble = find_whole(self.target)
+        golden, golden_problem = find_intact(self.target)
         try:
             if golden and not source.runs_once and (verdict := self._pass_quickly(source, golden)):
                 return verdict
-            return self._record(source, None if self.update and not source.runs_once else golden, trouble)
+            return self._record(source, None if self.update and not source.runs_once else golden, golden_problem)
         except UnusableGolden as damage:
             results.clear(self.folder)
             return self._record(source, None, str(damage))
 
-    def conclude(self, capture: Capture, trouble: str, unmet: Sequence[Unmet], differed: bool = False) -> Verdict:
+    def conclude(
+        self, capture: Capture, golden_problem: str, unmet: Sequence[Unmet], differed: bool = False
+    ) -> Verdict:
         """`differed` says that an earlier run did not match."""
         if not self.update:
             capture.redraw(self.redraw)
-        actual, finding = capture.finish(self.passed.name, trouble)
+        actual, finding = capture.finish(self.passed.name, golden_problem)
         passed, finding = self.passed, replace(finding, unmet=unmet)
         if self.update:
             verdict = verdict_of(Finding(actual=actual.manifest, unmet=unmet), passed)
@@ -174,7 +176,7 @@ class GoldenCheck:
             elif capture.golden and finding.matches and _is_current(capture.golden, capture.about):
                 verdict = replace(verdict, golden="unchanged")
             else:
-                existed, changed = self.target.exists(), install(actual, self.target, self.allow_blank)
+                existed, changed = self.target.exists(), write_golden(actual, self.target, self.allow_blank)
                 verdict = replace(verdict, golden="unchanged" if not changed else "updated" if existed else "created")
         elif finding.matches and not differed:
             verdict = verdict_of(finding, passed)
@@ -204,13 +206,13 @@ class GoldenCheck:
         verdict = verdict_of(replace(finding, unmet=source.unmet()), self.passed)
         return replace(verdict, golden="unchanged") if self.update else verdict
 
-    def _record(self, source: Source, golden: Recording | None, trouble: str) -> Verdict:
+    def _record(self, source: Source, golden: Recording | None, golden_problem: str) -> Verdict:
         with Capture(self.folder, source.describe(), self.policy, golden) as capture:
             capture.play(source)
-            return self.conclude(capture, trouble, source.unmet(), differed=not source.runs_once)
+            return self.conclude(capture, golden_problem, source.unmet(), differed=not source.runs_once)
 
 
-def install(new: Recording, target: Path, allow_blank: bool, scratch: Path | None = None) -> bool:
+def write_golden(new: Recording, target: Path, allow_blank: bool, scratch: Path | None = None) -> bool:
     """Says whether any file changed. A golden that is blank already may stay so."""
     with contextlib.suppress(UnusableGolden):
         allow_blank = allow_blank or (new.manifest.blank and store.find_golden(target).manifest.blank)

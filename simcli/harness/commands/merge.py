@@ -4,19 +4,18 @@ import contextlib
 import dataclasses
 import itertools
 import shlex
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from simcli.base import limits
 from simcli.base.errors import InputError
-from simcli.formats.atomic import atomic_write
+from simcli.formats.atomic import copy_atomically
 from simcli.harness.record import results
 from simcli.harness.record.archive import unpacked
 from simcli.harness.record.locking import locked
-from simcli.harness.record.plain import from_plain, parse_json, to_json
 from simcli.harness.record.store import name_problem
+from simcli.harness.record.typed_json import from_plain, parse_json, to_json
 from simcli.harness.record.verdict import Invocation, ShardInfo, ShardRun, SuiteResult, Verdict
 from simcli.harness.report.advice import with_commands
 from simcli.harness.wording import some_of
@@ -131,6 +130,5 @@ def _install(verdict: Verdict, staged: Path, target: Path) -> None:
         results.clear(folder)
         for file in staged.glob("*/*"):
             copy = folder / file.relative_to(staged)
-            with file.open("rb") as reading, atomic_write(copy, follow_links=False) as writing:
-                shutil.copyfileobj(reading, writing)
+            copy_atomically(file, copy)
         results.write_verdict(folder, verdict)

@@ -8,7 +8,7 @@ from collections.abc import Container, Iterable
 from pathlib import Path
 
 from simcli.base.errors import InputError, SimcliError, SimcliWarning
-from simcli.base.filenames import folded
+from simcli.base.paths import folded
 from simcli.harness.record.inputs import input_changes
 from simcli.harness.record.store import find_golden
 from simcli.harness.sources.inputs import inputs_of
@@ -29,7 +29,7 @@ def long_name(file: Path, root: Path) -> str:
 
 
 def name_goldens(files: Iterable[Path], root: Path, aside: Container[Path] = ()) -> dict[Path, str]:
-    """A golden that exists keeps its name. Files that are `aside` have the weaker claim to it."""
+    """A golden that exists keeps its name. Where files share a stem, those that are `aside` rank last for it."""
     groups: dict[str, list[Path]] = {}
     for file in (files := list(files)):
         groups.setdefault(folded(file.stem), []).append(file)
@@ -55,7 +55,7 @@ def _exists(folder: Path) -> bool:
 
 
 def _unlikeness(file: Path, root: Path, aside: bool) -> tuple[int, ...]:
-    """A golden does not record its file, but its inputs tell. No code is run to find out."""
+    """A sort key for how badly the file fits the golden of its stem, which records only inputs. Runs no code."""
     try:
         golden = find_golden(root / file.stem)
         with warnings.catch_warnings():

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from simcli.base.errors import InputError, SimcliError
-from simcli.base.filenames import folded
+from simcli.base.paths import folded
 from simcli.formats.text import read_text
 from simcli.harness.commands.names import long_name, name_goldens
 from simcli.harness.commands.settings import DEFAULT_GOLDEN

@@ -1,1 +1,1 @@
-"""Holds one recording against another under a policy, and finds where and why they differ."""
+"""Compares two recordings under a policy, and finds where and why they differ."""

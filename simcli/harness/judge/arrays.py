@@ -1,7 +1,6 @@
 """Compares arrays and floating-point pictures, value by value and in their own units."""
 
 import functools
-import math
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from simcli.formats.arrays import Array
 from simcli.formats.pixels import to_rgba
 from simcli.harness.judge.images import ImageDifference, ImageRule
 from simcli.harness.judge.images.difference import box_around, diff_image, ignored_pixels, label_colors
-from simcli.harness.wording import count_of, number_pair
+from simcli.harness.wording import count_of, number_pair, rounded_up
 
 _ROUNDING = {2: 0.0, 4: 1e-5}
 """By a float's bytes: the share of a value that another order of arithmetic may cost. 1e-12 for wider ones."""
@@ -86,9 +85,7 @@ class ArrayDifference:
         compared = np.isfinite(self._distance)
         if self.is_picture and (ignored := ignored_pixels(self.rule, *self.expected.shape[:2])) is not None:
             compared[ignored] = False
-        largest = float(np.max(self._distance, where=compared, initial=0))
-        near = float(f"{largest:.1e}")
-        return near if near >= largest else float(f"{near + 10 ** (math.floor(math.log10(near)) - 1):.1e}")
+        return rounded_up(float(np.max(self._distance, where=compared, initial=0)))
 
     @property
     def summary(self) -> str:

@@ -18,7 +18,7 @@ _EVERYWHERE = (0, 0, 1 << 31, 1 << 31)
 
 
 @dataclass(frozen=True)
-class Changed:
+class ChangedObject:
     """An object whose pixels in one frame are not the golden's."""
 
     name: str
@@ -30,7 +30,7 @@ class Changed:
     same_box: bool
 
 
-def changed_objects(expected: ValuesByName, actual: ValuesByName) -> list[Changed]:
+def changed_objects(expected: ValuesByName, actual: ValuesByName) -> list[ChangedObject]:
     return [
         _changed(name, expected.get(name), actual.get(name))
         for name in expected | actual
@@ -38,7 +38,7 @@ def changed_objects(expected: ValuesByName, actual: ValuesByName) -> list[Change
     ]
 
 
-def blame(changed: list[Changed], suspects: Suspects, repainted: Mapping[str, float]) -> list[Changed]:
+def blame(changed: list[ChangedObject], suspects: Suspects, repainted: Mapping[str, float]) -> list[ChangedObject]:
     """Takes the objects from the strongest evidence to the weakest, and skips those that an earlier one explains.
 
     `repainted` objects were seen to have other colours well inside their outline, in that share of their pixels.
@@ -55,8 +55,8 @@ def blame(changed: list[Changed], suspects: Suspects, repainted: Mapping[str, fl
         suspected = change.name in suspects.objects
         if excused[index] and not suspected and change.name not in repainted:
             continue
-        if excused[index] and change.kind == "moved" and (change.name in suspects.painted or not suspected):
-            change = dataclasses.replace(change, kind="recoloured")  # its outline is another object's doing
+        if excused[index] and change.kind == "moved" and (change.name in suspects.recoloured_only or not suspected):
+            change = dataclasses.replace(change, kind="recoloured")  # another object changed its outline
         blamed.append(change)
         near = touching(boxes, boxes[index])
         if suspected or change.kind not in IN_PLACE:
@@ -67,7 +67,7 @@ def blame(changed: list[Changed], suspects: Suspects, repainted: Mapping[str, fl
     return blamed
 
 
-def _changed(name: str, before: Values | None, after: Values | None) -> Changed:
+def _changed(name: str, before: Values | None, after: Values | None) -> ChangedObject:
     old_count, new_count = (seen["pixels"] if seen else 0 for seen in (before, after))
     boxes = [seen["box"] for seen in (before, after) if seen]
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
@@ -78,13 +78,13 @@ def _changed(name: str, before: Values | None, after: Values | None) -> Changed:
     elif before and after and before["digest"] == after["digest"] and kind == "recoloured":
         kind = "depth"
     kind = "gone" if after is None else "new" if before is None else kind
-    return Changed(name, kind, old_count, new_count, (min(lefts), min(tops), max(rights), max(bottoms)), same_box)
+    return ChangedObject(name, kind, old_count, new_count, (min(lefts), min(tops), max(rights), max(bottoms)), same_box)
 
 
-def _weakness(change: Changed, suspects: Suspects, repainted: Mapping[str, float]) -> tuple[float, ...]:
+def _weakness(change: ChangedObject, suspects: Suspects, repainted: Mapping[str, float]) -> tuple[float, ...]:
     most = max(change.expected_pixels, change.actual_pixels, 1)
     if change.name in suspects.objects:
-        return 0, change.name in suspects.painted, suspects.depths[change.name]
+        return 0, change.name in suspects.recoloured_only, suspects.depths[change.name]
     if change.kind in ("gone", "new"):
         return 1, -most
     if change.name in repainted:
@@ -104,18 +104,18 @@ class Evidence:
 
     has_inside: set[str] = field(default_factory=set)
     touched: set[str] = field(default_factory=set)
-    """Those with other colours inside."""
+    """The objects whose inside has changed colour."""
     repainted: dict[str, float] = field(default_factory=dict)
-    """Those among them where it is also away from every suspect, each with the share of its pixels that changed."""
+    """Those of `touched` that changed away from every suspect, each with the share of its pixels that changed."""
     swaps: set[tuple[str, str]] = field(default_factory=set)
     """The old and the new owner of pixels."""
     counts: dict[tuple[int, str], int] = field(default_factory=dict)
     """By frame and object, how many of the pixels that it has kept are another colour."""
 
     def clear(self, suspects: Suspects) -> Suspects:
-        """Takes the suspicion off the edits that left no trace."""
-        idle = (suspects.resurfaced & self.has_inside) - self.touched - suspects.far_reaching
-        objects, reshaped = suspects.objects - idle, suspects.objects - suspects.resurfaced
+        """Drops the suspects whose edits changed no pixel."""
+        idle = (suspects.same_shape & self.has_inside) - self.touched - suspects.far_reaching
+        objects, reshaped = suspects.objects - idle, suspects.objects - suspects.same_shape
         others = self.has_inside - objects
         lit = others - {BACKGROUND}
         absent = {
@@ -125,7 +125,7 @@ class Evidence:
             "background": bool(self.counts) and BACKGROUND not in self.touched,
         }
         settings = {words: sign for words, sign in suspects.settings.items() if not (sign and absent[sign])}
-        return replace(suspects, objects=objects, painted=suspects.painted - idle, settings=settings)
+        return replace(suspects, objects=objects, recoloured_only=suspects.recoloured_only - idle, settings=settings)
 
 
 def gather_evidence(pairs: Iterable[tuple[int, Planes, Planes]], suspects: Suspects, levels: int) -> Evidence:

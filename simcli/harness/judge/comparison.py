@@ -1,6 +1,5 @@
 """The outcome of comparing files. Text and JSON are views of it."""
 
-import os
 import re
 import shlex
 from collections import Counter
@@ -10,11 +9,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from simcli.base.terminal import printable
-from simcli.formats.table import fold
+from simcli.formats.table import column_key
 from simcli.harness.judge.tables.difference import TableDifference
-from simcli.harness.wording import command_line, count_of, some_of
+from simcli.harness.wording import command_line, count_of, relative_path, some_of
 
-Cause = Literal["pixels", "size", "values", "timing", "bytes", "missing", "extra", "unreadable"]
+FileCause = Literal["pixels", "size", "values", "timing", "bytes", "missing", "extra", "unreadable"]
 
 DEFAULT_FOLDER = Path("simcli-results/compare")
 _MOST_LINES = 20
@@ -28,7 +27,7 @@ class FileResult:
     """The path inside the folders, with forward slashes."""
     expected: Path | None
     actual: Path | None
-    cause: Cause | None
+    cause: FileCause | None
     """None if the pair passes."""
     summary: str
     image: Mapping[str, Any] | None = None
@@ -56,8 +55,8 @@ class FileResult:
         return self.cause not in (None, "unreadable")
 
     @property
-    def kind(self) -> str:
-        """Failures of one kind tell the same story: it is the same thing that is wrong, in the same series of files."""
+    def signature(self) -> str:
+        """Equal for failures of the same thing in the same series of files."""
         detail = self.summary if self.cause == "size" else ""
         if self.table:
             detail = re.sub(r" differs from .*? rows?(?=;|$)|[\d,]+ ", "", self.summary)
@@ -102,10 +101,10 @@ class Comparison:
 
     @property
     def leading_failures(self) -> list[FileResult]:
-        """The first of each cause and format, then the first of each other kind, then the repeats."""
+        """The first of each cause and format, then the first of each other signature, then the repeats."""
         failures = self.failures
         broad = {(file.cause, Path(file.name).suffix.lower()): file.name for file in reversed(failures)}
-        narrow = {file.kind: file.name for file in reversed(failures)}
+        narrow = {file.signature: file.name for file in reversed(failures)}
         firsts, seconds = set(broad.values()), set(narrow.values())
         return sorted(failures, key=lambda file: (file.name not in firsts, file.name not in seconds))
 
@@ -123,8 +122,8 @@ class Comparison:
         tables = [file.table for file in self.files if file.table]
         least: dict[str, float] = {}
         for column, amount in (item for table in tables for item in table.passing_abs_tolerance.items()):
-            least[fold(column)] = max(amount, least.get(fold(column), 0))
-        amounts = {each.column: least.get(fold(each.column), 0) for table in tables for each in table.divergences}
+            least[column_key(column)] = max(amount, least.get(column_key(column), 0))
+        amounts = {each.column: least.get(column_key(each.column), 0) for table in tables for each in table.divergences}
         if not all(table_flags(table, amounts) for table in tables if table.divergences):
             return []
         for file in failures:
@@ -137,8 +136,8 @@ class Comparison:
         """It names what it will overwrite, by a path that holds on another machine."""
         if not (self.kept and self.results):
             return None
-        results = [] if self.results == DEFAULT_FOLDER else ["--results", _from_here(self.results)]
-        return ["simcli", "accept", "--expected", _from_here(self.expected), *results, *names]
+        results = [] if self.results == DEFAULT_FOLDER else ["--results", relative_path(self.results)]
+        return ["simcli", "accept", "--expected", relative_path(self.expected), *results, *names]
 
     def to_json(self) -> dict[str, Any]:
         files = [file.to_json() for file in self.files]
@@ -213,14 +212,6 @@ def _number(cell: str) -> float:
         return float(cell.replace(",", "."))
     except ValueError:
         return 0
-
-
-def _from_here(path: Path) -> str:
-    try:
-        text = Path(os.path.relpath(path)).as_posix()
-    except ValueError:  # it is on another drive
-        text = path.as_posix()
-    return f"./{text}" if text.startswith("-") else text
 
 
 def _status(passed: bool) -> str:

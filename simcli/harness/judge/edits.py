@@ -1,4 +1,4 @@
-"""Sorts the differences between two sets of inputs by what they can do, and finds the objects they could change."""
+"""Classifies the edits between two sets of inputs, and finds the objects whose pixels they could change."""
 
 import functools
 from collections.abc import Collection, Iterator, Mapping
@@ -11,13 +11,13 @@ from simcli.model.spec.entities import CAMERA
 
 PAINT = ("color", "unlit", "emissive", "texture", "vertex_colors", "height_colors", "materials")
 SURFACE = (*PAINT, "opacity", "alpha", "double_sided", "shader", "faceted", "line_width")
-ADORNMENTS = ("trail", "flare")
+EFFECTS = ("trail", "flare")
 INHERITED = ("scale", "rotation", "animate", "clip")
 _UNDRAWN = ("mass", "velocity", "fixed", "solid", "select_key", "spawn", "restitution", "friction", "face_velocity")
 _LENS = ("fov", "fx", "fy", "cx", "cy", "projection", "half_height", "near", "far")
 _FITTED = ("position", "look_at", "half_height", "near", "far")
 Sign = Literal["outlines", "objects", "anything", "background"]
-"""What a setting has to change, if it is the reason."""
+"""What must have changed in the picture for a setting to be the cause."""
 
 _SETTINGS: tuple[tuple[str, tuple[str, ...], Sign | None], ...] = (
     ("the size", ("render.size",), None),
@@ -37,7 +37,7 @@ _VIEW = tuple(f"camera.{key}" for key in ("position", "look_at", "heading", "pit
 
 
 class Edits:
-    """Camera keys that framing chose are nobody's edits. Unless told which those are, it takes all that may be."""
+    """Leaves out the camera keys that automatic framing set: those in `fitted` or, by default, any that it can set."""
 
     def __init__(self, expected: Inputs, actual: Inputs, fitted: Collection[str] | None = None) -> None:
         self.expected, self.actual = expected, actual
@@ -61,8 +61,8 @@ class Edits:
 
     @functools.cached_property
     def reshaped(self) -> list[str]:
-        """The objects that may take up other room."""
-        return [name for name in self.objects if not all(k.startswith(SURFACE + ADORNMENTS) for k in self.drawn(name))]
+        """The objects whose edits may have changed their shape or place."""
+        return [name for name in self.objects if not all(k.startswith(SURFACE + EFFECTS) for k in self.drawn(name))]
 
     @property
     def reframed(self) -> bool:
@@ -82,7 +82,7 @@ class Edits:
         """Whether an edit of the entity can change its own state."""
         if name == CAMERA:
             return any(key.startswith("camera.") and not key[7:].startswith(_LENS) for key in self.settings)
-        idle = (*SURFACE, *ADORNMENTS, "visible", "solid", "wireframe", "segments")
+        idle = (*SURFACE, *EFFECTS, "visible", "solid", "wireframe", "segments")
         return any(not key.startswith(idle) for key in self.objects.get(name, ()))
 
     def ancestors(self, name: str) -> Iterator[str]:
@@ -112,20 +112,20 @@ class Edits:
 class Suspects:
     objects: frozenset[str]
     """Those whose own inputs, or an ancestor's, changed."""
-    painted: frozenset[str]
+    recoloured_only: frozenset[str]
     """Those among them of which only colours changed."""
-    resurfaced: frozenset[str]
-    """Likewise, or anything else that leaves their shape alone."""
+    same_shape: frozenset[str]
+    """Those among them whose edits leave their shape alone."""
     far_reaching: frozenset[str]
     """Those among them that also draw outside their own pixels."""
-    adornments: dict[str, str]
+    effects: dict[str, str]
     """`trail` or `flare`, for those among them of which nothing else changed."""
     depths: Mapping[str, int]
     """How many ancestors each of them has."""
     overlaid: bool
     """Whether a trail or a flare may have changed with them, and so the colours of any other object."""
     settings: Mapping[str, Sign | None]
-    """The changed settings in words. One without a sign always shows."""
+    """The changed settings in words, each with its `Sign`, or None if it always changes the picture."""
     soft_edges: bool
     """Whether pixels along an edge may mix both sides."""
     reframed: bool = False
@@ -144,23 +144,21 @@ class Suspects:
 def find_suspects(edits: Edits, own_pixels: bool, other_driver: bool) -> Suspects:
     objects = edits.actual.objects
     drawn = {name: keys for name in edits.objects if (keys := edits.drawn(name))}
-    far_reaching = {
-        n for n, keys in drawn.items() if any(k.startswith(ADORNMENTS) for k in (*keys, *objects.get(n, ())))
-    }
+    far_reaching = {n for n, keys in drawn.items() if any(k.startswith(EFFECTS) for k in (*keys, *objects.get(n, ())))}
     has_flares = any(key.startswith("flare") for keys in objects.values() for key in keys)
-    heirs = {name for name in objects if edits.carrier(name)}
-    painted, resurfaced = (
-        frozenset(name for name, keys in drawn.items() if all(key.startswith(starts) for key in keys)) - heirs
+    descendants = {name for name in objects if edits.carrier(name)}
+    recoloured_only, same_shape = (
+        frozenset(name for name, keys in drawn.items() if all(key.startswith(starts) for key in keys)) - descendants
         for starts in (PAINT, SURFACE)
     )
     return Suspects(
-        objects=frozenset(heirs.union(drawn)),
-        painted=painted,
-        resurfaced=resurfaced,
+        objects=frozenset(descendants.union(drawn)),
+        recoloured_only=recoloured_only,
+        same_shape=same_shape,
         far_reaching=frozenset(far_reaching),
-        adornments={n: part for n in far_reaching for part in ADORNMENTS if all(k.startswith(part) for k in drawn[n])},
-        depths={name: len([*edits.ancestors(name)]) for name in heirs.union(drawn)},
-        overlaid=bool(far_reaching or (drawn.keys() - painted and has_flares)),
+        effects={n: part for n in far_reaching for part in EFFECTS if all(k.startswith(part) for k in drawn[n])},
+        depths={name: len([*edits.ancestors(name)]) for name in descendants.union(drawn)},
+        overlaid=bool(far_reaching or (drawn.keys() - recoloured_only and has_flares)),
         settings=_settings(edits),
         soft_edges=own_pixels or "render.antialias" in edits.actual.settings,
         reframed=edits.reframed,

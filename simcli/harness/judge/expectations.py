@@ -63,7 +63,7 @@ class Expectations:
         """With the worst drift up to then, and its tick."""
 
     def next_tick(self, tick: int) -> int | None:
-        """The next one that it must see."""
+        """The next tick at which `see` must be called."""
         ahead = [each for each in self._ticks if each > tick]
         ahead += [tick + self._stride - tick % self._stride] if tick < self._energy_end else []
         ahead += [tick + 1 for number in self._waiting if self._expected[number][0] > tick]
@@ -149,7 +149,7 @@ def _wanted(spec: ExpectSpec) -> dict[str, Any]:
 
 
 def _miss(found: Any, wanted: Any, within: float, is_angle: bool) -> tuple[str, str] | None:
-    """Both in words, unless the value is as wanted."""
+    """The found and the expected value in words, or None if the expectation holds."""
     if isinstance(wanted, Bounds):
         ends = [f"at least {wanted.min:g}"] if wanted.min is not None else []
         ends += [f"at most {wanted.max:g}"] if wanted.max is not None else []

@@ -11,9 +11,9 @@ from simcli.harness.judge.frames import FrameFinding, Mismatch
 from simcli.harness.judge.images import ImageRule, compare_images, diff_image
 from simcli.harness.record.recording import Recording
 from simcli.harness.record.results import image_file
+from simcli.harness.record.spans import is_among
 from simcli.harness.record.stills import Planes, Still
 from simcli.harness.record.verdict import FrameImages, Plane
-from simcli.harness.wording import is_among
 
 MOST_SAMPLES = 8
 """Of the frames that differ, besides the key frames."""
@@ -52,7 +52,7 @@ class FailureImages:
             self.keep(Mismatch(frame, before, after, rule))
 
     def keep(self, pair: Mismatch) -> None:
-        """Whatever pixels the two have."""
+        """Saves whichever of the two sides has pixels, and their diff if both do."""
         sides = {role: s.planes for role, s in (("expected", pair.expected), ("actual", pair.actual)) if s.planes}
         kept = self._pictures.get(pair.frame)
         if len(sides) <= (bool(kept.actual) + bool(kept.expected) if kept else 0):

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from simcli.harness.judge.causes import CauseFinder, Causes, Pairs
 from simcli.harness.judge.edits import Edits, find_suspects
 from simcli.harness.judge.expectations import Unmet
 from simcli.harness.judge.frames import FrameFinding
@@ -16,7 +17,6 @@ from simcli.harness.judge.state import (
     input_before,
     set_changes,
 )
-from simcli.harness.judge.tracing import CauseFinder, Pairs, Traced
 from simcli.harness.record.inputs import Inputs
 from simcli.harness.record.manifest import TRAJECTORY, Manifest
 from simcli.harness.record.recording import Recording
@@ -31,25 +31,25 @@ _SIMULATED = ("mass", "velocity", "controller", "animate", "spawn")
 class Finding:
     expected: Manifest | None = None
     actual: Manifest | None = None
-    trouble: str = ""
+    golden_problem: str = ""
     """Why the golden cannot be used."""
     content: tuple[str, ...] = ()
     """How a model file's inventory differs, in words."""
     state: StateFinding = field(default_factory=StateFinding)
     divergence: Divergence | None = None
-    """What leads at its most telling split."""
+    """The entity and the field to report, at `state.significant`."""
     entities: tuple[str, ...] = ()
     """Those that differ first, parents before their children."""
     carrier: str | None = None
-    """The lead's ancestor whose edit moved it."""
+    """The ancestor of the divergence's entity whose edit moved it."""
     dropped: tuple[str, ...] = ()
-    """The golden's script lines whose absence led to it."""
+    """The golden's script lines whose removal led to the divergence."""
     set_changes: tuple[SetChange, ...] = ()
     frames: FrameFinding = field(default_factory=FrameFinding)
     same_state: int = 0
-    """How many frames come before the split."""
-    traced: Traced = field(default_factory=Traced)
-    """In those frames."""
+    """How many frames come before the state differs."""
+    causes: Causes = field(default_factory=Causes)
+    """Of the differences in those frames."""
     reframed: bool = False
     """Whether an automatic camera has moved. `state` leaves it out."""
     reshaped: tuple[str, ...] = ()
@@ -70,7 +70,7 @@ class Finding:
     @property
     def matches(self) -> bool:
         differs = self.content or self.state.first or self.reframed or self.frames.failed
-        return not (self.trouble or differs or self.other_length)
+        return not (self.golden_problem or differs or self.other_length)
 
 
 def explain(
@@ -81,19 +81,19 @@ def explain(
     about: Description | None = None,
     redrawn: Pairs | None = None,
 ) -> Finding:
-    """The two folders decide. `about` the actual run and the `redrawn` frames only sharpen the blame."""
+    """The recordings alone decide the verdict. `about` and `redrawn` only make the explanation more precise."""
     old, new, inspector = expected.manifest, actual.manifest, about.inspector if about else None
     edits = Edits(expected.inputs(), actual.inputs(), inspector.fitted if inspector else None)
     own_pixels = new.of_engine and not edits.actual.objects
     suspects = find_suspects(edits, own_pixels, bool(old.driver and new.driver and old.driver != new.driver))
-    tracer = CauseFinder(expected, actual, frames, edits, redrawn or {}, inspector)
-    riders = {name for name in (CAMERA, *new.listed) if edits.reframed and CAMERA in (name, *edits.ancestors(name))}
-    # Scenery that came or went is a change of pixels. If no pixel tells of it, the state has to.
+    finder = CauseFinder(expected, actual, frames, edits, redrawn or {}, inspector)
+    on_camera = {name for name in (CAMERA, *new.listed) if edits.reframed and CAMERA in (name, *edits.ancestors(name))}
+    # Scenery that was added or removed is reported as pixels. Only if no pixel shows it does it count as state.
     for left_out in (_scenery(old, edits.expected, new) | _scenery(new, edits.actual, old), set()):
-        state = compare_states(expected, actual, policy, left_out | (set() if new.of_engine else riders))
+        state = compare_states(expected, actual, policy, left_out | (set() if new.of_engine else on_camera))
         same_state = actual.frames_before(state.first.tick) if state.first else new.frames
-        traced = tracer.trace(suspects, same_state, 0 if policy.image.exact else policy.image.tolerance_levels)
-        if not left_out or any(change.name in left_out for change in traced.changes):
+        causes = finder.trace(suspects, same_state, 0 if policy.image.exact else policy.image.tolerance_levels)
+        if not left_out or any(change.name in left_out for change in causes.changes):
             break
     makers = (
         InputChange("simcli", "version", old.simcli, new.simcli),
@@ -106,16 +106,16 @@ def explain(
         state=state,
         frames=frames,
         same_state=same_state,
-        traced=traced,
+        causes=causes,
         reframed=bool(
-            riders and ((new.of_engine and frames.failed) or compare_states(expected, actual, policy, ()).first)
+            on_camera and ((new.of_engine and frames.failed) or compare_states(expected, actual, policy, ()).first)
         ),
         reshaped=tuple(edits.reshaped),
         own_pixels=own_pixels,
         has_program="engine.command" in edits.actual.settings,
         input_changes=(*edits.changes, *(m for m in makers if m.expected != m.actual)),
     )
-    if not (split := state.telling):
+    if not (split := state.significant):
         return finding
     if new.ticks_per_frame:
         lines, dropped = input_before(
@@ -145,7 +145,7 @@ def explain(
 def _with_loop_inputs(
     finding: Finding, expected: Recording, actual: Recording, tick: int
 ) -> tuple[Finding, tuple[str, ...], tuple[str, ...]]:
-    """A loop has no script, but each tick may say what led to it. The last that is not the golden's is to blame."""
+    """A loop has no script, but each tick may carry its input. Blames the last input that is not the golden's."""
     given: deque[ScriptLine] = deque(maxlen=100)
     changed: list[InputChange] = []
     for number, *heads in zip(range(tick + 1), expected.heads(TRAJECTORY), actual.heads(TRAJECTORY), strict=False):

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from simcli.base.arrays import Bools
+from simcli.formats.pixels import region_mask
 from simcli.harness.judge.depth import offending_depth
 from simcli.harness.judge.images import ImageDifference, ImageRule, compare_images
+from simcli.harness.record.spans import Span, add_frame
 from simcli.harness.record.stills import Still
-from simcli.harness.record.verdict import Plane, Span
-from simcli.harness.wording import add_frame
+from simcli.harness.record.verdict import Plane
 
 
 @dataclass(frozen=True)
@@ -42,19 +43,17 @@ class Mismatch:
         before, after = (self.has_pixels and side.planes and side.planes.depth for side in (self.expected, self.actual))
         if not (isinstance(before, np.ndarray) and isinstance(after, np.ndarray) and before.shape == after.shape):
             return None
-        exact = self.rule.exact and not self.by_digest  # a stored depth is whole unless a digest vouches for it
+        exact = self.rule.exact and not self.by_digest  # an exact golden stores its depth rounded
         offending = (
             before.view(np.uint32) != after.view(np.uint32)
             if exact
             else offending_depth(before, after, self.depth_tolerance)
         )
-        for left, top, width, height in self.rule.ignore_regions:
-            offending[top : top + height, left : left + width] = False
-        return offending
+        return offending & ~region_mask(self.rule.ignore_regions, *offending.shape)
 
     @property
     def by_digest(self) -> bool:
-        """Whether that settles it, with no look at the pixels."""
+        """Whether the digests alone decide."""
         return bool(self.rule.exact and self.expected.digest and self.actual.digest)
 
     @functools.cached_property
@@ -111,7 +110,7 @@ class FrameFinding:
     """For exact frames, whether all that have pixels on both sides would pass a tolerant rule."""
 
     def add(self, mismatch: Mismatch) -> bool:
-        """Whether it fails."""
+        """Returns whether the frame fails."""
         frame, failing = mismatch.frame, mismatch.failing
         add_frame(self.failed if failing else self.tolerated, frame)
         for plane in failing:

@@ -17,7 +17,7 @@ _CHANNELS = ("red", "green", "blue", "alpha")
 
 
 def changes_between(old: Inventory | None, new: Inventory | None) -> list[str]:
-    """Short phrases, the gravest first. There are none where the files hold the same, or only one has been listed."""
+    """Short phrases, the most serious first. None if the files hold the same, or only one has an inventory."""
     if old is None or new is None:
         return []
     size = float(np.abs(old["bounds"]).max())
@@ -28,7 +28,7 @@ def changes_between(old: Inventory | None, new: Inventory | None) -> list[str]:
         for kind in KINDS
     ]
     return [
-        *(phrase for section in sections for phrase in section.comings_and_goings()),
+        *(phrase for section in sections for phrase in section.added_and_removed()),
         *_extent(old, new),
         *(phrase for section in sections for phrase in section.alterations()),
     ]
@@ -43,7 +43,7 @@ def _extent(old: Inventory, new: Inventory) -> Iterator[str]:
     if resized and abs(ratio - 1) > 0.005 and np.abs(now - was * ratio).max() <= 1e-3 * now.max():
         yield f"{ratio:.3g}× larger" if ratio > 1 else f"{1 / ratio:.3g}× smaller"
     elif resized:
-        yield "size " + " -> ".join(" × ".join(sides) for sides in _told_apart(was.tolist(), now.tolist()))
+        yield "size " + " -> ".join(" × ".join(sides) for sides in _distinguishable(was.tolist(), now.tolist()))
     elif np.abs(after - before).max() > slack:
         steps = [0.0 if abs(step) <= slack else step for step in (after[0] - before[0]).tolist()]
         yield f"moved by {_spelled(steps)} from the origin"
@@ -54,18 +54,18 @@ class _Section:
         self._kinds, self._kind, self._old, self._new = kind.replace("_", " "), KINDS[kind], old, new
         self._size, self._arranged = size, arranged
 
-    def comings_and_goings(self) -> Iterator[str]:
-        gone, come = (
+    def added_and_removed(self) -> Iterator[str]:
+        gone, added = (
             [name for name in self._old if name not in self._new],
             [name for name in self._new if name not in self._old],
         )
         for old in gone[:_MOST_THINGS]:
-            twins = (new for new in come[:100] if not any(self._differences(self._old[old], self._new[new])))
+            twins = (new for new in added[:100] if not any(self._differences(self._old[old], self._new[new])))
             if (twin := next(twins, None)) is not None:
                 gone.remove(old)
-                come.remove(twin)
+                added.remove(twin)
                 yield f"{self._kind} {quoted(old)} is now called {quoted(twin)}"
-        for names, fate in ((gone, "gone"), (come, "new")):
+        for names, fate in ((gone, "gone"), (added, "new")):
             if len(names) > _MOST_THINGS:
                 yield f"{len(names):,} {self._kinds} are {fate} ({some_of(list(map(quoted, names)), 3)})"
             else:
@@ -86,7 +86,7 @@ class _Section:
         for key in keys:
             if key not in one_sided:
                 words += [] if self._same(key, old[key], new[key]) else [_alteration(key, old[key], new[key])]
-            # A map that is gone takes its size and its sampler with it.
+            # Of a map that is gone, the size and the sampler are not listed too.
             elif not any(key.startswith(f"{other} ") for other in one_sided[:100]):
                 value = old.get(key, new.get(key))
                 shown = f" ({_spelled(value)})" if type(value) in (int, float, list) else ""
@@ -124,10 +124,10 @@ def _alteration(key: str, old: Any, new: Any) -> str:
         apart = min(maths.length(np.subtract(old, new)), maths.length(np.add(old, new)))
         return f"turned by {maths.degrees(4 * maths.asin(min(apart / 2, 1.0))):.3g}°"
     if type(old) is float and type(new) is float:
-        (before,), (after,) = _told_apart([old], [new])
+        (before,), (after,) = _distinguishable([old], [new])
         return f"{_printable(key)} {before} -> {after}"
     if isinstance(old, list) and isinstance(new, list):
-        return f"{_printable(key)} " + " -> ".join(f"[{', '.join(each)}]" for each in _told_apart(old, new))
+        return f"{_printable(key)} " + " -> ".join(f"[{', '.join(each)}]" for each in _distinguishable(old, new))
     return f"{_printable(key)} {_spelled(old)} -> {_spelled(new)}"
 
 
@@ -141,7 +141,7 @@ def _image_alteration(key: str, old: str, new: str) -> str:
     return f"{_printable(key)} changed" + (f" in its {' and '.join(changed)}" if len(changed) < 3 else "")
 
 
-def _told_apart(old: list[float], new: list[float]) -> tuple[list[str], list[str]]:
+def _distinguishable(old: list[float], new: list[float]) -> tuple[list[str], list[str]]:
     for digits in range(3, 9):
         before, after = ([f"{float(f'{value:.{digits}g}'):.8g}" for value in values] for values in (old, new))
         if before != after:

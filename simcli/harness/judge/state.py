@@ -20,7 +20,7 @@ from simcli.harness.record.recording import Recording, UnusableGolden
 from simcli.harness.record.verdict import Divergence, ScriptLine
 
 # Within a step an entity turns, then moves, then settles on the ground, so causes come before their effects.
-_TELLING_ORDER = ("heading", "x", "y", "z", "pitch", "roll", "vx", "vy", "vz")
+_CAUSAL_ORDER = ("heading", "x", "y", "z", "pitch", "roll", "vx", "vy", "vz")
 ROUNDING = 1e-6
 """The largest change that may be rounding in 32 bits, as a share of the value or of 1."""
 _REAL = 1000
@@ -39,7 +39,7 @@ class StateSplit:
 
     def change(self, name: str, field: str | None) -> float:
         before, after = self.values(name, field)
-        if not (is_number(before) and is_number(after)):
+        if not (_is_finite_number(before) and _is_finite_number(after)):
             return 1.0
         return abs(after - before) / max(abs(before), abs(after), 1)
 
@@ -54,18 +54,18 @@ class StateSplit:
         real = {name: [f for f in fields if self.change(name, f) >= least] for name, fields in self.fields.items()}
         return {name: fields for name, fields in real.items() if fields or not self.fields[name]}
 
-    def lead(self, rank: Callable[[str], Any], order: Sequence[str] = _TELLING_ORDER) -> Divergence:
-        """Of the entities that really moved, the one that ranks lowest, with its most telling field."""
+    def lead(self, rank: Callable[[str], Any], order: Sequence[str] = _CAUSAL_ORDER) -> Divergence:
+        """Of the entities that really moved, the one that ranks lowest, with its first field in `order`."""
         name = min(self.real, key=rank)
         field = next((each for each in (*order, *self.real[name]) if each in self.real[name]), None)
-        before, after = (float(value) if is_number(value) else None for value in self.values(name, field))
+        before, after = (float(value) if _is_finite_number(value) else None for value in self.values(name, field))
         return Divergence(self.tick, name, field, before, after)
 
     def values(self, name: str, field: str | None) -> list[Any]:
         return [table.get(name, {}).get(field or "") for table in (self.expected, self.actual)]
 
 
-def is_number(value: Any) -> bool:
+def _is_finite_number(value: Any) -> bool:
     return type(value) in (int, float) and math.isfinite(value)
 
 
@@ -93,7 +93,7 @@ def split_at(
 
 
 class StateJudge:
-    """Is shown a run's states in order. It reads the golden's values only where the digests differ."""
+    """Takes a run's states in order, and reads the golden's values only where the digests differ."""
 
     def __init__(self, golden: Recording, policy: Policy, left_out: Collection[str] = (), start: int = 0) -> None:
         self._golden, self._policy, self._left_out = golden, policy, left_out
@@ -102,7 +102,7 @@ class StateJudge:
         self._digests = itertools.islice(golden.digests(TRAJECTORY), start, None)
         self._states = enumerate(golden.states())
         self.split: StateSplit | None = None
-        """The first."""
+        """The first that differs."""
         self.tolerated = False
 
     def see(self, tick: int, table: ValuesByName) -> StateSplit | None:
@@ -120,7 +120,7 @@ class StateJudge:
 @dataclass(frozen=True)
 class StateFinding:
     first: StateSplit | None = None
-    telling: StateSplit | None = None
+    significant: StateSplit | None = None
     """The first, unless that is rounding and a real change follows it."""
     rounding: float | None = None
     """If nothing but rounding differs in the whole run, the largest difference."""
@@ -135,7 +135,7 @@ def compare_states(expected: Recording, actual: Recording, policy: Policy, left_
         actual.states() if (old, expected.manifest.compared) != (new, actual.manifest.compared) else ()
     ):
         if split := judge.see(tick, table):
-            if split.largest > ROUNDING:  # an error that only grew there is still the first one's doing
+            if split.largest > ROUNDING:  # an error that merely grew this large began at the first split
                 return StateFinding(
                     judge.split, split if split.largest > _REAL * largest else judge.split, None, judge.tolerated
                 )

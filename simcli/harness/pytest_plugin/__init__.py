@@ -16,7 +16,7 @@ def pytest_addoption(parser: "pytest.Parser", pluginmanager: "pytest.PytestPlugi
         return
     from simcli.harness.pytest_plugin import hooks
 
-    # Of two fixtures with one name the later wins, so only a plugin that came earlier needs making way for.
+    # Of two fixtures with one name the later wins, so ours could only hide that of a plugin loaded earlier.
     if not any(hasattr(plugin, "golden") for plugin in pluginmanager.get_plugins()):
         pluginmanager.register(hooks.ShortName(), "simcli-golden")
     pluginmanager.register(hooks, "simcli-hooks")

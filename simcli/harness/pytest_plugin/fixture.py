@@ -14,12 +14,12 @@ from simcli.base.arrays import Bools
 from simcli.base.errors import InputError
 from simcli.formats.text import FilePath
 from simcli.harness.commands.check import check_in
-from simcli.harness.commands.golden import Capture, GoldenCheck, find_whole
+from simcli.harness.commands.golden import Capture, GoldenCheck, find_intact
 from simcli.harness.commands.settings import Settings
 from simcli.harness.judge.images import Box, ImageRule
 from simcli.harness.judge.policy import Policy
 from simcli.harness.judge.tables import TableRule
-from simcli.harness.pytest_plugin import subjects
+from simcli.harness.pytest_plugin import arguments
 from simcli.harness.pytest_plugin.judging import LooseFrames, judge_table
 from simcli.harness.pytest_plugin.loop import GoldenRun, describe_loop
 from simcli.harness.pytest_plugin.recorder import Check, Recorder
@@ -31,7 +31,7 @@ from simcli.harness.record.verdict import Verdict
 from simcli.model.scene import Scene
 from simcli.model.spec.checks import GoldenSpec
 from simcli.pipeline.loading import LOCAL_SCENES, find_scene, load_scene
-from simcli.pipeline.trajectory import record
+from simcli.pipeline.trajectory import trajectory_arrays
 from simcli.scene.places import Place, SceneText
 from simcli.scene.validation import read_table
 
@@ -59,7 +59,7 @@ class GoldenFixture:
     ) -> None:
         """Checks an array, a Pillow image, a `Frame`, an image file's path or bytes, or a sequence of them."""
         __tracebackhide__ = True
-        if subjects.is_table_file(images):
+        if arguments.is_table_file(images):
             raise InputError("this is a table, not an image", file=images, remedy="Use golden.check_trajectory.")
         rule = ImageRule(
             exact=exact,
@@ -70,7 +70,7 @@ class GoldenFixture:
             ignore_invisible=ignore_invisible,
             labels=labels,
         )
-        is_sequence, frames = subjects.frames_of(images)
+        is_sequence, frames = arguments.frames_of(images)
         with self._recorder.check("sequence" if is_sequence else "image", basename, fullpath) as check:
             single = {0: check.stored} if check.stored.exists() else {}
             stored = frames_in_folder(check.stored) if is_sequence else single
@@ -85,9 +85,9 @@ class GoldenFixture:
         """Checks a scene's trajectory, a CSV file, or a table in memory. `rule` takes the keywords of `TableRule`."""
         __tracebackhide__ = True
         table_rule = TableRule(**rule)
-        if isinstance(trajectory, str | os.PathLike) and not subjects.is_table_file(trajectory):
+        if isinstance(trajectory, str | os.PathLike) and not arguments.is_table_file(trajectory):
             trajectory = load_scene(self._find(trajectory))
-        csv = subjects.csv_of(record(trajectory) if isinstance(trajectory, Scene) else trajectory)
+        csv = arguments.csv_of(trajectory_arrays(trajectory) if isinstance(trajectory, Scene) else trajectory)
         with self._recorder.check("table", basename) as check:
             verdict = self._settle_files(check, judge_table(check.name, csv, check.stored, table_rule, check.folder))
         self._assert(verdict)
@@ -121,7 +121,7 @@ class GoldenFixture:
             )
             raise InputError(problem, place="golden.record", remedy="Leave out `pixels` and `enabled`.")
         with recorder.check("scene", basename) as check:
-            golden, trouble = find_whole(check.stored)
+            golden, golden_problem = find_intact(check.stored)
             passed = Verdict(name=check.name, status="pass", ticks_per_frame=0)
             golden_check = GoldenCheck(check.target, check.folder, Policy.of(spec), passed, allow_blank=allow_blank)
             with Capture(check.folder, describe_loop(spec), golden_check.policy, golden) as capture:
@@ -132,7 +132,7 @@ class GoldenFixture:
                     unmet = run._end()
                 compare, update = (
                     functools.partial(
-                        dataclasses.replace(golden_check, update=update).conclude, capture, trouble, unmet
+                        dataclasses.replace(golden_check, update=update).conclude, capture, golden_problem, unmet
                     )
                     for update in (False, True)
                 )

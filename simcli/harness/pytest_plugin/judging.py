@@ -13,7 +13,7 @@ from simcli.base.arrays import Bools
 from simcli.base.errors import InputError, warn
 from simcli.formats.atomic import write_atomically
 from simcli.formats.images import decode_image
-from simcli.formats.pixels import Pixels, to_rgba
+from simcli.formats.pixels import Pixels, region_mask, to_rgba
 from simcli.formats.png import write_png
 from simcli.formats.table import read_table
 from simcli.formats.text import read_bytes
@@ -37,7 +37,8 @@ class LooseFrames:
 
     def __init__(self, name: str, stored: Mapping[int, Path], is_sequence: bool, rule: ImageRule, folder: Path) -> None:
         self._name, self._stored, self._is_sequence, self._rule, self._folder = name, stored, is_sequence, rule, folder
-        self._count, self._blank, self._trouble = 0, True, "" if stored else "there is no golden"
+        self._count, self._blank = 0, True
+        self._golden_problem = "" if stored else "there is no golden"
         self._identical: list[tuple[int, Plane]] = []
         self._unchecked: dict[Plane, None] = {}
         self._lacking: set[Plane] = set()
@@ -61,12 +62,12 @@ class LooseFrames:
             instead = ", instead of exact" if self._rule.exact else ""
             notes.append(f"smallest tolerance that would pass{instead}: tolerance_levels={found.passing_tolerance}")
         verdict = failed(
-            verdict, "missing" if self._trouble else "rendering", "; ".join(problems), *notes, frames=found
+            verdict, "missing" if self._golden_problem else "rendering", "; ".join(problems), *notes, frames=found
         )
         return replace(verdict, pictures=images.pictures(), golden_frames=max(stored) + 1 if stored else None)
 
     def complete(self) -> None:
-        """Makes the result whole. Files that are as they were keep their bytes, so that they show in no diff."""
+        """Adds the unchanged files to the result. They keep their bytes, so that they show in no diff."""
         (self._folder / ACTUAL).mkdir(exist_ok=True)
         for index, plane in self._identical:
             shutil.copyfile(self._file(index, plane), plane_file(self._actual(index), plane))
@@ -75,7 +76,7 @@ class LooseFrames:
 
     def _problems(self, found: FrameFinding) -> Iterator[str]:
         stored = self._stored
-        yield from filter(None, [self._trouble])
+        yield from filter(None, [self._golden_problem])
         if found.first:
             where = f"{frames_phrase(found.by_plane['color'])} of {self._count:,}; in frame {found.first_frame}, "
             yield where * self._is_sequence + found.first.summary
@@ -126,7 +127,7 @@ class LooseFrames:
             if any(plane is not None and plane.shape != color.shape[:2] for plane in (depth, ids)):
                 raise InputError("its depth or ids have another size than its picture")
         except InputError as error:
-            self._trouble = self._trouble or f"the golden cannot be read: {error.problem}"
+            self._golden_problem = self._golden_problem or f"the golden cannot be read: {error.problem}"
             return None
         return Planes(color, ids, depth=depth)
 
@@ -144,9 +145,7 @@ def _mismatch(index: int, before: Planes, after: Planes, rule: ImageRule) -> Mis
     after = Planes(
         after.color, None if before.ids is None else after.ids, (), None if before.depth is None else after.depth
     )
-    ignored = np.zeros(before.color.shape[:2], np.bool_)
-    for left, top, width, height in rule.ignore_regions:
-        ignored[top : top + height, left : left + width] = True
+    ignored = region_mask(rule.ignore_regions, *before.color.shape[:2])
     if np.shape(rule.ignore_mask) == ignored.shape:  # type: ignore[arg-type]
         ignored |= np.asarray(rule.ignore_mask, np.bool_)
     return Mismatch(index, _still(before, ignored), _still(after, ignored), rule)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from simcli.base.filenames import folded
+from simcli.base.paths import folded
 from simcli.harness.pytest_plugin.session import is_flag_set
 
 _NEIGHBOURS = pytest.StashKey[list[str]]()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from simcli.base.filenames import folded
+from simcli.base.paths import folded
 from simcli.harness.commands.check import check_file
 from simcli.harness.commands.suite import GoldenNamer
 from simcli.harness.pytest_plugin.recorder import Recorder

@@ -27,7 +27,7 @@ class CheckLog:
 
     def hand_over(self, report: pytest.TestReport) -> None:
         """A failure that the test caught, or that is marked xfail, is neither reported nor left to be accepted."""
-        from simcli.harness.record.plain import to_json
+        from simcli.harness.record.typed_json import to_json
 
         setattr(report, _ATTRIBUTE, [to_json(each) for each in self.verdicts if report.failed or each.status == "pass"])
         for withdraw in () if report.failed else self.withdrawals:
@@ -67,7 +67,7 @@ class SessionReport:
         if not self._verdicts:
             return
         from simcli.base.errors import SimcliError
-        from simcli.harness.record.plain import from_plain, parse_json
+        from simcli.harness.record.typed_json import from_plain, parse_json
         from simcli.harness.record.verdict import Verdict
         from simcli.harness.report.outputs import Outputs, remove_report
 

@@ -17,6 +17,8 @@ from simcli.base.errors import InputError, warn
 from simcli.harness.record.results import PARTS, RUN, SCENES, VERDICT
 from simcli.harness.record.store import name_problem
 
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
+"""What reading a damaged or encrypted zip file raises."""
 _File = tuple[tuple[str, ...], Callable[[], IO[bytes]]]
 """The parts of its path, and what opens it."""
 
@@ -37,7 +39,7 @@ def unpacked(source: Path, parts: Collection[str] = PARTS) -> Iterator[dict[Path
             try:
                 with zipfile.ZipFile(source) as zipped:
                     copies = _copy(source, _members(zipped, source), parts, Path(scratch))
-            except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError) as error:
+            except ZIP_ERRORS as error:
                 raise InputError(f"not a readable zip file ({error})", file=source, remedy=remedy) from None
         yield copies
 

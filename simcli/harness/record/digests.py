@@ -14,7 +14,7 @@ from simcli.base.arrays import F64
 
 Values = dict[str, Any]
 ValuesByName = dict[str, Values]
-"""Named values of named things."""
+"""By entity or object, then by field."""
 
 
 def digest_bytes(*parts: Any) -> str:

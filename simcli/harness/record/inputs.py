@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from simcli.harness.record.digests import digest_text
-from simcli.harness.record.plain import to_json
+from simcli.harness.record.typed_json import to_json
 from simcli.harness.record.verdict import InputChange, InputKind
 from simcli.model.values import Color
 

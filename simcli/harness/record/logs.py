@@ -12,7 +12,7 @@ from typing import Any
 import xxhash
 
 from simcli.harness.record.digests import Values, ValuesByName
-from simcli.harness.record.plain import parse_json
+from simcli.harness.record.typed_json import parse_json
 
 PLAIN_BYTES = 160_000
 """A longer log is stored with gzip."""
@@ -74,7 +74,7 @@ def read_digests(path: Path) -> Iterator[str]:
 
 
 def read_heads(path: Path) -> Iterator[dict[str, Any]]:
-    """What each line has besides its changes."""
+    """Each line's number, digests and input, without parsing its changes."""
     with _open(path) as file:
         for line in file:
             head, cut, _ = line.partition(b', "changes": ')

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from simcli.base import limits
-from simcli.harness.record.plain import to_json
+from simcli.harness.record.typed_json import to_json
 
 FORMAT = 2
 
@@ -84,7 +84,7 @@ class Manifest:
 
     @property
     def of_engine(self) -> bool:
-        """Then every field is compared, and may be a whole number, a flag or text."""
+        """Whether an engine or a test's loop made it. All their fields are compared, and may be of any type."""
         return self.run is not None and self.run.source != "scene"
 
     @property

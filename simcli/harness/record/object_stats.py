@@ -20,7 +20,7 @@ class IdRuns(NamedTuple):
     shape: tuple[int, ...]
     starts: I64
     owners: I64
-    """Places in `names`, of which 0 is the background."""
+    """Each run's index into `names`, where 0 is the background."""
     names: Sequence[str]
     labels: Sequence[list[int]] = ()
     """For an engine, the ids behind each name."""
@@ -35,7 +35,7 @@ class IdRuns(NamedTuple):
 
 
 def runs_of(ids: NDArray[Any], names: Sequence[str] | Mapping[int, str]) -> IdRuns:
-    """A scene's ids count its list of names. An engine's are any labels, and a mapping names some of them."""
+    """A scene's ids index its list of names. An engine's are any integers, of which a mapping names some."""
     flat = ids.ravel()
     begins = np.empty(len(flat), np.bool_)
     np.not_equal(flat[1:], flat[:-1], out=begins[1:])
@@ -80,7 +80,7 @@ def object_stats(color: U8, runs: IdRuns, depth: F32 | None = None) -> ValuesByN
 
 
 def _sums(plane: NDArray[Any], runs: IdRuns) -> NDArray[np.uint64]:
-    """Of each object's pixels, each times a weight for its position."""
+    """For each object, the sum of its pixels' values, each times a weight for its position."""
     words = np.ascontiguousarray(plane).reshape(-1).view("<u4")
     sums = np.zeros(len(runs.names), np.uint64)
     np.add.at(sums, runs.owners, np.add.reduceat(words * _weights(len(words)), runs.starts))  # whole numbers: wrapping

@@ -12,9 +12,9 @@ from simcli.formats.text import read_bytes, read_text
 from simcli.harness.record.digests import digest_bytes, digest_text
 from simcli.harness.record.loose import PLANES, frames_in_folder, plane_file, with_planes
 from simcli.harness.record.manifest import picture_file
-from simcli.harness.record.plain import from_plain, parse_json, to_json
 from simcli.harness.record.results import PENDING, TABLE
-from simcli.harness.record.store import install_files, same_bytes
+from simcli.harness.record.store import install_files, is_copy
+from simcli.harness.record.typed_json import from_plain, parse_json, to_json
 
 Kind = Literal["image", "sequence", "table", "scene"]
 
@@ -47,7 +47,7 @@ def data_folder(test: Path) -> Path:
 
 
 def is_data_folder(folder: str, test: Path) -> bool:
-    """Only a folder that the test's module or a conftest.py above it spells out can be its `original_datadir`."""
+    """Whether it can be the test's `original_datadir`: the module or a conftest.py above it must name each part."""
     if not folder:
         return True
     if not _stays_inside(folder):
@@ -99,7 +99,7 @@ def promote(actual: Path, kind: Kind, target: Path) -> bool:
         if source not in sources:
             changed |= copy.exists()
             copy.unlink(missing_ok=True)
-        elif not same_bytes(source, copy):
+        elif not is_copy(source, copy):
             write_atomically(copy, read_bytes(source), follow_links=False)
             changed = True
     return changed

@@ -1,14 +1,14 @@
-"""Reads a recording, such as a golden, and says what is wrong with one that is not whole."""
+"""Reads a recording, such as a golden, and says what is wrong with a damaged one."""
 
 import contextlib
 import functools
 import itertools
 import re
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -34,8 +34,8 @@ from simcli.harness.record.manifest import (
     picture_file,
 )  # fmt: skip
 from simcli.harness.record.object_stats import BACKGROUND
-from simcli.harness.record.plain import from_plain, parse_json
 from simcli.harness.record.stills import Planes, Still
+from simcli.harness.record.typed_json import from_plain, parse_json
 from simcli.model.inventory import Inventory
 
 _DIGEST = re.compile("[0-9a-f]{16}")
@@ -182,10 +182,10 @@ def _reading(path: Path) -> Iterator[Path]:
         yield path
     except (ValueError, OSError, EOFError, zlib.error, InputError) as error:
         reason = error.problem if isinstance(error, InputError) else getattr(error, "strerror", None) or str(error)
-        raise UnusableGolden(f"{path.as_posix()} {_version_control_trouble(path) or f'is damaged: {reason}'}") from None
+        raise UnusableGolden(f"{path.as_posix()} {_version_control_problem(path) or f'is damaged: {reason}'}") from None
 
 
-def _version_control_trouble(path: Path) -> str | None:
+def _version_control_problem(path: Path) -> str | None:
     with contextlib.suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
@@ -223,15 +223,3 @@ def _is_set(values: dict[str, Any]) -> bool:
         isinstance(column, list) and len(column) == len(columns[0]) and set(map(type, column)) <= {float}
         for column in columns
     )
-
-
-class Inspector(Protocol):
-    @property
-    def fitted(self) -> Collection[str]:
-        """The camera's keys that framing chose."""
-
-    def covers(self, name: str, frame: int) -> Collection[str] | None:
-        """The objects whose pixels in that frame depend on this one being drawn. None if that cannot be told."""
-
-    def may_reach(self, event: str, entities: Collection[str]) -> bool:
-        """Whether a script event, such as `press W`, can have changed any of these."""

@@ -16,10 +16,10 @@ from simcli.formats.text import read_bytes
 from simcli.harness.record.digests import ValuesByName
 from simcli.harness.record.locking import locked
 from simcli.harness.record.manifest import FRAMES, MANIFEST, OWN_FILE, TRAJECTORY
-from simcli.harness.record.plain import from_plain, parse_json, to_json
 from simcli.harness.record.recording import Recording, UnusableGolden, open_recording
 from simcli.harness.record.store import name_problem
 from simcli.harness.record.swapping import STAGING, remove_scratch
+from simcli.harness.record.typed_json import from_plain, parse_json, to_json
 from simcli.harness.record.verdict import SuiteResult, Verdict
 
 DEFAULT_RESULTS = Path("simcli-results")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from simcli.base.arrays import F32, I32, U8
 from simcli.base.errors import InputError
-from simcli.formats.pixels import Pixels
+from simcli.formats.pixels import Pixels, region_mask
 from simcli.harness.record.digests import ValuesByName, digest_pixels
 from simcli.harness.record.object_stats import IdRuns, object_stats, runs_of
 
@@ -28,10 +28,10 @@ class Planes:
 @dataclass(frozen=True, eq=False)
 class Still:
     digest: str | None
-    """Of its colour. None if only the pixels can tell."""
+    """Of its colour. None for a plain picture, which is compared by its pixels."""
     pixels: Planes | Callable[[], Planes] | None = None
     object_stats: ValuesByName | None = None
-    """None if they were not asked for, or are the golden's."""
+    """None if they were not asked for, or if the frame equals the golden's."""
     flat: bool = False
     """Whether it is all one colour."""
     ids: str | None = None
@@ -47,7 +47,7 @@ class Still:
 
     @property
     def key(self) -> int:
-        """Stands for all its digests."""
+        """One number that changes if any of its digests does."""
         return int(self.digest or "0", 16) ^ int(self.ids or "0", 16) ^ int(self.depth or "0", 16)
 
 
@@ -56,7 +56,7 @@ class FrameDigester:
     """Makes a still of a frame. It is pure and can be pickled, so it runs wherever the frame was drawn."""
 
     detailed: bool = False
-    """Whether to find what each object contributes."""
+    """Whether to compute `object_stats`."""
     kept: Container[int] = ()
     """The frames whose pixels are wanted."""
     known: NDArray[np.uint64] | None = None
@@ -90,10 +90,9 @@ class FrameDigester:
     def _masked(self, plane: Any) -> Any:
         if plane is None or not self.ignored:
             return plane
-        plane, counted = plane.copy(), np.ones(plane.shape[:2], np.bool_)
-        for left, top, width, height in self.ignored:
-            plane[top : top + height, left : left + width] = counted[top : top + height, left : left + width] = 0
-        if not counted.any():
+        plane, ignored = plane.copy(), region_mask(self.ignored, *plane.shape[:2])
+        plane[ignored] = 0
+        if ignored.all():
             raise InputError("every pixel is ignored", place="ignore_regions", remedy="Leave some outside the regions.")
         return plane
 

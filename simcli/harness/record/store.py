@@ -57,7 +57,7 @@ def golden_names(root: Path) -> list[str]:
 def install(new: Recording, target: Path, scratch: Path) -> bool:
     """Makes a copy of `new` the golden, and says whether any file changed."""
     with _claimed(target):
-        old = _whole_part(target)
+        old = _intact_part(target)
         if old and old.manifest == _with_provenance(new.manifest, old.manifest):
             return False
         _replace(target, _own_files(target), scratch, functools.partial(_assemble, new, old))
@@ -65,20 +65,20 @@ def install(new: Recording, target: Path, scratch: Path) -> bool:
 
 
 def install_files(sources: Sequence[Path], target: Path, own: Set[str]) -> bool:
-    """Likewise for a folder of plain files, of which it has `own` so far. Old and new never mix."""
+    """As `install`, for a folder of plain files. Those of `own` that are not among `sources` are deleted."""
 
     def assemble(staging: Path) -> None:
         for source in changed:
             _write_durably(staging / source.name, source.read_bytes())
 
     with _claimed(target):
-        changed = [source for source in sources if not same_bytes(source, target / source.name)]
+        changed = [source for source in sources if not is_copy(source, target / source.name)]
         if (surplus := own - {source.name for source in sources}) or changed:
             _replace(target, surplus, target.parent, assemble)
     return bool(surplus or changed)
 
 
-def same_bytes(source: Path, file: Path) -> bool:
+def is_copy(source: Path, file: Path) -> bool:
     return file.is_file() and file.read_bytes() == source.read_bytes()
 
 
@@ -98,7 +98,7 @@ def prune(root: Path, name: str) -> None:
             (root / name).rmdir()
 
 
-def _whole_part(folder: Path) -> Recording | None:
+def _intact_part(folder: Path) -> Recording | None:
     """The golden in the folder, listing only the files that are intact."""
     try:
         old = open_recording(folder)
@@ -139,7 +139,7 @@ def _claimed(target: Path) -> Iterator[None]:
 
 
 def _replace(target: Path, outdated: Set[str], scratch: Path, assemble: Callable[[Path], None]) -> None:
-    """The whole folder is built in `workshop` and then swapped in, so a kill leaves nothing among the goldens.
+    """The whole folder is built in `scratch` and then swapped in, so a kill leaves nothing among the goldens.
 
     Only if that is another file system is it built among them, where the next update clears away what a kill left.
     Files that simcli did not make stay.

@@ -40,7 +40,7 @@ def recover(root: Path) -> None:
 
 
 def link_or_copy(source: Path, destination: Path) -> None:
-    """Copies with times intact, by hard links where it can, its mark last. It overwrites nothing."""
+    """Copies by hard links where it can, keeps times, and overwrites nothing. A folder's `_mark` comes last."""
     if source.is_dir() and not (source.is_symlink() or destination.is_symlink()):
         destination.mkdir(exist_ok=True)
         mark = _mark(source)
@@ -65,7 +65,7 @@ def remove_scratch(folder: Path) -> None:
 
 
 def _mark(folder: Path) -> str:
-    """The file that comes last and goes first, so that a folder which has it is whole."""
+    """The file that is written last and deleted first, so that a folder which has it is complete."""
     return MANIFEST if os.path.lexists(folder / MANIFEST) else picture_file(0)
 
 

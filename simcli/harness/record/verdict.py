@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from simcli.harness.record.spans import Span
+
 Status = Literal["pass", "fail"]
 Cause = Literal["simulation", "rendering", "missing"]
 ChangeKind = Literal["gone", "new", "moved", "recoloured", "depth", "relabelled"]
 Plane = Literal["color", "depth", "ids"]
 InputKind = Literal["scene", "script", "asset", "code", "simcli", "driver"]
-
-Span = tuple[int, int]
-"""A first and a last frame, both included."""
 
 
 @dataclass(frozen=True)

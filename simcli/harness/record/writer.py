@@ -1,10 +1,10 @@
 """Writes a recording into a new folder, in memory that does not grow with its length."""
 
 import contextlib
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from simcli.harness.record.inputs import Inputs
 from simcli.harness.record.inventory import inventory_json
 from simcli.harness.record.logs import LogWriter, measure_text
 from simcli.harness.record.manifest import FieldList, Manifest
-from simcli.harness.record.recording import Inspector, Recording
+from simcli.harness.record.recording import Recording
 from simcli.harness.record.stills import Planes, Still
 from simcli.harness.record.verdict import ScriptLine
 from simcli.model.inventory import Inventory
@@ -33,12 +33,26 @@ class Tick(NamedTuple):
     sets: Mapping[str, Mapping[str, F64]] = {}
     """The columns of each set of bodies, of which `table` has only digests."""
     input: str | None = None
-    """What led to it, where there is no script."""
+    """The input that led to this tick, in a run that has no script."""
+
+
+class Inspector(Protocol):
+    """What a source can tell the judge beyond its recording."""
+
+    @property
+    def fitted(self) -> Collection[str]:
+        """The camera's keys that framing chose."""
+
+    def covers(self, name: str, frame: int) -> Collection[str] | None:
+        """The objects whose pixels in that frame depend on this one being drawn. None if that cannot be told."""
+
+    def may_reach(self, event: str, entities: Collection[str]) -> bool:
+        """Whether a script event, such as `press W`, can have changed any of these."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Description:
-    """What a source says of itself."""
+    """What a recording needs to know of its source before the first tick."""
 
     source: Literal["scene", "engine", "loop"] = "scene"
     inputs: Inputs
@@ -47,7 +61,7 @@ class Description:
     key_frames: tuple[int, ...] | None
     """None if the length is not known ahead: then the first, the last, and a power of two near the middle."""
     store_every: int = 0
-    """Set if pixels are compared under a tolerance."""
+    """Every so many frames are stored, to be compared under a tolerance. 0 for an exact golden."""
     objects: tuple[str, ...] = ()
     driver: str | None = None
     script: tuple[ScriptLine, ...] = ()

@@ -1,13 +1,11 @@
 """The shell commands that reproduce and accept a failure. People paste them, so they are only ever built from facts."""
 
-import contextlib
-import os
 from dataclasses import replace
 from pathlib import Path
 
 from simcli.harness.record.results import DEFAULT_RESULTS
 from simcli.harness.record.verdict import Invocation, Verdict
-from simcli.harness.wording import command_line, shown_path
+from simcli.harness.wording import command_line, relative_path
 
 _CHECKOUT_SCENES = Path(__file__).parents[3] / "scenes"
 
@@ -32,23 +30,16 @@ def scene_word(verdict: Verdict) -> str:
     bundled = folder.parts[-2:] == ("simcli", "bundled") or folder == _CHECKOUT_SCENES
     if not verdict.scene or (bundled and not Path("scenes", Path(verdict.scene).name).exists()):
         return verdict.name
-    return portable(verdict.scene)
+    return relative_path(Path(verdict.scene))
 
 
 def accept_options(verdict: Verdict, results: Path) -> list[str]:
     given = verdict.invocation or Invocation()
     options = [*_sets(verdict), *["--allow-blank"] * given.allow_blank]
-    options += ["--golden", portable(given.golden)] if given.golden else []
-    if (folder := shown_path(results)) != DEFAULT_RESULTS.as_posix():
-        options += ["--results", portable(folder)]
+    options += ["--golden", relative_path(Path(given.golden))] if given.golden else []
+    if (folder := relative_path(results)) != DEFAULT_RESULTS.as_posix():
+        options += ["--results", folder]
     return options
-
-
-def portable(path: str) -> str:
-    """From the working folder even if it lies outside, since another machine has the project somewhere else."""
-    with contextlib.suppress(ValueError):  # it is on another drive
-        path = Path(os.path.relpath(path)).as_posix() if Path(path).is_absolute() else path
-    return f"./{path}" if path.startswith("-") else path
 
 
 def _sets(verdict: Verdict) -> list[str]:

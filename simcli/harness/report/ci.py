@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from simcli.base.errors import warn
-from simcli.base.terminal import inert, printable
-from simcli.harness.report.entry import Entry, headline, shortened, status_words, varied
+from simcli.base.errors import reason_of, warn
+from simcli.base.terminal import printable, printable_lines
+from simcli.harness.report.entry import Entry, failures_by_turns, headline, shortened, status_words
 from simcli.harness.wording import some_of
 
 SUMMARY_BYTES = 1 << 20
@@ -23,10 +23,10 @@ _TAGS = {"fail": "failure", "error": "error"}
 
 def annotations(entries: Sequence[Entry], command: str = "test") -> Iterator[str]:
     """A change that `diff` finds is news and no fault, unless a golden could not be read."""
-    failures = varied(entries)
+    failures = failures_by_turns(entries)
     shown = failures if len(failures) <= MOST_ANNOTATIONS else failures[: MOST_ANNOTATIONS - 1]
     for entry in shown:
-        text = "\n".join((inert(entry.finding), *map(printable, entry.lines)))
+        text = "\n".join((printable_lines(entry.finding), *map(printable, entry.lines)))
         level = "notice" if command == "diff" and entry.status == "fail" else "error"
         yield _annotation(level, text, file=_in_workspace(entry.file), title=f"simcli: {entry.name}")
     if rest := failures[len(shown) :]:
@@ -58,11 +58,11 @@ def append_summary(path: Path, title: str, entries: Sequence[Entry], report: str
         with path.open("ab") as file:
             file.write(summary(title, entries, report, SUMMARY_BYTES - file.tell()).encode())
     except OSError as error:
-        warn(f"{path}: cannot write the job summary: {(error.strerror or str(error)).lower()}")
+        warn(f"{path}: cannot write the job summary: {reason_of(error)}")
 
 
 def summary(title: str, entries: Sequence[Entry], report: str | None, room: int = SUMMARY_BYTES) -> str:
-    failures = varied(entries)
+    failures = failures_by_turns(entries)
     passes = [_code(entry.name) for entry in entries if entry.status == "pass"]
     blocks = [f"\n### {_mark(title, failures)} {title}: {headline(title, entries)}"]
     if failures and report:
@@ -119,6 +119,6 @@ def junit_xml(command: str, entries: Sequence[Entry]) -> bytes:
             element.set("file", printable(entry.file))
         if tag := _TAGS.get(entry.status):
             problem = ElementTree.SubElement(element, tag, message=printable(entry.finding), type=entry.cause or tag)
-            problem.text = "\n".join((inert(entry.finding), *map(printable, entry.lines)))
+            problem.text = "\n".join((printable_lines(entry.finding), *map(printable, entry.lines)))
     ElementTree.indent(root)
     return ElementTree.tostring(root, "utf-8", xml_declaration=True) + b"\n"

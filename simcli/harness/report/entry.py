@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-Status = Literal["pass", "fail", "error"]
+EntryStatus = Literal["pass", "fail", "error"]
 DIFF_TITLE = "simcli diff"
 
 
 @dataclass
-class Shot:
+class FrameView:
     """The pictures of one frame."""
 
     files: Mapping[str, Path]
@@ -31,7 +31,7 @@ class Accept:
 @dataclass
 class Entry:
     name: str
-    status: Status
+    status: EntryStatus
     cause: str | None
     summary: str
     lines: Sequence[str] = ()
@@ -40,8 +40,8 @@ class Entry:
     facts: Mapping[str, str] = field(default_factory=dict)
     series: "Entry | None" = None
     """For a numbered picture, what holds for all of its series: the name, facts and commands."""
-    story: str = ""
-    """Of a file. Failures of one kind that agree in this need only one line."""
+    signature: str = ""
+    """A file's `FileResult.signature`. Failures that share one are listed on one line."""
     earlier: bool = False
     """Whether it is left from another run."""
     notes: Sequence[str] = ()
@@ -49,13 +49,13 @@ class Entry:
     accept: Accept | None = None
     tables: Sequence[dict[str, Any]] = ()
     timeline: dict[str, Any] | None = None
-    shots: Callable[[], list[Shot]] = list
+    shots: Callable[[], list[FrameView]] = list
     """The most telling first. Like `plot`, it reads files, so it is called only if there is room for it."""
     plot: Callable[[], dict[str, Any] | None] | None = None
 
     @property
-    def kind(self) -> tuple[Status, str | None, str]:
-        return self.status, self.cause, Path(self.name).suffix if self.story else ""
+    def kind(self) -> tuple[EntryStatus, str | None, str]:
+        return self.status, self.cause, Path(self.name).suffix if self.signature else ""
 
     @property
     def finding(self) -> str:
@@ -63,7 +63,7 @@ class Entry:
         return self.summary if said else f"{self.cause}: {self.summary}"
 
 
-def varied(entries: Iterable[Entry]) -> list[Entry]:
+def failures_by_turns(entries: Iterable[Entry]) -> list[Entry]:
     """The failures, in an order in which each kind has a turn before any has another, for lists that are cut short."""
     turns: Counter[object] = Counter()
 

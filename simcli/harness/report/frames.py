@@ -12,10 +12,11 @@ from simcli.harness.record.digests import ValuesByName
 from simcli.harness.record.manifest import FRAMES
 from simcli.harness.record.recording import open_recording
 from simcli.harness.record.results import ACTUAL, EXPECTED, image_file
-from simcli.harness.record.verdict import FrameImages, Span, Verdict
-from simcli.harness.report.entry import Shot
-from simcli.harness.report.gallery import spread
-from simcli.harness.wording import count_of, frames_in
+from simcli.harness.record.spans import Span, frames_in
+from simcli.harness.record.verdict import FrameImages, Verdict
+from simcli.harness.report.entry import FrameView
+from simcli.harness.report.gallery import coarse_to_fine
+from simcli.harness.wording import count_of
 
 _MOST_SPANS, _MOST_BOXES = 400, 12
 _STATES = {"color": "differs", "depth": "differs in depth", "ids": "differs in ids"}
@@ -34,7 +35,7 @@ def timeline(frames: int, differing: Sequence[Span], ends: tuple[str, str]) -> d
 
 
 class Frames:
-    """Those of a failed scene that has pictures."""
+    """The frames of a failed scene that has pictures."""
 
     def __init__(self, verdict: Verdict, folder: Path) -> None:
         self._verdict, self._folder = verdict, folder
@@ -60,12 +61,12 @@ class Frames:
         tally = shown["tally"] if shared else None
         return shown | {"frames": frames, "tally": tally}
 
-    def shots(self) -> list[Shot]:
+    def shots(self) -> list[FrameView]:
         def rank(picture: FrameImages) -> tuple[bool, bool]:
             return not picture.differs, not _paired(picture)
 
         groups = itertools.groupby(sorted(self._verdict.pictures, key=rank), rank)
-        ranked = (*self._opening(), *(picture for _, group in groups for picture in spread(list(group))))
+        ranked = (*self._opening(), *(picture for _, group in groups for picture in coarse_to_fine(list(group))))
         pictures = [*dict.fromkeys(ranked)]
         frames = {picture.frame for picture in pictures}
         seen = [_object_stats(self._folder / side, frames) for side in (EXPECTED, ACTUAL)]
@@ -97,7 +98,7 @@ class Frames:
         nearest = sorted(verdict.pictures, key=lambda picture: (not picture.differs, distance(picture)))
         return [*filter(_paired, nearest)][:1] + nearest[:1]
 
-    def _shot(self, picture: FrameImages, expected: ValuesByName, actual: ValuesByName) -> Shot:
+    def _shot(self, picture: FrameImages, expected: ValuesByName, actual: ValuesByName) -> FrameView:
         verdict, frame = self._verdict, picture.frame
         why = picture.absent[:1].upper() + picture.absent[1:].removesuffix(".")
         absent = {
@@ -124,7 +125,9 @@ class Frames:
             "absent": absent,
         }
         roles = ("expected", "actual", "diff")
-        return Shot({role: self._folder / image_file(frame, role) for role in roles if getattr(picture, role)}, facts)
+        return FrameView(
+            {role: self._folder / image_file(frame, role) for role in roles if getattr(picture, role)}, facts
+        )
 
 
 def _paired(picture: FrameImages) -> bool:

@@ -13,29 +13,29 @@ from simcli.formats.pixels import Pixels, to_16_bits, to_rgba
 from simcli.formats.png import encode_png
 from simcli.formats.text import read_bytes
 from simcli.harness.judge.images.difference import OFFENDING
-from simcli.harness.report.entry import Shot
+from simcli.harness.report.entry import FrameView
 
 T = TypeVar("T")
 
 MOST_BYTES = 16_000_000
 """Of all pictures together, before base64 adds a third."""
 
-_SHOT_BYTES = 2000
+_VIEW_BYTES = 2000
 """What a shot counts for besides its pictures, which also bounds their number."""
 _MOST_PIXELS = 4096 * 4096
 """Some browsers draw no larger canvas."""
 _CROP = 512
 
 
-def spread(items: Sequence[T]) -> list[T]:
-    """In an order of which every start covers the whole: first, last, middle..."""
+def coarse_to_fine(items: Sequence[T]) -> list[T]:
+    """First, last, middle, quarters and so on, so that any prefix is spread evenly."""
     last = len(items) - 1
     levels = range(len(items).bit_length() + 1) if items else ()
     order = dict.fromkeys(last * step >> level for level in levels for step in range((1 << level) + 1))
     return [items[index] for index in order]
 
 
-def embed(sequences: Sequence[Sequence[Shot]]) -> list[str]:
+def embed(sequences: Sequence[Sequence[FrameView]]) -> list[str]:
     """The images as data URLs. Each sequence lists its shots by importance, and all get a turn before any a second."""
     urls: dict[bytes, int] = {}
     left = MOST_BYTES
@@ -47,7 +47,7 @@ def embed(sequences: Sequence[Sequence[Shot]]) -> list[str]:
             # A first shot is cropped rather than take the room of the next few.
             share = left // min(len(waiting) - place, 8)
             pngs, origin = _load(shot, share if turn == 0 else None)
-            cost = _SHOT_BYTES + sum(len(png) for png in set(pngs.values()) if png not in urls)
+            cost = _VIEW_BYTES + sum(len(png) for png in set(pngs.values()) if png not in urls)
             if pngs and cost <= left:
                 left -= cost
                 shot.facts["images"] = {role: urls.setdefault(png, len(urls)) for role, png in pngs.items()}
@@ -61,7 +61,7 @@ def _as_urls(pngs: Mapping[bytes, int]) -> list[str]:
     return [f"data:image/png;base64,{base64.b64encode(png).decode()}" for png in pngs]
 
 
-def _load(shot: Shot, share: int | None) -> tuple[dict[str, bytes], tuple[int, int] | None]:
+def _load(shot: FrameView, share: int | None) -> tuple[dict[str, bytes], tuple[int, int] | None]:
     """The page reads pixels itself, since a canvas loses 16 bits and alpha. So all are written in one plain way."""
     images = {}
     for role, path in shot.files.items():

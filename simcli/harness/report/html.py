@@ -12,12 +12,21 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from simcli.base.terminal import inert, printable
+from simcli.base.terminal import printable, printable_lines
 from simcli.base.version import __version__
 from simcli.formats.atomic import write_atomically
-from simcli.harness.report.entries import NO_SCENES, folded
-from simcli.harness.report.entry import DIFF_TITLE, Accept, Entry, Shot, headline, shortened, status_words, varied
+from simcli.harness.report.entry import (
+    DIFF_TITLE,
+    Accept,
+    Entry,
+    FrameView,
+    failures_by_turns,
+    headline,
+    shortened,
+    status_words,
+)
 from simcli.harness.report.gallery import embed
+from simcli.harness.report.outcomes import NO_SCENES, with_series_joined
 from simcli.harness.wording import command_line
 
 _SCRIPTS = ("dom", "pixels", "painter", "viewer", "scrubber", "plot", "list", "app")
@@ -26,7 +35,7 @@ _PLOT_BYTES = 4_000_000
 
 
 def write_html(path: Path, title: str, entries: Sequence[Entry], *, follow_links: bool = True) -> None:
-    listed, tally = [*folded(entries)] or [NO_SCENES], headline(title, entries)
+    listed, tally = [*with_series_joined(entries)] or [NO_SCENES], headline(title, entries)
     shown = _in_order(listed)
     shots = [[] if entry.status == "pass" else entry.shots() for entry in shown]
     images = embed(shots)
@@ -43,13 +52,13 @@ def write_html(path: Path, title: str, entries: Sequence[Entry], *, follow_links
 
 def _in_order(entries: Sequence[Entry]) -> list[Entry]:
     """As many as fit. Failures come first, kind by kind, and the rare kinds ahead of the repeats."""
-    fitting = [*varied(entries), *(entry for entry in entries if entry.status == "pass")][:_MOST_ENTRIES]
+    fitting = [*failures_by_turns(entries), *(entry for entry in entries if entry.status == "pass")][:_MOST_ENTRIES]
     counts = Counter(entry.kind for entry in fitting)
     kinds = sorted(counts, key=counts.__getitem__)
     return sorted(fitting, key=lambda entry: (entry.status == "pass", entry.earlier, kinds.index(entry.kind)))
 
 
-def _plain_entries(entries: Sequence[Entry], shots: Sequence[Sequence[Shot]]) -> list[dict[str, Any]]:
+def _plain_entries(entries: Sequence[Entry], shots: Sequence[Sequence[FrameView]]) -> list[dict[str, Any]]:
     plain, room = [], _PLOT_BYTES
     for entry, wanted in zip(entries, shots, strict=True):
         plot = entry.plot() if entry.plot and room > 0 else None
@@ -87,14 +96,14 @@ def _quoted(accept: Accept) -> dict[str, str] | None:
 
 
 def _is_whole(command: str) -> bool:
-    """One that is cut short could leave a quote open."""
-    return len(inert(command)) <= _LONGEST_TEXT
+    """Whether the page would show the command uncut. One that is cut short could leave a quote open."""
+    return len(printable_lines(command)) <= _LONGEST_TEXT
 
 
 def _as_text(value: Any) -> Any:
     """Spells out control characters, such as those that reverse the text after them."""
     if isinstance(value, str):
-        return shortened(value if value.isprintable() else inert(value), _LONGEST_TEXT)
+        return shortened(value if value.isprintable() else printable_lines(value), _LONGEST_TEXT)
     if isinstance(value, dict):
         return {key: _as_text(item) for key, item in value.items()}
     return [_as_text(item) for item in value] if isinstance(value, list | tuple) else value

@@ -9,24 +9,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from simcli.base.errors import InputError, warn
+from simcli.base.errors import InputError, reason_of, warn
 from simcli.base.terminal import printable
 from simcli.formats.atomic import write_atomically
 
 if TYPE_CHECKING:
     from simcli.harness.record.verdict import Verdict
-    from simcli.harness.report.entries import Outcome
     from simcli.harness.report.entry import Entry
+    from simcli.harness.report.outcomes import Outcome
 
 REPORT = "report.html"
 _OWNER = "test"
-"""The command that always gets that name. The report of another steps aside for it."""
+"""The command whose report always has that name. Another's is renamed to `COMMAND-report.html`."""
 
 
 @dataclass(frozen=True)
 class Outputs:
     command: str
-    """`test` or `compare`."""
+    """`test`, `diff`, `compare` or `pytest`."""
     results: Path
     say: Callable[[str], None]
     junit: Path | None = None
@@ -42,7 +42,7 @@ class Outputs:
         if passed and not (earlier or self.html or self.junit or on_github or summary):
             return
         from simcli.harness.report import ci
-        from simcli.harness.report.entries import NO_SCENES, entries_of
+        from simcli.harness.report.outcomes import NO_SCENES, entries_of
         from simcli.harness.wording import shown_path, some_of
 
         entries = [*entries_of(outcomes, self.scenes or self.results)]
@@ -83,8 +83,8 @@ class UsualReport:
 
     def write(self, entries: "Sequence[Entry]", earlier: "Sequence[Verdict]") -> Path | None:
         from simcli.harness.record.results import make_results_folder
-        from simcli.harness.report.entries import entries_of
         from simcli.harness.report.html import write_html
+        from simcli.harness.report.outcomes import entries_of
 
         kept = [replace(entry, earlier=True) for entry in entries_of(earlier, self._results)]
         path = self._results / REPORT
@@ -98,7 +98,7 @@ class UsualReport:
             make_results_folder(self._results)
             write_html(path, self.title, [*entries, *kept], follow_links=False)
         except (OSError, InputError) as error:  # the verdict matters more than its report
-            reason = error.problem if isinstance(error, InputError) else (error.strerror or str(error)).lower()
+            reason = reason_of(error)
             warn(f"{path}: cannot write the report: {reason}. Choose another place with --html.")
             return None
         return path

@@ -179,7 +179,7 @@ def _thinned(points: F64, stride: int, near: float | None) -> F64:
         at = int(np.searchsorted(x, near))
         keep[max(0, at - _CLOSE_UP) : at + _CLOSE_UP + 1] = True
         keep[changed.argmax()] = True
-    # Of a constant, the ends say it all.
+    # A constant needs only its two ends.
     points = points[:, keep]
     level = ~_differ(points[2:, 1:], points[2:, :-1]).any(axis=0)
     return points[:, [0, -1]] if level.all() and level.size else points

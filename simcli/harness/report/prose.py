@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from simcli.harness.judge.causes import Causes
 from simcli.harness.judge.finding import Finding
 from simcli.harness.judge.frames import FrameFinding
 from simcli.harness.judge.state import SetChange, StateSplit
-from simcli.harness.judge.tracing import Traced
+from simcli.harness.record.spans import frames_in
 from simcli.harness.record.verdict import Cause, Divergence, ObjectChange, Verdict
-from simcli.harness.wording import count_of, frames_in, frames_phrase, number_pair, some_of, value_pair
+from simcli.harness.wording import count_of, frames_phrase, number_pair, some_of, value_pair
 
 _PLANE_NAMES = {"color": "the picture", "depth": "the depth", "ids": "the id picture"}
 _VERBS = {"moved": "moved or changed shape", "depth": "has another depth", "relabelled": "has another id"}
 
 
 def verdict_of(finding: Finding, passed: Verdict) -> Verdict:
-    """`passed` says what was run."""
+    """`passed` is the verdict that a pass would have, and describes the run."""
     passed = _with_extent(passed, finding)
     verdict = _of_a_pass(finding, passed) if finding.matches else _of_a_difference(finding, passed)
     if not finding.unmet:
@@ -89,8 +90,8 @@ def _of_a_difference(finding: Finding, passed: Verdict) -> Verdict:
     assert finding.actual
     run, frames = finding.actual, finding.frames
     blank = ["every frame is one flat colour"] if run.blank else []
-    if finding.trouble:
-        return failed(passed, "missing", finding.trouble, "--update writes it", *blank)
+    if finding.golden_problem:
+        return failed(passed, "missing", finding.golden_problem, "--update writes it", *blank)
     if finding.content:  # the camera and the pixels only follow from it
         seen = f"it shows in {frames_phrase(frames.failed)}" if frames.failed else "no frame shows it"
         summary, details = "; ".join(finding.content[:4]), [*finding.content[4:], seen]
@@ -98,7 +99,7 @@ def _of_a_difference(finding: Finding, passed: Verdict) -> Verdict:
         return failed(
             replace(passed, objects=run.objects, input_changes=assets), "rendering", summary, *details, frames=frames
         )
-    changes = () if is_noise(finding) else finding.traced.changes
+    changes = () if is_noise(finding) else finding.causes.changes
     verdict = replace(passed, object_changes=changes, input_changes=finding.input_changes)
     length, pixels = _length(finding), pixel_words(finding)
     notes = [*length, *blank]
@@ -144,8 +145,8 @@ def _revision(kind: str, finding: Finding) -> list[str]:
 def state_words(finding: Finding) -> tuple[str, list[str]]:
     """The summary and the details."""
     state, run, lead, start = finding.state, finding.actual, finding.divergence, finding.same_state
-    assert state.first and state.telling and run and lead
-    first, split = state.first, state.telling
+    assert state.first and state.significant and run and lead
+    first, split = state.first, state.significant
     summary = f"{finding.carrier} changed, so its child " if finding.carrier else ""
     summary += _divergence(split, lead, run.of_engine) + _input(lead.after, finding.dropped)
     if later := [(max(low, start), last) for low, last in finding.frames.failed if last >= start]:
@@ -198,15 +199,15 @@ def _set_change(change: SetChange) -> str:
 
 def pixel_words(finding: Finding) -> str:
     """Empty if there are no such frames."""
-    end, traced = finding.same_state, finding.traced
+    end, causes = finding.same_state, finding.causes
     spans = [(first, min(last, end - 1)) for first, last in finding.frames.failed if first < end]
-    if not (spans and (suspects := traced.suspects)):
+    if not (spans and (suspects := causes.suspects)):
         return ""
     frames = frames_phrase(spans)
     if is_noise(finding):
         return f"what looks like driver noise, in {frames}"
     settings = list(suspects.settings)
-    clauses = [_clause(each, traced) for each in traced.changes if not settings or each.name in suspects.objects]
+    clauses = [_clause(each, causes) for each in causes.changes if not settings or each.name in suspects.objects]
     if settings:
         clauses.insert(len(clauses) * finding.reframed, f"{' and '.join(settings)} changed in {frames}")
     if clauses:
@@ -218,14 +219,14 @@ def pixel_words(finding: Finding) -> str:
 
 
 def is_noise(finding: Finding) -> bool:
-    """A faint change of one object is that object's, not the driver's."""
-    frames, traced = finding.frames, finding.traced
+    """Whether an engine's pixels differ only as drivers do. A faint change of a single object does not count."""
+    frames, causes = finding.frames, finding.causes
     is_faint = finding.own_pixels and frames.noise and "ids" not in frames.by_plane
-    return bool(is_faint) and len(traced.changes) != 1
+    return bool(is_faint) and len(causes.changes) != 1
 
 
 def engine_details(finding: Finding) -> Iterator[str]:
-    """No input tells why an engine's pixels changed, so the pictures must."""
+    """Measures of the pictures, since the inputs cannot explain why an engine's pixels changed."""
     frames = finding.frames
     if not finding.own_pixels:
         return
@@ -235,7 +236,7 @@ def engine_details(finding: Finding) -> Iterator[str]:
         yield depth_words(*frames.worst_depth)
     if frames.noise and "ids" not in frames.by_plane:
         yield 'the stored pictures differ only as much as driver noise does; pixels = "tolerant" in [golden] allows it'
-    elif frames.passing_tolerance and not finding.traced.changes:
+    elif frames.passing_tolerance and not finding.causes.changes:
         yield f"smallest tolerance that would pass: tolerance_levels = {frames.passing_tolerance}"
     if finding.actual and not finding.actual.has_state:
         yield "there is no state, so a change of the simulation looks the same"
@@ -246,15 +247,15 @@ def depth_words(frame: int, count: int, metres: float) -> str:
     return f"in frame {frame}, the depth of {count_of(count, 'pixel')} changed{by}"
 
 
-def _clause(change: ObjectChange, traced: Traced) -> str:
+def _clause(change: ObjectChange, causes: Causes) -> str:
     name, frames, first = change.name, frames_phrase(change.frames), change.frames[0][0]
-    if traced.suspects and (part := traced.suspects.adornments.get(name)):
+    if causes.suspects and (part := causes.suspects.effects.get(name)):
         return f"the {part} of {name} changed in {frames}"
     words, area = f"{name} {_VERBS.get(change.kind, f'is {change.kind}')} in {frames}", change.actual_pixels
     if not (area or change.expected_pixels):
-        return f"{words} (it shows in the pixels of {traced.covers[name]})" if name in traced.covers else words
+        return f"{words} (it shows in the pixels of {causes.covers[name]})" if name in causes.covers else words
     if change.kind == "moved" and area != change.expected_pixels:
         return f"{words} ({area:,} px, expected {change.expected_pixels:,}, in frame {first})"
-    count = traced.recoloured.get(name, area)
+    count = causes.recoloured.get(name, area)
     share = f"{count:,} of " if change.kind == "recoloured" and count < 0.9 * area else ""
     return f"{words} ({share}{max(area, change.expected_pixels):,} px in frame {first})"

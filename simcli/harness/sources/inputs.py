@@ -1,12 +1,12 @@
 """What a scene is made from: its keys, its script, and digests of its decoded assets and its code."""
 
-import dataclasses
 import functools
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from simcli.base.paths import paths_in
 from simcli.formats.text import read_bytes, read_text
 from simcli.harness.record.digests import digest_bytes, digest_numbers, digest_pixels, digest_text
 from simcli.harness.record.inputs import Inputs, flatten, spell
@@ -70,7 +70,7 @@ class _Used(NamedTuple):
 def _used_files(scene: Scene) -> Iterator[_Used]:
     """What simcli generates is left out, since the scene's keys already say all about it."""
     spec = scene.spec
-    if scene.sky and (files := _files_in(spec.sky)):
+    if scene.sky and (files := paths_in(spec.sky)):
         yield _Used("", "asset", "sky", _value(_image_digests(_textures(scene.sky)), files))
     if scene.environment and spec.render.environment:
         yield _Used(
@@ -85,7 +85,7 @@ def _used_files(scene: Scene) -> Iterator[_Used]:
         if given.file:
             columns = (bodies.mass, bodies.position, bodies.velocity, bodies.radius)
             yield _Used(bodies.name, "asset", "bodies", _value(map(digest_numbers, columns), [given.file]))
-    # A crowd may follow one log.
+    # Many controllers may replay one log.
     digest_of = functools.cache(lambda file: digest_bytes(read_bytes(file).replace(b"\r\n", b"\n")))
     for (name, mode), plugin in scene.controllers.items():
         owner, key = ("", f"camera.{mode}") if name == CAMERA else (name, "controller")
@@ -110,12 +110,12 @@ def _engine_files(engine: Engine) -> Iterator[_Used]:
 
 def _shape_files(item: ObjectSpec, shape: Shape, scene: Scene) -> Iterator[_Used]:
     parts, textures = (*shape.model.parts, *shape.model.glow), _textures(shape.model)
-    if files := _files_in([item.model, item.heightmap]):
+    if files := paths_in([item.model, item.heightmap]):
         meshes = [(p.mesh.positions, p.mesh.triangles, p.mesh.normals, p.mesh.uvs, p.mesh.colors) for p in parts]
         copies = [(part.instances.transforms, part.instances.colors) for part in parts if part.instances]
         arrays = (array for arrays in (*meshes, *copies) for array in arrays if array is not None)
         yield _Used(item.name, "asset", "meshes", _value(map(digest_numbers, arrays), files))
-    if textures and (files := _files_in([item.texture or item.model, item.normal_map])):
+    if textures and (files := paths_in([item.texture or item.model, item.normal_map])):
         yield _Used(item.name, "asset", "textures", _value(_image_digests(textures), files))
     if item.model:
         materials = [[*flatten("", part.material, skip=("texture", "shader", "pbr")), *_pbr(part)] for part in parts]
@@ -147,9 +147,9 @@ def _is_rigged(item: ObjectSpec, scene: Scene) -> bool:
 
 def _shader_files(owner: str, key: str, table: ShaderSpec, shader: Shader) -> Iterator[_Used]:
     texts = (shader.fragment, shader.vertex or "", *(text for _, text in shader.includes))
-    yield _Used(owner, "code", key, _value(texts, _files_in([table.fragment, table.vertex])))
+    yield _Used(owner, "code", key, _value(texts, paths_in([table.fragment, table.vertex])))
     # A Shadertoy file may name its own channels.
-    if files := _files_in(table.textures) or [table.fragment] * (len(shader.textures) > len(table.textures)):
+    if files := paths_in(table.textures) or [table.fragment] * (len(shader.textures) > len(table.textures)):
         yield _Used(owner, "asset", f"{key}.textures", _value(_image_digests(t for _, t in shader.textures), files))
 
 
@@ -158,7 +158,7 @@ def _plugin_files(owner: str, key: str, plugin: Plugin, digest_of: Callable[[Pat
         yield _Used(owner, "code", key, f"{digest_text(plugin.source)} {plugin.cls.__name__}")
     for file, text in sorted(plugin.neighbours.items()):
         yield _Used(owner, "code", f"{key}.{file}", f"{digest_text(text)} {file}")
-    if files := _files_in(plugin.options):
+    if files := paths_in(plugin.options):
         yield _Used(owner, "asset", key, _value(map(digest_of, files), files))
 
 
@@ -175,13 +175,3 @@ def _image_digests(textures: Iterable[Texture]) -> list[str]:
     images = [texture.image for texture in textures]
     digests = {image: digest_pixels(image.pixels) for image in set(images)}
     return [digests[image] for image in images]
-
-
-def _files_in(value: Any) -> list[Path]:
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        value = [getattr(value, field.name) for field in dataclasses.fields(value)]
-    if isinstance(value, Mapping):
-        value = [value[key] for key in sorted(value)]
-    if isinstance(value, tuple | list):
-        return [file for item in value for file in _files_in(item)]
-    return [value] if isinstance(value, Path) else []

@@ -16,9 +16,10 @@ from pathlib import Path
 from typing import Any
 
 from simcli.base.errors import InputError, SimcliError
+from simcli.base.paths import paths_in
 from simcli.formats.text import read_text
 from simcli.harness.record.digests import ValuesByName
-from simcli.harness.record.history import Repository
+from simcli.harness.record.git import Repository
 from simcli.harness.record.inputs import Inputs, bare_key, input_changes, leaves, recorded
 from simcli.harness.record.manifest import MANIFEST
 from simcli.harness.record.recording import Recording
@@ -29,7 +30,7 @@ from simcli.model.scene import Scene
 from simcli.model.spec.entities import CAMERA
 from simcli.model.state import Snapshot
 from simcli.model.values import Color
-from simcli.pipeline.engine_run import posed
+from simcli.pipeline.engine_run import follow_poses
 from simcli.pipeline.loading import CONTROLLERS, build_scene
 from simcli.scene.document import parse_document
 from simcli.scene.places import SceneText
@@ -37,7 +38,7 @@ from simcli.scene.places import SceneText
 OpenSource = Callable[[Scene], AbstractContextManager[Any]]
 
 _FAILURES = (SimcliError, OSError, ValueError, LookupError, TypeError, AttributeError)
-"""Old keys may no longer make a scene in any number of ways, and none of them may cost the verdict."""
+"""Old keys may no longer make a scene in any number of ways, and none of them may end the test."""
 Document = dict[str, Any]
 
 _BODY_KEYS = ("file", "disc", "plummer")
@@ -71,7 +72,7 @@ def redraw(
 
 
 def _past_scenes(scene: Scene, golden: Recording, reason: list[str]) -> Any:
-    """Tables with their folder, the cheapest first. It adds to `reason` what stands in the way."""
+    """Candidates for the golden's scene, as tables and a folder, the cheapest first. Appends obstacles to `reason`."""
     inputs = golden.inputs()
     with contextlib.suppress(*_FAILURES):
         yield _document_of(inputs, scene, lambda path: path), _folder_of(scene)
@@ -88,7 +89,7 @@ def _past_scenes(scene: Scene, golden: Recording, reason: list[str]) -> Any:
                 is_ours = path.resolve().is_relative_to(repository.root)
                 return Path(scratch, repository.inside(path)) if is_ours else path
 
-            folders = {_folder_of(scene), *(path.parent for path in _files_of(scene))}
+            folders = {_folder_of(scene), *(path.parent for path in paths_in(scene.spec))}
             repository.check_out(commit, [f for f in folders if locate(f) != f] or [golden.folder], Path(scratch))
             shallow = "the clone is shallow, so the commit that wrote the golden may be missing (fetch-depth: 0)"
             reason.append(
@@ -149,7 +150,7 @@ def _following(scene: Scene, golden: Recording, frames: list[int]) -> Iterator[S
         return {name: {key: table[name][key] for key in "xyz"} if name in turned else table[name] for name in free}
 
     document = (table for _, table in itertools.islice(golden.states(), max(ticks) + 1))
-    for tick, (table, snapshot) in enumerate(posed(scene, document, poses)):
+    for tick, (table, snapshot) in enumerate(follow_poses(scene, document, poses)):
         if tick in ticks:
             drawn = snapshot()
             zoom = drawn.state.zoom if golden.manifest.of_engine else table[CAMERA]["zoom"]
@@ -160,7 +161,7 @@ def _document_of(inputs: Inputs, scene: Scene, locate: Callable[[Path], Path]) -
     """A golden has only the name of a file and the digest of a long value, so these are taken from today's scene."""
     items = {item.name: item for item in scene.spec.object}
     items |= dict(zip((bodies.name for bodies in scene.body_sets), scene.spec.bodies, strict=True))  # type: ignore[arg-type]
-    folders = list(dict.fromkeys([_folder_of(scene), *(path.parent for path in _files_of(scene))]))
+    folders = list(dict.fromkeys([_folder_of(scene), *(path.parent for path in paths_in(scene.spec))]))
 
     def table(keys: Mapping[str, str], today: Any) -> Document:
         tree: Document = {}
@@ -184,11 +185,6 @@ def _document_of(inputs: Inputs, scene: Scene, locate: Callable[[Path], Path]) -
 
 def _folder_of(scene: Scene) -> Path:
     return scene.path.parent if scene.path else Path()
-
-
-def _files_of(scene: Scene) -> list[Path]:
-    values = (value for _, value in leaves("", scene.spec))
-    return [p for value in values for p in (value if isinstance(value, tuple) else [value]) if isinstance(p, Path)]
 
 
 def _put(tree: Document, path: list[str], value: Any) -> None:

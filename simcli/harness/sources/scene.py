@@ -49,7 +49,7 @@ class SceneSource:
         return "gl" if self.renderer.driver else "software"
 
     def describe(self, scene: Scene | None = None) -> Description:
-        """Or the scene of an engine, for which this one draws."""
+        """Of its own scene, or of an engine's `scene` for which it draws."""
         scene = scene or self.scene
         golden, driver = scene.spec.golden, self.renderer.driver or None
         return Description(

@@ -14,7 +14,7 @@ from simcli import maths
 from simcli.base.arrays import F64, I64
 from simcli.base.errors import InputError, suggest, warn
 from simcli.formats import poses
-from simcli.formats.table import Table, fold, read_table
+from simcli.formats.table import Table, column_key, read_table
 from simcli.maths.quaternions import from_matrices
 from simcli.model.options import REQUIRED, option
 from simcli.model.spec.document import TimeSpec
@@ -150,7 +150,7 @@ class Log:
         if has_clock and found.keys() & {*_POSITION, *_ANGLES, *_QUATERNION}:
             return found, None, _Defaults()
         if "tick" not in found and (layout := self._layout):
-            named = poses.columns_of(table, layout)
+            named = poses.pose_columns(table, layout)
             named |= {role: named[f"t{role}"] for role in _POSITION}
             if "timestamp" in named:
                 named["time"] = named["timestamp"]
@@ -160,7 +160,7 @@ class Log:
         for column in () if has_clock else table.columns:
             if name := poses.time_unit_of(column):
                 unit = poses.SECONDS[name]
-                start: float | Literal["first"] = "first" if "stamp" in fold(column) else 0.0
+                start: float | Literal["first"] = "first" if "stamp" in column_key(column) else 0.0
                 return (
                     found | {"time": column},
                     None,
@@ -170,7 +170,7 @@ class Log:
 
     @functools.cached_property
     def _layout(self) -> poses.PoseFormat | None:
-        return poses.layout_of(self._table)
+        return poses.pose_format_of(self._table)
 
     def _rows(self, column: str | None, entity: str) -> I64:
         table = self._table
@@ -249,12 +249,16 @@ class Log:
         for options in readers:
             with contextlib.suppress(InputError):  # raised again when that reader starts
                 found = self._roles(options)[0]
-                known.update(fold(column) for role, column in found.items() if not (role in _ANGLES and "qw" in found))
-            known.update(map(fold, options.ignore_columns))
+                known.update(
+                    column_key(column) for role, column in found.items() if not (role in _ANGLES and "qw" in found)
+                )
+            known.update(map(column_key, options.ignore_columns))
         return [
             column
             for column in (() if "*" in known else self._table.columns)
-            if fold(column) not in known and not _IMPLIED.fullmatch(fold(column)) and not poses.time_unit_of(column)
+            if column_key(column) not in known
+            and not _IMPLIED.fullmatch(column_key(column))
+            and not poses.time_unit_of(column)
         ]
 
     def _warn_of_unused_columns(self) -> None:
@@ -293,7 +297,7 @@ def _check_roles(table: Table, found: dict[str, str]) -> None:
 
 
 def _loosely(name: str) -> str:
-    return fold(name).strip(".")
+    return column_key(name).strip(".")
 
 
 def _rows_by_name(table: Table, column: str) -> dict[str, dict[str, list[int]]]:

@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 
 from simcli.base.terminal import printable
 from simcli.harness.record.verdict import InputChange, ObjectChange, Verdict
-from simcli.harness.report.entries import entries_of
 from simcli.harness.report.html import write_html
+from simcli.harness.report.outcomes import entries_of
 from tests.support.pages import choose, colors, frame, press, settled, values
 from tests.support.reports import ODD_NAMES, broken_suite, flat, write_pair
 

@@ -1,4 +1,4 @@
-"""The window that nobody sees."""
+"""Stands in for pygame's window."""
 
 from typing import Any
 
@@ -45,7 +45,7 @@ class Display:
         self._clock.end_tick()
 
     def _has_window(self) -> bool:
-        """One that was never flipped is black."""
+        """A window that was never flipped counts, and is black."""
         if self._shown is None and (surface := pygame.display.get_surface()):
             self._shown = pygame.Surface(surface.get_size())
         return self._shown is not None

@@ -21,7 +21,7 @@ from simcli.scene.files import locate_file
 
 
 class ProgramThread:
-    """It has a thread for the sake of its stack. That thread and the host's take turns, and never run together."""
+    """A thread keeps the program's stack between ticks. It and the host's thread take turns, never running together."""
 
     def __init__(self, name: str, arguments: Sequence[str]) -> None:
         self.name, self.running = name, True

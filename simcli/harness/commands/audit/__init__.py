@@ -11,7 +11,7 @@ from simcli.harness.commands.audit.auditor import MutationResult, try_mutations
 from simcli.harness.commands.audit.mutations import NUDGE_DEGREES, TINT_LEVELS
 from simcli.harness.commands.check import load_for_golden
 from simcli.harness.commands.settings import Settings
-from simcli.harness.record.plain import to_json
+from simcli.harness.record.typed_json import to_json
 from simcli.harness.record.verdict import Status
 from simcli.harness.wording import count_of
 

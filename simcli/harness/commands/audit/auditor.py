@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from simcli.base.errors import SimcliError, SimcliWarning, SimulationError, warn
+from simcli.harness.commands.audit.group_testing import GroupTest, by_halves
 from simcli.harness.commands.audit.mutations import Mutation, Restyling, drawn_objects, drops, nudge, restyle
-from simcli.harness.commands.audit.pooling import Pool, by_halves
 from simcli.harness.commands.check import is_gl_golden
 from simcli.harness.commands.golden import match
 from simcli.harness.commands.settings import Settings
@@ -128,9 +128,9 @@ class _Auditor:
 
         caught: dict[str, CaughtBy | None] = {}
         unlike = set()
-        for name, pool, expected in self._pools(kind, names) if self._original else ():
-            caught |= {name: "pixels"} if pool.shows(name, self._policy.image, expected) else {}
-            unlike |= {name} if self._gl_tolerance and pool.shows(name, ImageRule()) else set()
+        for name, trial, expected in self._group_tests(kind, names) if self._original else ():
+            caught |= {name: "pixels"} if trial.shows(name, self._policy.image, expected) else {}
+            unlike |= {name} if self._gl_tolerance and trial.shows(name, ImageRule()) else set()
         # Hiding what an expectation is about could mask the hiding of what covers it.
         alone = {each.object for each in self._scene.spec.expect}
         if not self._original:  # halving only saves runs among objects that are not seen
@@ -146,8 +146,8 @@ class _Auditor:
             outcomes[name] = MutationResult(kind, name, caught[name], within if self._gl_tolerance else None)
         return outcomes
 
-    def _pools(self, kind: Restyling, names: list[str]) -> Iterator[tuple[str, Pool, Planes | None]]:
-        """The first frame that shows an object nearly always settles it."""
+    def _group_tests(self, kind: Restyling, names: list[str]) -> Iterator[tuple[str, GroupTest, Planes | None]]:
+        """Tests each object in the first frame that shows it, which nearly always catches the change."""
 
         def draw(frame: int, group: set[str]) -> Planes:
             with self._open(restyle(self._scene, kind, group)) as changed:
@@ -158,9 +158,9 @@ class _Auditor:
             by_frame.setdefault(self._first_seen[name], []).append(name)
         for frame, newcomers in by_frame.items():
             assert self._original and self._golden
-            pool = Pool(_planes(self._original, frame, detailed=True), newcomers, functools.partial(draw, frame))
+            trial = GroupTest(_planes(self._original, frame, detailed=True), newcomers, functools.partial(draw, frame))
             expected = None if self._policy.image.exact else self._golden.still(frame).planes
-            yield from ((name, pool, expected) for name in newcomers)
+            yield from ((name, trial, expected) for name in newcomers)
 
     def _looks_alike(self, changed: SceneSource, start: int) -> bool:
         assert self._original

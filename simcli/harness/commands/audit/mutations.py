@@ -25,7 +25,7 @@ class Mutation:
     """`camera`, or the event."""
     scene: Scene
     tick: int = 0
-    """The states up to this tick are the original's. 0 is no such promise."""
+    """The states up to this tick are the original's. At 0, even the first state may differ."""
 
 
 def drawn_objects(scene: Scene) -> list[str]:

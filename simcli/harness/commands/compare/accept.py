@@ -2,27 +2,26 @@
 
 import contextlib
 import hashlib
-import shutil
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from simcli.base.errors import InputError, suggest
 from simcli.base.limits import ARTIFACT_BYTES
-from simcli.formats.atomic import atomic_write, write_atomically
+from simcli.formats.atomic import copy_atomically, write_atomically
 from simcli.harness.commands.accept import Acceptance
 from simcli.harness.commands.compare.results import (
     KEPT,
-    MANIFEST,
+    LISTING,
     Failure,
     Listing,
-    digest_of,
     is_inside,
     parse_listing,
+    sha256_of,
 )
 from simcli.harness.judge.comparison import DEFAULT_FOLDER, series_of
+from simcli.harness.record.archive import ZIP_ERRORS
 from simcli.harness.wording import command_line, shown_path
 
 REPLACED = "replaced"
@@ -86,9 +85,9 @@ class _Acceptor:
         # Where only the results were brought along, the copy is all there is of the actual side.
         if self.here and (actual := (self.here / self.listing.actual).resolve()).exists():
             file = actual / (failure.actual or failure.expected or "") if self.listing.folders else actual
-            if digest_of(file) != failure.actual_digest:
+            if sha256_of(file) != failure.actual_digest:
                 raise InputError("this has changed since the comparison", file=shown_path(file), remedy=_AGAIN)
-        if (present := digest_of(target)) == failure.actual_digest:
+        if (present := sha256_of(target)) == failure.actual_digest:
             return Acceptance(name, "unchanged")
         if present != failure.expected_digest:
             raise InputError("this has changed since the comparison", file=target, remedy=_AGAIN)
@@ -123,8 +122,7 @@ class _Acceptor:
         """Users' files may be under no version control."""
         if not (self.here and is_inside(backup := self.here / REPLACED / name, self.here)):
             return ""
-        with target.open("rb") as reading, atomic_write(backup, follow_links=False) as writing:
-            shutil.copyfileobj(reading, writing)
+        copy_atomically(target, backup)
         return f" (the old file is now {shown_path(backup)})"
 
 
@@ -136,8 +134,8 @@ def _opened(results: Path) -> Iterator[tuple[Path | zipfile.Path, Listing]]:
             ARTIFACT_BYTES.check(sum(entry.file_size for entry in zipped.infolist()) if zipped else 0, file=results)
             root = zipfile.Path(zipped) if zipped else results
             folders = root, root / DEFAULT_FOLDER.name, root / DEFAULT_FOLDER.as_posix()
-            if (folder := next((each for each in folders if (each / MANIFEST).is_file()), None)) is None:
+            if (folder := next((each for each in folders if (each / LISTING).is_file()), None)) is None:
                 raise InputError("no failed comparison has left its results here", file=results, remedy=_AGAIN)
-            yield folder, parse_listing((folder / MANIFEST).read_bytes())
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError) as error:
+            yield folder, parse_listing((folder / LISTING).read_bytes())
+    except ZIP_ERRORS as error:
         raise InputError(f"these results cannot be read ({error})", file=results, remedy=_AGAIN) from None

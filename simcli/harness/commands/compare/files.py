@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from simcli.base.errors import InputError, SetupError
+from simcli.base.errors import InputError, SetupError, reason_of
 from simcli.formats.arrays import ARRAY_SUFFIXES, holds_arrays, read_arrays
 from simcli.formats.images import IMAGE_SUFFIXES, TimedFrame, decode_timed_frames, is_png
 from simcli.formats.pixels import Pixels, to_rgba
@@ -19,7 +19,7 @@ from simcli.formats.png_reader import Png, open_png
 from simcli.formats.text import read_bytes
 from simcli.harness.commands.compare.results import save_pictures
 from simcli.harness.judge.arrays import ArrayDifference
-from simcli.harness.judge.comparison import Cause, FileResult, is_useful, table_flags, tolerance_flags
+from simcli.harness.judge.comparison import FileCause, FileResult, is_useful, table_flags, tolerance_flags
 from simcli.harness.judge.frames import FrameFinding, mismatches
 from simcli.harness.judge.images import ImageDifference, ImageRule, diff_image
 from simcli.harness.judge.images.difference import viewable
@@ -50,7 +50,7 @@ class FileComparer:
     labels: Mapping[str, bool] = dataclasses.field(default_factory=dict)
     """Patterns of names, and whether those files are label images."""
     in_folders: bool = False
-    """There a pattern may bring in files that are no tables."""
+    """In folders, `--include` may bring in files that are no tables."""
 
     def compare(self, name: str, expected: Path | None, actual: Path | None) -> FileResult:
         if actual is None:
@@ -276,7 +276,7 @@ def same_bytes(first: Path, second: Path) -> bool:
         filecmp.clear_cache()  # it trusts times of change, which are coarse
         return filecmp.cmp(first, second, shallow=False)
     except OSError as error:
-        raise InputError(f"cannot be read: {str(error.strerror).lower()}", file=error.filename) from None
+        raise InputError(f"cannot be read: {reason_of(error)}", file=error.filename) from None
 
 
 def _by_bytes(result: FileResult, expected: Path, actual: Path, reason: str) -> FileResult:
@@ -285,7 +285,7 @@ def _by_bytes(result: FileResult, expected: Path, actual: Path, reason: str) -> 
     return _failed(result, "bytes", f"the bytes differ, and {reason}")
 
 
-def _failed(result: FileResult, cause: Cause, summary: str) -> FileResult:
+def _failed(result: FileResult, cause: FileCause, summary: str) -> FileResult:
     return dataclasses.replace(result, cause=cause, summary=summary)
 
 

@@ -12,10 +12,10 @@ from simcli.base.cores import core_count
 from simcli.base.errors import InputError, suggest, warn
 from simcli.base.memory import keep_freed_memory
 from simcli.formats.arrays import ARRAY_SUFFIXES
-from simcli.formats.table import fold
+from simcli.formats.table import column_key
 from simcli.formats.text import FilePath, nearest_file
 from simcli.harness.commands.compare.files import COMPARED_SUFFIXES, FileComparer, matches, same_bytes
-from simcli.harness.commands.compare.results import record
+from simcli.harness.commands.compare.results import save_results
 from simcli.harness.judge.comparison import Comparison, FileResult
 from simcli.harness.judge.images import ImageRule
 from simcli.harness.judge.tables import TableRule
@@ -63,7 +63,7 @@ def compare_paths(
     differing = tuple(name for name in skipped if _differ(wanted.get(name), given.get(name)))
     comparison = Comparison(expected, actual, files, image_rule.exact, tuple(skipped), folder, tolerance, differing)
     if folder is not None:
-        comparison = dataclasses.replace(comparison, kept=record(folder, comparison))
+        comparison = dataclasses.replace(comparison, kept=save_results(folder, comparison))
     _check_column_names(table_rule, comparison)
     return comparison
 
@@ -76,7 +76,7 @@ def _differ(expected: Path | None, actual: Path | None) -> bool:
 
 
 def _passing_tolerance(files: Sequence[FileResult], comparer: FileComparer, pool: ThreadPoolExecutor) -> int | None:
-    """One tolerance for all pairs. It is tried, since more of it can now and then make a passing pair fail."""
+    """One tolerance for all pairs. All are compared again, since a higher one can make a passing pair fail."""
     pairs = [(file, file.image) for file in files if file.image and file.cause != "size" and not file.preview]
     levels = None
     while failed := [
@@ -93,7 +93,7 @@ def _passing_tolerance(files: Sequence[FileResult], comparer: FileComparer, pool
 
 
 def _walk(folder: Path, prefix: str, parents: tuple[Path, ...], results: Path | None) -> Iterator[tuple[str, Path]]:
-    """Each file by its name inside the root. Hidden files are left out, as systems strew them about."""
+    """Each file by its name inside the root. Hidden files, such as .DS_Store, are left out."""
     real = folder.resolve()
     if real in parents or (results is not None and real == results.resolve()):
         return
@@ -114,11 +114,16 @@ def natural_order(name: str) -> tuple[str, str]:
 
 def _check_column_names(rule: TableRule, comparison: Comparison) -> None:
     """A folder's tables may have different columns, so a name is only wrong if none of them has it."""
-    columns = {fold(name): name for file in comparison.files if file.table for name in file.table.columns}
+    columns = {column_key(name): name for file in comparison.files if file.table for name in file.table.columns}
     has_arrays = any(Path(file.name).suffix.lower() in ARRAY_SUFFIXES for file in comparison.files)
     for name in rule.named_columns:
         names_a_file = any(matches(file.name, name) for file in comparison.files)
-        if (columns or has_arrays) and fold(name) not in columns and not names_a_file and comparison.exit_status != 2:
+        if (
+            (columns or has_arrays)
+            and column_key(name) not in columns
+            and not names_a_file
+            and comparison.exit_status != 2
+        ):
             problem = f"no table has a column {name!r}" + ", and no array's file has that name" * has_arrays
             raise InputError(
                 problem, remedy=suggest(name, columns.values() or [file.name for file in comparison.files])

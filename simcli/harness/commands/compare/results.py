@@ -4,19 +4,18 @@ import contextlib
 import hashlib
 import os
 import re
-import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from simcli.base.errors import InputError, warn
-from simcli.formats.atomic import atomic_write, write_atomically
+from simcli.base.errors import InputError, reason_of, warn
+from simcli.formats.atomic import copy_atomically, write_atomically
 from simcli.formats.pixels import Pixels
 from simcli.formats.png import write_png
 from simcli.harness.judge.comparison import Comparison, FileResult
-from simcli.harness.record.plain import from_plain, parse_json, to_json
+from simcli.harness.record.typed_json import from_plain, parse_json, to_json
 
-MANIFEST, KEPT = "simcli-compare.json", "kept"
+LISTING, KEPT = "simcli-compare.json", "kept"
 _PICTURE = re.compile(r".*\.(expected|actual|diff)\.png", re.DOTALL)
 _DIGEST = re.compile(r"[0-9a-f]{64}")
 
@@ -53,7 +52,7 @@ def save_pictures(folder: Path, name: str, images: Mapping[str, Pixels]) -> dict
     return saved
 
 
-def record(folder: Path, comparison: Comparison) -> bool:
+def save_results(folder: Path, comparison: Comparison) -> bool:
     """Lists what this run leaves, and deletes what an earlier one listed. Says whether there is anything to accept."""
     pictures = [path for file in comparison.files for path in file.pictures.values()]
     inputs = {path.resolve() for file in comparison.files for path in (file.expected, file.actual) if path}
@@ -76,9 +75,9 @@ def record(folder: Path, comparison: Comparison) -> bool:
             names = tuple(path.relative_to(folder).as_posix() for path in pictures)
             sides = (_relative(side, folder) for side in (comparison.expected, comparison.actual))
             listing = Listing(names, next(sides), next(sides), comparison.expected.is_dir(), failures)
-            write_atomically(folder / MANIFEST, to_json(listing), follow_links=False)
-        elif (folder / MANIFEST).is_file():
-            (folder / MANIFEST).unlink(missing_ok=True)
+            write_atomically(folder / LISTING, to_json(listing), follow_links=False)
+        elif (folder / LISTING).is_file():
+            (folder / LISTING).unlink(missing_ok=True)
         return bool(failures)
     return False
 
@@ -91,7 +90,7 @@ def parse_listing(text: bytes) -> Listing:
     return listing
 
 
-def digest_of(path: Path) -> str | None:
+def sha256_of(path: Path) -> str | None:
     if not path.is_file():
         return None
     with path.open("rb") as file:
@@ -103,10 +102,9 @@ def is_inside(path: Path, folder: Path) -> bool:
 
 
 def _keep(folder: Path, file: FileResult, comparison: Comparison) -> Failure:
-    digests = [digest_of(path) if path else None for path in (file.expected, file.actual)]
+    digests = [sha256_of(path) if path else None for path in (file.expected, file.actual)]
     if file.actual and digests[1] and is_inside(copy := folder / KEPT / digests[1], folder):
-        with file.actual.open("rb") as reading, atomic_write(copy, follow_links=False) as writing:
-            shutil.copyfileobj(reading, writing)
+        copy_atomically(file.actual, copy)
     sides = (file.expected, comparison.expected), (file.actual, comparison.actual)
     paths = [path.relative_to(root).as_posix() if path else None for path, root in sides]
     return Failure(paths[0], digests[0], paths[1], digests[1])
@@ -125,7 +123,7 @@ def _relative(path: Path, folder: Path) -> str:
 
 def _listed(folder: Path) -> set[Path]:
     try:
-        listing = parse_listing((folder / MANIFEST).read_bytes())
+        listing = parse_listing((folder / LISTING).read_bytes())
         paths = [folder / name for name in listing.pictures if _PICTURE.fullmatch(name)]
         paths += [folder / KEPT / each.actual_digest for each in listing.failures.values() if each.actual_digest]
         return {path for path in paths if is_inside(path, folder)}
@@ -135,9 +133,9 @@ def _listed(folder: Path) -> set[Path]:
 
 @contextlib.contextmanager
 def _only_warning(folder: Path) -> Iterator[None]:
-    """The verdict matters more than what it leaves."""
+    """A failure to save pictures must not hide the verdict."""
     try:
         yield
     except (OSError, InputError) as error:
-        reason = error.problem if isinstance(error, InputError) else (error.strerror or str(error)).lower()
+        reason = reason_of(error)
         warn(f"{folder}: cannot save the pictures of failures: {reason}")

@@ -1,4 +1,4 @@
-"""Verifies an engine: records it once, with every picture, and holds other runs against that."""
+"""Verifies an engine: records it once, with every picture, and compares other runs with that."""
 
 import re
 import tempfile
@@ -9,7 +9,7 @@ from pathlib import Path
 from simcli.base.errors import SimulationError
 from simcli.harness.commands.golden import Capture, match
 from simcli.harness.commands.settings import Settings
-from simcli.harness.commands.verify.outcome import Difference, Pixels, TrialName, TrialResult, Verification
+from simcli.harness.commands.verify.outcome import Difference, PixelMode, TrialName, TrialResult, Verification
 from simcli.harness.commands.verify.suspects import LIKELY_CAUSES, suspect_lines
 from simcli.harness.judge.policy import Policy
 from simcli.harness.record.recording import Recording
@@ -19,7 +19,7 @@ from simcli.model.scene import Scene
 
 Environments = Sequence[Mapping[str, str]]
 
-_ORDER: tuple[Pixels, ...] = ("exact", "tolerant", "unstable")
+_ORDER: tuple[PixelMode, ...] = ("exact", "tolerant", "unstable")
 _ADVICE = {
     "exact": 'the same bytes in every trial, so pixels = "exact" holds here. Another GPU or driver was not tried',
     "tolerant": 'they differ as drivers do, so the scene needs pixels = "tolerant" under [golden]',
@@ -88,7 +88,7 @@ def verify_engine(
     return Verification(scene.name, time.last_tick + 1, tuple(trials), pixels, advice)
 
 
-def _compare(source: Source, first: Recording, policy: Policy, tolerant: bool) -> tuple[Difference | None, Pixels]:
+def _compare(source: Source, first: Recording, policy: Policy, tolerant: bool) -> tuple[Difference | None, PixelMode]:
     try:
         split, frames = match(source, first, policy, to_the_end=True)
     except SimulationError as error:
@@ -97,7 +97,7 @@ def _compare(source: Source, first: Recording, policy: Policy, tolerant: bool) -
     if split:
         lead = split.lead(lambda _: 0)
         return Difference(lead.tick, lead.entity, lead.field, lead.expected, lead.actual, tuple(split.real)), "exact"
-    pixels: Pixels = "unstable" if frames.failed else "tolerant" if frames.tolerated else "exact"
+    pixels: PixelMode = "unstable" if frames.failed else "tolerant" if frames.tolerated else "exact"
     if spans := frames.failed or (frames.tolerated if not tolerant else None):
         return Difference(spans[0][0] * first.manifest.ticks_per_frame, frame=spans[0][0]), pixels
     return None, pixels

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from simcli.base.terminal import printable
-from simcli.harness.record.plain import to_json
+from simcli.harness.record.typed_json import to_json
 from simcli.harness.record.verdict import Status
 from simcli.harness.wording import count_of, number_pair, some_of
 
 TrialName = Literal["repeat", "hash-seed", "rewind", "undrawn", "older-cpu"]
-Pixels = Literal["exact", "tolerant", "unstable"]
+PixelMode = Literal["exact", "tolerant", "unstable"]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class TrialResult:
     likely_cause: str | None = None
     suspects: tuple[str, ...] = ()
     """Lines of the scene's code that could have that effect, each as `file:line: text`."""
-    pixels: Pixels | None = None
+    pixels: PixelMode | None = None
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Verification:
     name: str
     ticks: int
     trials: tuple[TrialResult, ...]
-    pixels: Pixels | None = None
+    pixels: PixelMode | None = None
     """For an engine with pictures, the strictest `[golden] pixels` that every trial would pass."""
     advice: str = ""
 

@@ -22,7 +22,7 @@ from simcli.pipeline.loading import load_scene
 from simcli.sim.readout import POSE_FIELDS
 from simcli.sim.simulation import Simulation
 
-Replay = Callable[[Scene, int], Iterator[State]]
+Run = Callable[[Scene, int], Iterator[State]]
 """Gives the state at each tick from 0 to the one given."""
 
 _RESUMPTIONS = 16
@@ -59,7 +59,7 @@ def resumed_afresh(scene: Scene, last: int) -> Iterator[State]:
         yield (state := simulation.advance(state))
 
 
-REWINDS: tuple[Replay, ...] = (each_step_twice, rewound_from_the_end, resumed_afresh)
+REWINDS: tuple[Run, ...] = (each_step_twice, rewound_from_the_end, resumed_afresh)
 
 
 def write_log(scene: Scene, last: int, log: Path) -> None:
@@ -68,7 +68,7 @@ def write_log(scene: Scene, last: int, log: Path) -> None:
             pickle.dump(tick_of(scene, state).table, file)
 
 
-def first_difference(scene: Scene, run: Replay, last: int, log: Path) -> Difference | None:
+def first_difference(scene: Scene, run: Run, last: int, log: Path) -> Difference | None:
     tick = 0
     with log.open("rb") as file:
         try:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from simcli.base.arrays import I64, U8, Bools
 from simcli.base.errors import InputError
-from simcli.formats.pixels import Pixels, as_rgba, to_8_bits, to_16_bits
+from simcli.formats.pixels import Pixels, as_rgba, region_mask, to_8_bits, to_16_bits
 from simcli.harness.judge.images.labels import are_labels
 from simcli.harness.judge.images.noise import find_offending
 from simcli.harness.judge.images.pair import ImagePair, as_words
@@ -189,8 +189,7 @@ def ignored_pixels(rule: ImageRule, height: int, width: int) -> Bools | None:
     if ignored.shape != (height, width):
         problem = f"the mask is {'x'.join(map(str, ignored.shape[::-1]))}, but the image is {width}x{height}"
         raise InputError(problem, remedy="Use a mask of the image's size.")
-    for left, top, across, down in rule.ignore_regions:
-        ignored[top : top + down, left : left + across] = True
+    ignored |= region_mask(rule.ignore_regions, height, width)
     if ignored.all():
         raise InputError(
             "every pixel is ignored", remedy="Leave some pixels outside the regions, and black in the mask."

@@ -11,7 +11,7 @@ _WORDS = frozenset("id ids label labels seg segmentation semantic instance insta
 
 
 def are_labels(expected: Pixels, actual: Pixels, name: str = "") -> bool:
-    """Whether both are flat regions that nobody would look at, or have a name such as `ids_00001.png`."""
+    """Whether both are flat regions, too dark or plain to be pictures, or have a name such as `ids_00001.png`."""
     images = expected, actual
     words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
     one_channel = all(image.shape[2] == 1 for image in images)
@@ -20,7 +20,7 @@ def are_labels(expected: Pixels, actual: Pixels, name: str = "") -> bool:
     if "depth" in words or (expected.dtype != actual.dtype and not one_channel):
         return False
     top = int(np.iinfo(np.result_type(*images)).max)
-    if not one_channel and any(_brightest(image[::8, ::8], top) > top // 4 for image in images):  # most end here
+    if not one_channel and any(_brightest(image[::8, ::8], top) > top // 4 for image in images):  # the usual case
         return False
     brightest = max(_brightest(image, top) for image in images)
     if top > 255 and 0 < brightest <= 255:  # all black to the eye, so even specks are labels

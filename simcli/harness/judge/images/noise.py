@@ -4,8 +4,8 @@ It has three steps.
 
 1. Drivers round and filter differently, which moves many pixels by a few levels. What is off by more has *changed*.
 2. Drivers place edges a few hundredths of a pixel apart, which *flips* a pixel where a sample falls on the other side.
-   That happens all over a picture, so changed pixels pass only as far as noise elsewhere vouches for them.
-3. Noise has no direction. Differences that *agree* on a tint, a shift or the look of edges fail, however small.
+   That happens all over a picture, so changed pixels pass only in proportion to the noise elsewhere.
+3. Noise has no direction. So a *systematic* difference (`systematic.py`) fails, however small.
 """
 
 from dataclasses import dataclass, field
@@ -13,7 +13,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from simcli.base.arrays import F64, I32, I64, Bools
-from simcli.harness.judge.images.pair import TILE, ImagePair, components, dot, largest_channel, neighbours
+from simcli.harness.judge.images.pair import (
+    SAMPLES,
+    ImagePair,
+    components,
+    dot,
+    grey_offset,
+    largest_channel,
+    neighbours,
+)
+from simcli.harness.judge.images.systematic import drifted, edge_trends, tinted
 
 _EDGE_SLACK = 0.05
 """The share of the local contrast that a pixel may be off, on top of the tolerance."""
@@ -26,9 +35,6 @@ _RUN, _LINE = 8, 24
 _FLIP_SHARE, _FREE_FLIPS = 0.05, 32
 """The share of edge pixels that may flip in a small image, and the number that may flip besides."""
 _PIXELS_PER_SPECK = 12_000
-_MOST_DRIFT, _DRIFT_SUSPECTS = 0.08, 32
-"""In pixels; and how many pixels must be beyond the tolerance, since rounding alone seems to shift a blur."""
-_SAMPLES = 20_000
 
 
 @dataclass(frozen=True)
@@ -78,14 +84,14 @@ def find_offending(pair: ImagePair, tolerance: int) -> tuple[Bools, list[str]]:
         failing[changed], slipped[changed] = _unexplained(pair, changes, flips, tolerance), flips.events < 1 / _RUN
     kinds = ["new colours" if 4 * new[failing].sum() > failing.sum() else "moved edges"] if failing.any() else []
     flipped = changed & ~new & ~slipped
-    softer, lighter = _edges_agree(pair, places[flipped], tolerance)
+    softer, lighter = edge_trends(pair, places[flipped], tolerance)
     if softer:
         failing, kinds = failing | flipped, ["antialiasing"]
     if flips or not changed.any():  # else so much has changed that there is no more to tell
         for kind, found in (
             ("thicker or thinner edges", flipped & lighter),
-            ("a faint tint", _tinted(pair, places, ~changed, tolerance, bias)),
-            ("a drift of under a pixel", _drifted(pair, places, ~failing & ~slipped, places[slipped], tolerance)),
+            ("a faint tint", tinted(pair, places, ~changed, tolerance, bias)),
+            ("a drift of under a pixel", drifted(pair, places, ~failing & ~slipped, places[slipped], tolerance)),
         ):
             if (found & ~failing).any():
                 failing |= found
@@ -108,7 +114,7 @@ def _find_changes(pair: ImagePair, places: I64, tolerance: int, bias: int) -> tu
         # Filtering errs by half as much again in a texture as on a flat colour.
         allowance = tolerance + np.minimum(tolerance / 2, contrast) + _EDGE_SLACK * contrast
         change[piece] = actual.value - expected.value
-        offset = _grey_offset(change[piece], bias * tolerance)
+        offset = grey_offset(change[piece], bias * tolerance)
         size = largest_channel(np.abs(change[piece] - offset))
         outside = np.maximum(expected.distance_to(actual.value - offset), actual.distance_to(expected.value + offset))
         changed[piece], new[piece] = size > allowance, outside > allowance
@@ -123,22 +129,12 @@ def _mipmap_bias(pair: ImagePair) -> int:
     A driver that rounds down loses a little at each mipmap level, alike in every channel. Unlike a change of
     lighting, the loss also jumps about between neighbouring pixels of the same colour.
     """
-    places = pair.sample(_SAMPLES // 2)
+    places = pair.sample(SAMPLES // 2)
     expected, change = pair.padded[0], pair.change(places)
     alike = largest_channel(np.abs(expected.at(places + 1) - expected.at(places))) <= 16
     speckle = np.mean(alike & (largest_channel(np.abs(pair.change(places + 1) - change)) > 1))
     bias = change[:, :3].clip(-16, 16).mean()
     return int(np.sign(bias)) if abs(bias) > 0.25 and speckle > 0.01 else 0
-
-
-def _grey_offset(change: I32, most: int) -> I32:
-    """The part of each change that red, green and blue share, between 0 and `most`, which may be negative."""
-    offset = np.zeros_like(change)
-    if most:
-        shared = np.minimum if most > 0 else np.maximum
-        grey = shared(shared(change[..., :1], change[..., 1:2]), change[..., 2:3])
-        offset[..., :3] = grey.clip(min(most, 0), max(most, 0))
-    return offset
 
 
 # 2. Flips
@@ -149,7 +145,7 @@ def _find_flips(pair: ImagePair, changes: Changes, tolerance: int) -> Flips | No
     count, pitch, area = len(changes.places), pair.pitch, pair.height * pair.width
     most: float = min(_FREE_FLIPS, area // 100)
     if count > most:
-        edges = area * np.mean(pair.padded[0].around(pair.sample(_SAMPLES)).contrast > 2 * tolerance)
+        edges = area * np.mean(pair.padded[0].around(pair.sample(SAMPLES)).contrast > 2 * tolerance)
         most += (_FLIP_SHARE + pair.camera_error) * float(edges)
     # One line across the image is free, even if it is all that the image shows. More count half: a drift slips many.
     one_line = 2 * max(pair.height, pair.width)
@@ -278,93 +274,3 @@ def _are_tips(pair: ImagePair, changes: Changes) -> Bools:
         offsets = image.at(changes.places + np.vstack((steps, -steps))) - image.at(changes.places)
         tips |= (largest_channel(np.abs(offsets)) <= reach).sum(axis=0) == 1
     return tips & ~changes.new
-
-
-# 3. Agreement
-
-
-def _tinted(pair: ImagePair, places: I64, faint: Bools, tolerance: int, bias: int) -> Bools:
-    """Which pixels lie in tiles whose mean colour is off by more than the tolerance."""
-    tiles, across = pair.tiles(places), -(-pair.width // TILE)
-    suspects = np.flatnonzero(np.bincount(tiles[faint]) >= TILE * TILE // 4)
-    down, right = np.divmod(np.arange(TILE * TILE)[:, None], TILE)
-    rows = np.minimum(suspects // across * TILE + down, pair.height - 1)
-    change = pair.change(pair.places(rows, np.minimum(suspects % across * TILE + right, pair.width - 1)))
-    # Clipped, so that a few flips cannot carry a tile.
-    mean = (change - _grey_offset(change, bias * tolerance)).clip(-2 * tolerance - 1, 2 * tolerance + 1).mean(axis=0)
-    return np.isin(tiles, suspects[largest_channel(np.abs(mean)) > tolerance])
-
-
-def _edges_agree(pair: ImagePair, places: I64, tolerance: int) -> tuple[bool, bool]:
-    """Whether nearly all these pixels on edges got softer or all harder; and all lighter or all darker."""
-    expected, actual = (image.around(places[:: 1 + len(places) // _SAMPLES]) for image in pair.padded)
-    low, high = np.minimum(expected.low, actual.low), np.maximum(expected.high, actual.high)
-    before, after = (dot(image.value - low, high - image.value) for image in (expected, actual))
-    softer = 4 * (after - before) / dot(high - low, high - low)
-    # Filtering can be biased, so faint changes have no say in this.
-    change = actual.value - expected.value
-    lighter = np.sign(dot(change, high - low))[largest_channel(np.abs(change)) > 3 * tolerance]
-    return abs(softer.sum()) > 0.85 * np.abs(softer).sum() + 8, abs(lighter.sum()) > 0.8 * len(lighter) + 20
-
-
-def _drifted(pair: ImagePair, places: I64, suspect: Bools, left_out: I64, tolerance: int) -> Bools:
-    """Which pixels lie in a part that has slid by a fraction of a pixel, as under a drifting camera."""
-    moved = np.zeros(len(places), bool)
-    if suspect.sum() < _DRIFT_SUSPECTS:
-        return moved
-    most = _MOST_DRIFT + 2 * pair.camera_error
-    rows, columns = pair.rows_and_columns(places)
-    counts = pair.sum_near(places[suspect], None, reach=3).reshape(-(-pair.height // TILE), -1)
-    for _ in range(16):  # the windows with the most suspects
-        row, column = divmod(int(counts.argmax()), counts.shape[1])
-        if counts[row, column] < _DRIFT_SUSPECTS:
-            break
-        counts[max(row - 3, 0) : row + 4, max(column - 3, 0) : column + 4] = 0
-        top, left, bottom, right = (row - 3) * TILE, (column - 3) * TILE, (row + 4) * TILE, (column + 4) * TILE
-        down, across = np.ogrid[max(top, 0) : min(bottom, pair.height), max(left, 0) : min(right, pair.width)]
-        window = pair.places(down, across).reshape(-1)
-        # In a small window a few flips would outvote the rest, so each pixel has little say.
-        if _flow(pair, window[~np.isin(window, left_out)], tolerance, largest_vote=0.15, least_weight=150) > most:
-            moved |= (rows >= top) & (rows < bottom) & (columns >= left) & (columns < right)
-    # Without antialiasing, a drift shows only as flips that agree, and it takes many of them to be sure.
-    if suspect.sum() > 600 * most:
-        sample = pair.sample(_SAMPLES)
-        sample = sample[~np.isin(sample, left_out)]
-        least = max(100, 600 * len(sample) / (pair.height * pair.width))
-        for sampled, given in zip(_halves(pair, sample), _halves(pair, places), strict=True):
-            if _flow(pair, sample[sampled], tolerance, largest_vote=2, least_weight=least) > most:
-                moved |= given
-    return moved
-
-
-def _halves(pair: ImagePair, places: I64) -> list[Bools]:
-    rows, columns = pair.rows_and_columns(places)
-    upper, left = 2 * rows < pair.height, 2 * columns < pair.width
-    return [upper, ~upper, left, ~left, upper | ~upper]
-
-
-def _flow(pair: ImagePair, places: I64, tolerance: int, largest_vote: float, least_weight: float) -> float:
-    """How far the edges among these pixels moved across themselves, as a root mean square. 0 if there are too few.
-
-    It is the least-squares flow of Lucas and Kanade, with each pixel divided by its contrast so that faint edges count.
-    """
-    expected, actual = (image.around(places) for image in pair.padded)
-    ranges = np.maximum(expected.high - expected.low, actual.high - actual.low)
-    on_edge = largest_channel(ranges) > 3 * tolerance
-    edges, ranges, change = places[on_edge], ranges[on_edge], (actual.value - expected.value)[on_edge]
-    first, second = pair.padded
-    along_x, along_y = (
-        (first.at(edges + step) + second.at(edges + step) - first.at(edges - step) - second.at(edges - step)) / 4
-        for step in (1, pair.pitch)
-    )
-    contrast = dot(ranges, ranges)
-    votes = 2 * np.stack((dot(change, along_x), dot(change, along_y))) / contrast
-    x, y = (votes * largest_vote / np.maximum(np.hypot(*votes), largest_vote)).sum(axis=1)
-    matrix = np.stack((dot(along_x, along_x), dot(along_y, along_y), dot(along_x, along_y)))
-    xx, yy, xy = (matrix / np.maximum(np.sqrt(contrast * (matrix[0] + matrix[1])), 1)).sum(axis=1)
-    weight = xx + yy
-    if weight < least_weight:
-        return 0.0
-    # Damped, since nothing fixes the flow along parallel edges.
-    xx, yy = xx + 0.05 * weight, yy + 0.05 * weight
-    return float(np.sqrt((x * x * yy - 2 * x * y * xy + y * y * xx) / (xx * yy - xy * xy) / weight))

@@ -11,6 +11,8 @@ from simcli.formats.pixels import Pixels
 
 MARGIN = 2
 TILE = 8
+SAMPLES = 20_000
+"""How many pixels stand for a whole image in an estimate."""
 
 
 @dataclass(frozen=True)
@@ -148,3 +150,13 @@ def dot(first: I32 | F64, second: I32 | F64) -> F64:
 def largest_channel(rgba: Pixels) -> Pixels:
     # numpy reduces along a short last axis many times slower than this.
     return np.maximum(np.maximum(rgba[..., 0], rgba[..., 1]), np.maximum(rgba[..., 2], rgba[..., 3]))
+
+
+def grey_offset(change: I32, most: int) -> I32:
+    """The part of each change that red, green and blue share, between 0 and `most`, which may be negative."""
+    offset = np.zeros_like(change)
+    if most:
+        shared = np.minimum if most > 0 else np.maximum
+        grey = shared(shared(change[..., :1], change[..., 1:2]), change[..., 2:3])
+        offset[..., :3] = grey.clip(min(most, 0), max(most, 0))
+    return offset

@@ -1,7 +1,6 @@
 """Compares two tables: columns by name, rows by key, numbers within tolerances."""
 
 import dataclasses
-import decimal
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -12,12 +11,12 @@ import numpy as np
 
 from simcli.base.arrays import F64, I64, Bools
 from simcli.formats.numerals import is_number
-from simcli.formats.poses import columns_of, is_unit, layout_of, quaternions_among
-from simcli.formats.table import Table, fold, is_unnamed, read_table
+from simcli.formats.poses import is_unit, pose_columns, pose_format_of, quaternions_among
+from simcli.formats.table import Table, column_key, is_unnamed, read_table
 from simcli.formats.text import FilePath
 from simcli.harness.judge.tables.rows import comparable_texts, default_key, match_rows
 from simcli.harness.judge.tables.rule import ABSOLUTE, EVERY_COLUMN, TableRule, by_column, rounding_noise, spread
-from simcli.harness.wording import count_of, some_of
+from simcli.harness.wording import count_of, rounded_up, some_of
 
 DEFAULT_RULE = TableRule()
 _INTEGER = re.compile(r"[+-]?\d{1,308}", re.ASCII)
@@ -95,9 +94,9 @@ def compare_tables(
     expected: Table | FilePath, actual: Table | FilePath, rule: TableRule = DEFAULT_RULE
 ) -> TableDifference:
     expected, actual = read_pair(expected, actual, rule.named_columns)
-    ignored = set(map(fold, rule.ignore_columns))
+    ignored = set(map(column_key, rule.ignore_columns))
     wanted, given = (
-        [name for name in _data_columns(table) if fold(name) not in ignored] for table in (expected, actual)
+        [name for name in _data_columns(table) if column_key(name) not in ignored] for table in (expected, actual)
     )
     shared = [column for column in wanted if actual.find(column)]
     key = [str(column) for name in rule.key if (column := expected.find(name)) in shared]
@@ -138,13 +137,13 @@ def read_pair(expected: Table | FilePath, actual: Table | FilePath, named: Seque
         actual = read_table(actual, expect=expected.columns)
     if len(expected.columns) != len(actual.columns) or (expected.has_header and actual.has_header):
         return expected, actual
-    if (layout := layout_of(expected) or layout_of(actual)) is None:
+    if (layout := pose_format_of(expected) or pose_format_of(actual)) is None:
         return expected, actual
     names = layout.columns
     if headed := [table for table in (expected, actual) if table.has_header]:
-        known = columns_of(headed[0], layout).values()
+        known = pose_columns(headed[0], layout).values()
         names = (*known, *(column for column in headed[0].columns if column not in known))
-    if not set(map(fold, named)).isdisjoint(map(fold, filter(is_unnamed, expected.columns[: len(names)]))):
+    if not set(map(column_key, named)).isdisjoint(map(column_key, filter(is_unnamed, expected.columns[: len(names)]))):
         return expected, actual
     first, second = (table if table.has_header else table.renamed(names) for table in (expected, actual))
     return first, second
@@ -196,7 +195,7 @@ class _Matched:
         unlike = self._unlike(column, wanted, given, finite)
         failing = np.flatnonzero(unlike | off)
         if not len(failing):
-            return None, _rounded_up(least)
+            return None, rounded_up(least)
         expected_row, actual_row = self.expected_rows[failing[0]], self.actual_rows[failing[0]]
         divergence = ColumnDivergence(
             column=column,
@@ -206,9 +205,9 @@ class _Matched:
             expected=self.expected.text(column, expected_row),
             actual=self.actual.text(column, actual_row),
             rows=len(failing),
-            numeric=not unlike.any() and _rounded_up(least) < math.inf,
+            numeric=not unlike.any() and rounded_up(least) < math.inf,
         )
-        return divergence, _rounded_up(least)
+        return divergence, rounded_up(least)
 
     def _gaps(self, column: str, wanted: F64, given: F64, finite: Bools) -> tuple[F64, Bools]:
         """How far each finite number is off, and whether it is a count or an identifier, which is never rounded."""
@@ -264,21 +263,17 @@ def _measure(wanted: F64, given: F64, gaps: F64, whole: Bools, column: str, rule
 
 def _given(tolerance: float | Mapping[str, float], column: str, *, alone: bool = False) -> float | None:
     """The column's tolerance; with `alone`, only one that was given for it by name."""
-    amounts = {fold(name): amount for name, amount in by_column(tolerance).items()}
-    return amounts.get(fold(column), None if alone else amounts.get(EVERY_COLUMN))
+    amounts = {column_key(name): amount for name, amount in by_column(tolerance).items()}
+    return amounts.get(column_key(column), None if alone else amounts.get(EVERY_COLUMN))
 
 
 def _full_turn(column: str, rule: TableRule) -> float | None:
     for names, turn in ((rule.radians, math.tau), (rule.degrees, 360.0)):
-        if fold(column) in map(fold, names):
+        if column_key(column) in map(column_key, names):
             return turn
     if match := _ANGLE.fullmatch(column):
         return math.tau if (match[1] or "").lower().startswith("rad") else 360.0
     return None
-
-
-def _rounded_up(amount: float) -> float:
-    return float(decimal.Context(prec=2, rounding=decimal.ROUND_CEILING).create_decimal(repr(amount)))
 
 
 def _label(table: Table, row: int, key: list[str]) -> str:

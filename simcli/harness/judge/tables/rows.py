@@ -7,7 +7,7 @@ import numpy as np
 
 from simcli.base.arrays import F64, I64
 from simcli.formats.poses import time_unit_of
-from simcli.formats.table import Table, fold
+from simcli.formats.table import Table, column_key
 from simcli.harness.judge.tables.rule import spread
 
 _COUNTERS = ("tick", "step", "frame")
@@ -66,7 +66,7 @@ def _refine(groups: I64, expected: Table, actual: Table, column: str, distance: 
     distinct, owners = values[rows], groups[rows]
     sides = [np.isin(np.arange(len(rows)), own) for own in np.split(codes, [len(expected)])]
     within = distance
-    if within is None and (is_time or (fold(column) in _COUNTERS and (distinct % 1).any())):
+    if within is None and (is_time or (column_key(column) in _COUNTERS and (distinct % 1).any())):
         by_interval = filter(None, (_time_tolerance(distinct[side], owners[side]) for side in sides))
         within = min(by_interval, default=1e-12 + _SINGLE_PRECISION * min(size, 1.0) + 1e-15 * size)
     elif within is None:
@@ -92,7 +92,7 @@ def _time_tolerance(times: F64, owners: I64) -> float | None:
     interval = steps[(len(steps) - 1) // 2]
     # Late in a long run, a 32-bit clock is coarser than that fraction.
     tolerance = max(_OF_INTERVAL * interval, min(_SINGLE_PRECISION * spread(times), interval / 4))
-    # With a row a day, a hundredth would be a quarter of an hour.
+    # Unix times match within half a second at most, however far apart the rows are.
     is_unix = _UNIX_SECONDS[0] < times.min() and times.max() < _UNIX_SECONDS[1]
     return float(min(tolerance, 0.5) if is_unix else tolerance)
 

@@ -6,24 +6,33 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from simcli.harness.judge.blame import IN_PLACE, Changed, Evidence, blame, changed_objects, gather_evidence, touching
+from simcli.harness.judge.blame import (
+    IN_PLACE,
+    ChangedObject,
+    Evidence,
+    blame,
+    changed_objects,
+    gather_evidence,
+    touching,
+)
 from simcli.harness.judge.edits import Edits, Suspects
 from simcli.harness.judge.frames import FrameFinding
 from simcli.harness.record.digests import ValuesByName
-from simcli.harness.record.recording import Inspector, Recording
+from simcli.harness.record.recording import Recording
+from simcli.harness.record.spans import Span, add_frame, is_among
 from simcli.harness.record.stills import Planes
-from simcli.harness.record.verdict import ChangeKind, ObjectChange, Span
-from simcli.harness.wording import add_frame, is_among
+from simcli.harness.record.verdict import ChangeKind, ObjectChange
+from simcli.harness.record.writer import Inspector
 
 Pairs = Mapping[int, tuple[Planes, Planes]]
 """The expected and the actual planes of some frames."""
 
-_MOST_QUESTIONS = 32
-"""Each costs the witness two frames."""
+_MOST_INSPECTIONS = 32
+"""Each has the inspector draw two frames."""
 
 
 @dataclass(frozen=True)
-class Traced:
+class Causes:
     changes: tuple[ObjectChange, ...] = ()
     suspects: Suspects | None = None
     """Without the edits that were found harmless."""
@@ -35,7 +44,7 @@ class Traced:
 
 @dataclass
 class _History:
-    first: Changed
+    first: ChangedObject
     frames: list[Span] = field(default_factory=list)
     kinds: Counter[ChangeKind] = field(default_factory=Counter)
 
@@ -55,17 +64,17 @@ class CauseFinder:
     redrawn: Pairs
     inspector: Inspector | None
 
-    def trace(self, suspects: Suspects, same_state: int, levels: int) -> Traced:
+    def trace(self, suspects: Suspects, same_state: int, levels: int) -> Causes:
         """Over the first `same_state` frames; the rest follow from the simulation."""
         if not self.frames.failed:
-            return Traced(suspects=suspects)
+            return Causes(suspects=suspects)
         evidence = Evidence() if suspects.reframed else gather_evidence(self._pairs(same_state), suspects, levels)
         cleared = evidence.clear(suspects)
-        traced = self._follow(cleared, evidence, same_state)
-        explained = traced.changes and all(each.name in cleared.objects for each in traced.changes)
+        causes = self._follow(cleared, evidence, same_state)
+        explained = causes.changes and all(each.name in cleared.objects for each in causes.changes)
         if suspects.settings and not (cleared.settings or explained):  # so they were not harmless after all
             return self._follow(replace(cleared, settings=suspects.settings), evidence, same_state)
-        return traced
+        return causes
 
     def _pairs(self, same_state: int) -> Iterator[tuple[int, Planes, Planes]]:
         for frame in sorted({*self.expected.manifest.key_frames, *self.redrawn}):
@@ -76,7 +85,7 @@ class CauseFinder:
                 if old and new:
                     yield frame, old, new
 
-    def _follow(self, suspects: Suspects, evidence: Evidence, same_state: int) -> Traced:
+    def _follow(self, suspects: Suspects, evidence: Evidence, same_state: int) -> Causes:
         frames, transparency = self.frames, _Transparency(self.edits, suspects, self.inspector)
         tolerant = frames.touched is not None or bool(frames.tolerated)
         histories: dict[str, _History] = {}
@@ -100,7 +109,7 @@ class CauseFinder:
         counts = {
             each.name: count for each in changes if (count := evidence.counts.get((each.frames[0][0], each.name)))
         }
-        return Traced(changes, suspects, counts, transparency.covers)
+        return Causes(changes, suspects, counts, transparency.covers)
 
 
 class _Transparency:
@@ -113,13 +122,13 @@ class _Transparency:
         self._answers: dict[tuple[str, int], Collection[str] | None] = {}
         self.covers: dict[str, str] = {}
 
-    def see_through(self, blamed: list[Changed], seen: Collection[str], frame: int) -> list[Changed]:
+    def see_through(self, blamed: list[ChangedObject], seen: Collection[str], frame: int) -> list[ChangedObject]:
         suspects = self._suspects
-        unseen = sorted(suspects.objects - suspects.adornments.keys() - set(seen))
+        unseen = sorted(suspects.objects - suspects.effects.keys() - set(seen))
         if suspects.whole_picture:
             return blamed
         edited = np.array([change.box for change in blamed if change.name in suspects.objects]).reshape(-1, 4)
-        found: dict[str, Changed] = {}
+        found: dict[str, ChangedObject] = {}
         for change in blamed:
             cover = change.name
             behind = self._ask(cover, unseen, frame) if change.kind in IN_PLACE else []
@@ -130,28 +139,28 @@ class _Transparency:
             for name in behind:
                 self.covers.setdefault(name, cover)
                 found.setdefault(
-                    name, Changed(name, _kind_of_edit(self._edits, suspects, name), 0, 0, change.box, True)
+                    name, ChangedObject(name, _kind_of_edit(self._edits, suspects, name), 0, 0, change.box, True)
                 )
             if not (behind or explained) or cover in suspects.objects:
                 found[cover] = change
         return list(found.values())
 
     def _ask(self, cover: str, unseen: list[str], frame: int) -> list[str]:
-        """Ever more rarely: in the first frame in which the cover has changed, the second, the fourth and so on."""
+        """The unseen objects behind `cover`. The inspector is asked the 1st, 2nd, 4th, 8th... time that it changes."""
         known = self._behind.setdefault(cover, [])
         self._met[cover] += 1
         for name in (name for name in unseen if name not in known and self._met[cover].bit_count() == 1):
-            if (name, frame) not in self._answers and self._inspector and len(self._answers) < _MOST_QUESTIONS:
+            if (name, frame) not in self._answers and self._inspector and len(self._answers) < _MOST_INSPECTIONS:
                 self._answers[name, frame] = self._inspector.covers(name, frame)
             known += [name] * (cover in (self._answers.get((name, frame)) or ()))
         return [name for name in known if name in unseen]
 
     def _unknown(self, unseen: list[str], frame: int) -> list[str]:
-        """What was deleted or has shrunk cannot be drawn as it was."""
+        """The objects that the inspector cannot rule out, since it cannot draw what was deleted or has shrunk."""
         return [name for name in unseen if self._answers.get((name, frame)) is None or name in self._edits.reshaped]
 
     def _is_clear(self, name: str) -> bool:
-        """Or may be: only a model's file knows its materials."""
+        """Whether the object may be transparent. A model always may, as its materials are in its file."""
         keys = self._edits.actual.objects.get(name, {})
         has_alpha = len(keys.get("color", "")) > len("#rrggbb")
         return (
@@ -163,20 +172,20 @@ class _Transparency:
 
 def _kind_of_edit(edits: Edits, suspects: Suspects, name: str) -> ChangeKind:
     was, now = (name in side.objects and "visible" not in side.objects[name] for side in (edits.expected, edits.actual))
-    return ("gone" if was else "new") if was != now else "recoloured" if name in suspects.resurfaced else "moved"
+    return ("gone" if was else "new") if was != now else "recoloured" if name in suspects.same_shape else "moved"
 
 
-def _reframers(edits: Edits, suspects: Suspects, before: ValuesByName, after: ValuesByName) -> list[Changed]:
-    """Every pixel has moved with the camera, so only the inputs tell."""
+def _reframers(edits: Edits, suspects: Suspects, before: ValuesByName, after: ValuesByName) -> list[ChangedObject]:
+    """Every pixel has moved with the camera, so the blame goes by the edits alone."""
     names = (name for name in suspects.objects if name in edits.reshaped or name in before or name in after)
     changes = []
     for name in sorted(names, key=lambda name: (name not in edits.reshaped, suspects.depths[name], name)):
         old, new = (side.get(name, {}).get("pixels", 0) for side in (before, after))
-        changes.append(Changed(name, _kind_of_edit(edits, suspects, name), old, new, (0, 0, 0, 0), False))
+        changes.append(ChangedObject(name, _kind_of_edit(edits, suspects, name), old, new, (0, 0, 0, 0), False))
     return changes
 
 
-def _beyond_noise(change: Changed, frame: int, frames: FrameFinding) -> Changed | None:
+def _beyond_noise(change: ChangedObject, frame: int, frames: FrameFinding) -> ChangedObject | None:
     failing = [plane for plane, spans in frames.by_plane.items() if is_among(frame, spans)]
     if "ids" in failing and change.kind not in ("recoloured", "depth"):
         return change
@@ -185,7 +194,7 @@ def _beyond_noise(change: Changed, frame: int, frames: FrameFinding) -> Changed 
     return replace(change, kind="depth") if failing == ["depth"] else change
 
 
-def _trails_and_flares(suspects: Suspects, seen: ValuesByName) -> list[Changed]:
+def _trails_and_flares(suspects: Suspects, seen: ValuesByName) -> list[ChangedObject]:
     """These are drawn without an id, so nothing but the inputs points to their objects."""
     counts = {name: seen.get(name, {}).get("pixels", 0) for name in sorted(suspects.far_reaching)}
-    return [Changed(name, "recoloured", count, count, (0, 0, 0, 0), True) for name, count in counts.items()]
+    return [ChangedObject(name, "recoloured", count, count, (0, 0, 0, 0), True) for name, count in counts.items()]

@@ -10,14 +10,15 @@ from typing import Any
 from simcli.formats.images import IMAGE_SUFFIXES
 from simcli.harness.judge.comparison import Comparison, FileResult, series_of
 from simcli.harness.record.results import ACTUAL, EXPECTED, SCENES
-from simcli.harness.record.verdict import Span, Verdict
+from simcli.harness.record.spans import Span, add_frame
+from simcli.harness.record.verdict import Verdict
 from simcli.harness.report.advice import accept_options, scene_word
-from simcli.harness.report.entry import Accept, Entry, Shot, Status, varied
+from simcli.harness.report.entry import Accept, Entry, EntryStatus, FrameView, failures_by_turns
 from simcli.harness.report.frames import Frames, timeline
-from simcli.harness.report.gallery import spread
+from simcli.harness.report.gallery import coarse_to_fine
 from simcli.harness.report.plots import scene_plot, table_plot
 from simcli.harness.report.text import describe, describe_change
-from simcli.harness.wording import add_frame, command_line, count_of, frames_phrase, shown_path, some_of
+from simcli.harness.wording import command_line, count_of, frames_phrase, shown_path, some_of
 
 Outcome = Verdict | Comparison
 NO_SCENES = Entry("simcli test", "fail", None, "no scenes to test")
@@ -25,7 +26,7 @@ NO_SCENES = Entry("simcli test", "fail", None, "no scenes to test")
 _NO_FILES = "nothing to compare: the folders hold no images or CSV files"
 _ABSENT = {"missing": "This file is missing", "extra": "No such file is expected"}
 _NUMBER = re.compile(r"[0-9]+(?=\.\w+\Z)")
-_MOST_ROWS, _MOST_STORIES, _SHORTEST_SEQUENCE = 100, 12, 3
+_MOST_ROWS, _MOST_SIGNATURES, _SHORTEST_SEQUENCE = 100, 12, 3
 
 
 def entries_of(outcomes: Iterable[Outcome], results: Path) -> Iterator[Entry]:
@@ -39,7 +40,7 @@ def entries_of(outcomes: Iterable[Outcome], results: Path) -> Iterator[Entry]:
             yield Entry("simcli compare", "fail", None, _NO_FILES, facts=_places(outcome))
 
 
-def folded(entries: Iterable[Entry]) -> Iterator[Entry]:
+def with_series_joined(entries: Iterable[Entry]) -> Iterator[Entry]:
     """Pictures whose names differ only in a closing number become one entry."""
     groups: dict[int, list[Entry]] = {}
     for entry in entries:
@@ -59,7 +60,7 @@ def _scene(verdict: Verdict, results: Path) -> Entry:
     inputs = [[describe_change(change)] for change in verdict.input_changes]
     if not inputs and verdict.accept and verdict.scene and verdict.cause != "missing":
         inputs = [["none of the scene's inputs"]]
-    entry.tables = _table("Changed since the golden", (), inputs)
+    entry.tables = _table("ChangedObject since the golden", (), inputs)
     if verdict.status == "pass":
         return entry
     folder = results / SCENES / verdict.name
@@ -112,17 +113,17 @@ def _advise(entry: Entry, comparison: Comparison, flags: Sequence[str], files: S
 
 
 def _file(file: FileResult) -> Entry:
-    status: Status = "pass" if file.passed else "error" if file.cause == "unreadable" else "fail"
+    status: EntryStatus = "pass" if file.passed else "error" if file.cause == "unreadable" else "fail"
     lines = [f"{role}: {shown_path(path)}" for role, path in file.pictures.items()]
     places = _places(file)
     entry = Entry(file.name, status, file.cause, file.summary, lines, next(iter(places.values()), ""), places)
-    entry.story = file.kind
+    entry.signature = file.signature
     if (table := file.table) and (expected := file.expected) and (actual := file.actual) and not file.passed:
         rows = [[each.column, each.row, each.expected, each.actual, f"{each.rows:,}"] for each in table.divergences]
         entry.tables = _table("Columns that differ", ("Column", "First at", "Expected", "Actual", "Rows"), rows)
         entry.plot = lambda: table_plot(expected, actual, table)
     elif file.pictures or (_is_image(file) and file.cause not in ("timing", "bytes", "values")):
-        entry.shots = lambda: [_file_shot(file)]
+        entry.shots = lambda: [_file_view(file)]
     return entry
 
 
@@ -131,17 +132,19 @@ def _sequence(series: Entry, images: Sequence[Entry]) -> Entry:
     if not failures:
         return replace(series, facts={})
     spans: list[Span] = []
-    stories: dict[str, list[int]] = {}
+    signatures: dict[str, list[int]] = {}
     for index, each in failures.items():
         add_frame(spans, index)
-        stories.setdefault(each.story, []).append(index)
-    alike = [stories[each.story] for each in varied(images[indices[0]] for indices in stories.values())]
+        signatures.setdefault(each.signature, []).append(index)
+    alike = [
+        signatures[each.signature] for each in failures_by_turns(images[indices[0]] for indices in signatures.values())
+    ]
     leaders = [indices[0] for indices in alike]
     opening = next(
         (index for index, each in failures.items() if each.status == "fail" and each.cause not in _ABSENT), 0
     )
     # The frame before the first failure shows what things looked like while they were right.
-    chosen = dict.fromkeys((max(opening, leaders[0]), *leaders, *spread([*failures]), max(leaders[0] - 1, 0)))
+    chosen = dict.fromkeys((max(opening, leaders[0]), *leaders, *coarse_to_fine([*failures]), max(leaders[0] - 1, 0)))
     rows = [[images[index].name, images[index].summary] for index in dict.fromkeys((*leaders, *failures))]
     first = min(failures.values(), key=lambda each: each.status != "error")
     return replace(
@@ -149,11 +152,16 @@ def _sequence(series: Entry, images: Sequence[Entry]) -> Entry:
         status=first.status,
         cause=first.cause,
         summary=f"{len(failures):,} of {series.summary} failed",
-        story=first.story,
-        notes=[*(_repeats([images[index] for index in indices]) for indices in alike[:_MOST_STORIES]), *series.notes],
+        signature=first.signature,
+        notes=[
+            *(_repeats([images[index] for index in indices]) for indices in alike[:_MOST_SIGNATURES]),
+            *series.notes,
+        ],
         tables=_table("Failed images", ("File", "Finding"), rows),
         timeline=timeline(len(images), spans, (Path(images[0].name).name, Path(images[-1].name).name)),
-        shots=lambda: [Shot(shot.files, shot.facts | {"frame": at}) for at in chosen for shot in images[at].shots()],
+        shots=lambda: [
+            FrameView(shot.files, shot.facts | {"frame": at}) for at in chosen for shot in images[at].shots()
+        ],
     )
 
 
@@ -162,13 +170,13 @@ def _repeats(alike: Sequence[Entry]) -> str:
     return f"{alike[0].name}: {alike[0].summary}" + (f". Likewise {others}" if others else "")
 
 
-def _file_shot(file: FileResult) -> Shot:
+def _file_view(file: FileResult) -> FrameView:
     box = (file.image or file.array or {}).get("box")
     facts = {"frame": 0, "label": Path(file.name).name, "note": file.summary, "differs": not file.passed}
     facts["preview"] = file.preview and ("numbers" if file.array else "labels")
     facts["boxes"] = [{"label": "", "expected": box, "actual": box}] if box else []
     facts["absent"] = dict.fromkeys((EXPECTED, ACTUAL), _ABSENT.get(file.cause or "", "This file cannot be read"))
-    return Shot({role: path for role, path in _sides(file).items() if path.is_file()} | {**file.pictures}, facts)
+    return FrameView({role: path for role, path in _sides(file).items() if path.is_file()} | {**file.pictures}, facts)
 
 
 def _is_image(file: FileResult) -> bool:

@@ -13,7 +13,7 @@ from simcli.harness.record.stills import Planes
 T = TypeVar("T")
 
 
-class Pool:
+class GroupTest:
     """What changing each of some objects alone does to its own pixels in one frame.
 
     The objects are changed in a few overlapping groups, such that for any two, some group has the first and not the
@@ -31,7 +31,7 @@ class Pool:
         self._counts = np.bincount(self._owners.ravel(), minlength=len(original.names))
 
     def shows(self, name: str, rule: ImageRule, expected: Planes | None = None) -> bool:
-        """If not, the change may still show elsewhere."""
+        """Whether the change fails the rule in the object's own pixels. If not, it may still show elsewhere."""
         if rule.exact or not self._counts[self._numbers[name]]:
             return bool(self._counts[self._numbers[name]])
         picture = np.where((self._owners == self._numbers[name])[..., None], self._changed, self._original.color)

@@ -1,0 +1,23 @@
+"""Compares file names as Windows and macOS do, and finds the paths in nested values."""
+
+import dataclasses
+import unicodedata
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+
+def folded(name: str) -> str:
+    """Equal for names that are one file on Windows or macOS, which ignore letter case and how accents are encoded."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def paths_in(value: Any) -> list[Path]:
+    """Those in dataclasses, sequences and mappings, the last in the order of their keys."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = [getattr(value, field.name) for field in dataclasses.fields(value)]
+    if isinstance(value, Mapping):
+        value = [value[key] for key in sorted(value, key=str)]
+    if isinstance(value, tuple | list):
+        return [path for item in value for path in paths_in(item)]
+    return [value] if isinstance(value, Path) else []
