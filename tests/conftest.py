@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from simcli.cli import cli
 from tests.support import missing
+from tests.support.engines import run_class_here
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -36,6 +37,12 @@ def outside_data():
     if not (folder := os.environ.get("SIMCLI_TEST_DATA")):
         pytest.skip("SIMCLI_TEST_DATA is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def engine_in_process(monkeypatch):
+    """For tests of what is made of an engine's steps, and not of how its process runs."""
+    monkeypatch.setattr("simcli.pipeline.engine_run.run_class", run_class_here)
 
 
 @pytest.fixture

@@ -82,7 +82,7 @@ def test_a_golden_that_comes_goes_or_is_damaged_and_a_changed_key_are_all_said(s
     )
 
 
-def test_an_engines_goldens_from_a_subfolder(simcli, monkeypatch):
+def test_an_engines_goldens_from_a_subfolder(simcli, engine_in_process, monkeypatch):
     Path("game").mkdir()
     monkeypatch.chdir("game")
     write_game()

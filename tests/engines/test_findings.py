@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from simcli.engines.python import run_class
 from tests.support.engines import AS_CLASS, AS_PROCESS, write_game
 from tests.support.goldens import contents, edit, sets, verdict_of
 
 TOLERANT = '[golden]\npixels = "tolerant"\n'
+pytestmark = pytest.mark.usefixtures("engine_in_process")
 
 
 @pytest.fixture
@@ -35,7 +37,8 @@ def runs():
 
 
 @pytest.mark.parametrize("engine", [AS_CLASS, AS_PROCESS], ids=["class", "process"])
-def test_each_kind_of_bug_is_named_after_one_run(plant, engine):
+def test_each_kind_of_bug_is_named_after_one_run(plant, engine, monkeypatch):
+    monkeypatch.setattr("simcli.pipeline.engine_run.run_class", run_class)
     test = plant(engine)
     assert test("", status=0)["summary"] == "20 frames, 39 ticks"
     jump = test("jump")

@@ -1,7 +1,9 @@
 """A small game, as a class, as a process and as a loop, with bugs that the environment can plant."""
 
+import contextlib
 import sys
 
+from simcli.engines import python
 from tests.support.projects import write
 
 GAME = """
@@ -86,6 +88,17 @@ input.script = """
 
 AS_CLASS = 'type = "game.py:Game"\n'
 AS_PROCESS = f"command = ['{sys.executable}', '-B', 'server.py']\n"
+
+
+def run_class_here(job, environment):
+    """Stands in for `run_class`, without the process whose start is most of what a run of this game costs."""
+    with contextlib.closing(python._steps(job)) as steps:
+        while True:
+            with contextlib.chdir(job.engine.folder):
+                step = next(steps, None)
+            if step is None:
+                return
+            yield step
 
 
 def write_game(engine=AS_CLASS, more="", step="", draw="", reply=""):

@@ -75,7 +75,7 @@ def test_from_the_trajectory_where_code_has_changed(simcli):
     assert first_picture(simcli)["expected"] and not Path("ran").exists()
 
 
-def test_an_engines_state_is_redrawn_and_its_own_pictures_are_not(simcli, monkeypatch):
+def test_an_engines_state_is_redrawn_and_its_own_pictures_are_not(simcli, engine_in_process, monkeypatch):
     write_game()
     start(simcli, None)
     monkeypatch.setenv("BUG", "jump")
