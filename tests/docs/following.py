@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ from tests.support.projects import run_pytest, write
 
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 PICTURE = re.compile(r"^!\[.*\]\(.*?([\w-]+)\.png\)$", re.MULTILINE)
+COPY = re.compile(r"^Copy \[.*?\]\((.*?)\) to `(.*?)`", re.MULTILINE)
 GIT = ["git", "-c", "user.name=simcli", "-c", "user.email=simcli@example.com", "-c", "commit.gpgsign=false"]
 
 
@@ -24,9 +26,11 @@ def text_of(page):
 def follow(page, at_picture=lambda name: None):
     """A block with a title is a file, or an edit of one. Returns how many commands ran."""
     commands = 0
-    for index, part in enumerate(PICTURE.split(text_of(page))):
-        if index % 2:
-            at_picture(part)
+    for part in re.split(r"(?m)^(?=!\[|Copy \[)", text_of(page)):
+        if picture := PICTURE.match(part):
+            at_picture(picture[1])
+        if copy := COPY.match(part):
+            shutil.copy((ROOT / "docs" / page).parent / copy[1], copy[2])
         for language, title, text in BLOCK.findall(part):
             if title:
                 (apply_diff if language == "diff" else write)(title, text)

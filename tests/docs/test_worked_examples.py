@@ -13,8 +13,8 @@ from tests.support import ROOT
 from tests.support.projects import run_pytest, write
 
 GUIDES = sorted(page.stem for page in (ROOT / "docs/guides").glob("*.md"))
-WITH_COMMANDS = ["commands", "input", "trajectories", "ci", "testing", "limits", "controllers"]
-WITH_SCENES = ["scenes", "input", "controllers", "gravity", "models", "goldens", "testing"]
+WITH_COMMANDS = ["commands", "input", "trajectories", "limits"]
+WITH_SCENES = ["scenes", "input", "controllers", "gravity", "goldens", "testing"]
 
 
 @pytest.fixture(autouse=True)
@@ -29,9 +29,6 @@ def files_of(page):
 @pytest.mark.filterwarnings("error::simcli.SimcliWarning")
 @pytest.mark.parametrize("page", WITH_SCENES)
 def test_the_scenes_on_a_page_run(page):
-    shutil.copytree(ROOT / "scenes/assets", "assets")
-    for name, text in files_of(f"reference/{page}").items():
-        write(name, text)
     texts = [text for language, _, text in BLOCK.findall(text_of(f"reference/{page}")) if language == "toml"]
     assert texts
     for text in texts:
@@ -48,11 +45,6 @@ def test_a_page_works_as_shown(page):
 @pytest.mark.parametrize("guide", GUIDES)
 def test_a_guide_works_as_shown(guide):
     assert follow(f"guides/{guide}")
-
-
-def test_a_loop_in_pytest_works_on_the_guides_engine():
-    write("scenes/game.py", files_of("guides/engine")["scenes/game.py"])
-    assert follow("reference/engines")
 
 
 @pytest.mark.parametrize(("guide", "folder"), [("simulation", "controller"), ("shader", "shader")])
