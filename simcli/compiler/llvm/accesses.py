@@ -76,8 +76,11 @@ class Accesses:
 
     def store_runs(self, op: Op, address: Register, _: Register, item: Register, *starts: Register) -> None:
         vector, length = self._builder.spread(item), self._width // len(starts)
+        # Or LLVM turns a load, a choice and a store into AVX2's masked store, which AMD processors are slow at.
+        store = "store volatile" if self._builder.target.cpu == "x86-64-v3" else "store"
         for run, start in enumerate(starts):
-            self._write(self._pointer(op, address, start), self._slice(vector, run * length, length))
+            part = self._slice(vector, run * length, length)
+            self._builder.lines.append(f"{store} {part}, {self._pointer(op, address, start)}, align 1")
 
     def store_rows(self, op: Op, address: Register, _: Register, start: Register, *items: Register) -> None:
         dtype, _, _, stride = op.detail

@@ -105,7 +105,8 @@ class _Job:
         self._clusters, self._solid = visible_clusters(self._screen, self._batches)
         self._tickets = np.zeros(1, np.int32)
         height, band_rows, pitch = (int(self._screen[name][0]) for name in ("height", "band_rows", "pitch"))
-        self.band_count, self.band_samples = math.ceil(height / band_rows), band_rows * pitch
+        self.band_count = math.ceil(height / band_rows)
+        self.band_samples = band_rows * pitch + WIDTH  # `list_opaque` reads on from the last block.
 
     def draw_on(self, band: _Band) -> None:
         draw = draw_bands.build("compiled")

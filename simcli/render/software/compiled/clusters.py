@@ -21,8 +21,9 @@ def visible_clusters(screen: Flat, batches: Flat) -> tuple[Flat, int]:
     rows = rows[: find_clusters.build("compiled")(screen, batches, np.empty(_COLUMNS * WIDTH, np.int32), rows)]
     passes = np.minimum(batches["mode"], BLEND).astype(np.uint8).take(rows[:, 0])
     solid = passes < BLEND
-    # The order of solid clusters changes only the speed, so 16 bits will do, and those numpy sorts in linear time.
-    farness = (~sortable(rows[:, -1]) >> 16).astype(np.int16) * solid
+    # The order of solid clusters changes only the speed. A rough one keeps neighbours together in memory, and numpy
+    # sorts 16 bits in linear time.
+    farness = (~sortable(rows[:, -1]) >> 21).astype(np.int16) * solid
     ordered = rows.take(np.lexsort((farness, passes)), axis=0)
     return ordered.view(CLUSTER).reshape(-1), int(np.count_nonzero(solid))
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from simcli.compiler import WIDTH, Break, Lanes, Loop, Var, scalar
-from simcli.render.software.compiled.blocks import Block, list_block
-from simcli.render.software.compiled.layout import HASHES
+from simcli.compiler import WIDTH, Lanes, Var
+from simcli.render.software.compiled.blocks import Block, each_lane, list_block
+from simcli.render.software.compiled.layout import BLOCK_COLUMNS, HASHES
 from simcli.render.software.rules.coverage import NOTHING
 from simcli.render.software.rules.lanes import Record
 
@@ -25,19 +25,20 @@ def first_serial(screen: Record, band: Record, column: Lanes, row: Lanes, lanes:
 def list_opaque(screen: Record, band: Record, entry: Lanes, column: Lanes, row: Lanes, lanes: Lanes, used: Var) -> None:
     """Lists a block, and finds a slot for each triangle in those lanes. `used` counts the slots."""
     block = Block(screen, band, column, row)
-    serials, pending, slots = block[band.serials], scalar(lanes), Var(0, np.int32)
-    with Loop():
-        serial = band.serials[block.start + pending.lowest_bit()]
+    serials, slots = block[band.serials], Var(0, np.int32)
+    # The last lane of each triangle, and a few more. Found first, so that no turn of the loop waits for the one before.
+    ends = lanes
+    for step in (1, BLOCK_COLUMNS):
+        ends &= (serials != band.serials.load(block.start + step)).bits() | -1 << WIDTH - step
+    for lane in each_lane(ends):
+        serial = band.serials[block.start + lane]
         hashed = (serial.view(np.uint32) * 0x9E3779B1 >> 16) & (HASHES - 1)
         guess = band.recent_slots[hashed]
         known = (guess < used) & (band.slot_serials[guess] == serial)
         band.recent_slots[hashed] = slot = np.where(known, guess, used.astype(np.int32))
         band.slot_serials[used] = serial
-        same = serials == serial
-        slots.set(np.where(same, slot, slots))
+        slots.set(np.where(serials == serial, slot, slots))
         used += ~known
-        pending &= ~same.bits()
-        Break(pending == 0)
     list_block(band, entry, column, row, lanes)
     band.fragment_nearness.store(entry * WIDTH, block[band.nearness])
     band.fragment_slots.store(entry * WIDTH, slots)
