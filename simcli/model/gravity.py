@@ -82,3 +82,5 @@ class Bodies:
     """For contact."""
     fixed: Bools
     """Pulls, but never moves."""
+    is_ball: Bools
+    """False for a fixed solid, which other masses meet in its true shape and never by its radius."""

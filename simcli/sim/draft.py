@@ -1,7 +1,7 @@
-"""The next state while it is being made."""
+"""A mutable copy of a state, which the steps of a tick change into the next state."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from simcli import maths
 from simcli.base import limits
-from simcli.base.arrays import I64, Vec3, vec3
+from simcli.base.arrays import Vec3, vec3
 from simcli.model.gravity import Bodies
 from simcli.model.rig import Playback
 from simcli.model.scene import Event, Scene
@@ -18,16 +18,31 @@ from simcli.model.state import Entity, Happening, Motion, State
 from simcli.sim import masses
 from simcli.sim.clips import ClipPlayer
 from simcli.sim.fast_forward import after_strides
-from simcli.sim.gravity import Progress
+from simcli.sim.gravity.results import Contact
 from simcli.sim.placing import Placed, Unplaced
 
 
-class ActiveSet:
-    """Tells the entities that may change from those that are still, without a look at the still ones."""
+def static_objects(scene: Scene) -> frozenset[str]:
+    """Those that nothing can move or remove."""
+    addressed = {event.subject for event in scene.events}
+    parents = {
+        spec.name: spec.parent
+        for spec in scene.spec.object
+        if not (spec.controller or spec.animate or spec.spawn or spec.trail or spec.name in addressed)
+        and (spec.mass, spec.clip, spec.joint) == (None, None, None)
+        and not any(spec.velocity)
+    }
+    while loose := {name for name, parent in parents.items() if parent and parent not in parents}:
+        parents = {name: parent for name, parent in parents.items() if name not in loose}
+    return frozenset(parents)
 
-    def __init__(self, scene: Scene, still: frozenset[str]) -> None:
-        self.still, self._first_copy = still, len(scene.entity_specs)
-        self._names = [name for name in scene.names[: self._first_copy] if name not in still]
+
+class ActiveSet:
+    """Splits the entities into static ones, which a tick never looks at, and the rest."""
+
+    def __init__(self, scene: Scene, static: frozenset[str]) -> None:
+        self.static, self._first_copy = static, len(scene.entity_specs)
+        self._names = [name for name in scene.names[: self._first_copy] if name not in static]
 
     def live(self, state: State) -> list[Entity]:
         copies = itertools.takewhile(lambda entity: entity.id >= self._first_copy, reversed(state.entities.values()))
@@ -38,7 +53,7 @@ class Draft:
     def __init__(self, scene: Scene, state: State, active_set: ActiveSet | None = None) -> None:
         self.scene = scene
         self.before = state
-        self.still = active_set.still if active_set else frozenset()
+        self.static = active_set.static if active_set else frozenset()
         self._live = active_set.live(state) if active_set else list(state.entities.values())
         self.active = {e.name: Unplaced(e.id, e.object_id, e.born, e.motion, e.playback) for e in self._live}
         self.bodies = state.bodies
@@ -67,7 +82,7 @@ class Draft:
             clip, old = int(index) if index >= 0 else None, item.playback or player.first(item.born)
             self.play(event.subject, player.switch(old, self.before.tick, clip, speed, bool(loop)))
 
-    def address(self, event: Event) -> None:
+    def apply_to_entity(self, event: Event) -> None:
         """Carries out `velocity`, `position`, `impulse` or `remove`. An entity that is gone takes no notice."""
         name, item = event.subject, self.active.get(event.subject)
         id = item.id if item else masses.member_id(self.scene, name)
@@ -107,7 +122,9 @@ class Draft:
             )
         else:
             return
-        limits.OBJECTS.check(len(self.active) + len(self.still), file=self.scene.path, place=f"tick {self.before.tick}")
+        limits.OBJECTS.check(
+            len(self.active) + len(self.static), file=self.scene.path, place=f"tick {self.before.tick}"
+        )
         earlier = [*(len(body_set.names) for body_set in self.scene.body_sets), *self._spawned.values()]
         id = len(self.scene.entity_specs) + int(maths.total(earlier))
         self._spawned[template] = self._spawned.get(template, 0) + 1
@@ -132,44 +149,55 @@ class Draft:
 
     def drift(self, names: Iterable[str], ticks: int) -> None:
         """Moves what has a velocity but no mass."""
+        objects = self.scene.spec.object
         for name in names:
             item = self.active[name]
-            if any(item.motion.velocity) and not self._has_mass(item):
+            if (not item.object_id or objects[item.object_id - 1].mass is None) and any(item.motion.velocity):
                 stride = np.multiply(item.motion.velocity, self.scene.spec.time.step)
                 position = vec3(after_strides(item.motion.position, stride, ticks))
                 self.active[name] = item._replace(motion=replace(item.motion, position=position))
 
-    def take(self, progress: Progress) -> None:
-        """Adopts what gravity did."""
-        for contact in progress.contacts:
-            first, second = self.names_of(np.array([contact.first, contact.second]))
-            self._happenings.append(Happening(self.before.tick + contact.tick, contact.kind, first, second))
-        self.adopt(progress.bodies, progress.memory, bool(progress.contacts))
-
-    def adopt(self, bodies: Bodies, memory: Any, touched: bool) -> None:
+    def set_bodies(self, bodies: Bodies, memory: Any) -> None:
+        """Entities vanish or grow with their masses at once, but move only in `follow_bodies`."""
         old, self.bodies, self.memory = self.bodies, bodies, memory
-        active = list(self.active.items())
-        ids = np.array([item.id for _, item in active], np.int64)
-        rows, old_rows = masses.rows_of(bodies, ids), masses.rows_of(old, ids)
-        kept = np.flatnonzero(rows >= 0)
-        rows, grown = rows[kept], bodies.radius[rows[kept]] != old.radius[old_rows[kept]]
-        columns = kept, rows, grown, bodies.position[rows] + 0.0, bodies.velocity[rows] + 0.0
-        for place, row, has_grown, (x, y, z), (vx, vy, vz) in zip(*(each.tolist() for each in columns), strict=True):
-            name, item = active[place]
-            growth = self._growth(item, row) if has_grown else item.motion.growth
-            motion = Motion((x, y, z), item.motion.angles, (vx, vy, vz), growth)
-            self.active[name] = Unplaced(item.id, item.object_id, item.born, motion, item.playback)
-        for place in np.setdiff1d(np.flatnonzero(old_rows >= 0), kept).tolist() if touched else ():
-            self._drop(active[place][0])
+        if np.array_equal(bodies.radius, old.radius):
+            return
+        for name, item in list(self.active.items()):
+            if (old_row := masses.row_of(old, item.id)) is None:
+                continue
+            if (row := masses.row_of(bodies, item.id)) is None:
+                self._drop(name)
+            elif bodies.radius[row] != old.radius[old_row]:
+                self.active[name] = item._replace(motion=replace(item.motion, growth=self._growth(item, row)))
+
+    def follow_bodies(self, object_ids: Container[int] | None = None) -> None:
+        """Gives entities the position and velocity of their masses: all, or those objects and their copies."""
+        chosen = [each for each in self.active.items() if object_ids is None or each[1].object_id in object_ids]
+        bodies = self.bodies
+        rows = np.isin(bodies.ids, [item.id for _, item in chosen])
+        positions, velocities = (map(tuple, (each[rows] + 0.0).tolist()) for each in (bodies.position, bodies.velocity))
+        moved = dict(zip(bodies.ids[rows].tolist(), zip(positions, velocities, strict=True), strict=True))
+        for name, (id, object_id, born, motion, playback) in chosen:
+            if id in moved:
+                position, velocity = moved[id]
+                motion = Motion(position, motion.angles, velocity, motion.growth)
+                self.active[name] = Unplaced(id, object_id, born, motion, playback)
+
+    def log_contacts(self, contacts: Sequence[Contact]) -> None:
+        """Before `set_bodies`, while those that merged away still have their names."""
+        names = self.names_of([id for contact in contacts for id in (contact.first, contact.second)])
+        for contact, first, second in zip(contacts, names[::2], names[1::2], strict=True):
+            self._happenings.append(Happening(self.before.tick + contact.tick, contact.kind, first, second))
 
     def log(self, kind: HappeningKind, name: str, other: str) -> None:
         self._happenings.append(Happening(self.before.tick + 1, kind, name, other))
 
-    def names_of(self, ids: I64) -> tuple[str, ...]:
-        return masses.names_of(self.scene, {item.id: name for name, item in self.active.items()}, ids)
+    def names_of(self, ids: Sequence[int]) -> tuple[str, ...]:
+        names = {item.id: name for name, item in self.active.items()} if ids else {}
+        return tuple(names.get(id) or masses.member_name(self.scene, id) for id in ids)
 
     def place(self, tick: int, reuse: Placed | None = None) -> Placed:
-        return Placed(self.scene, self.active, self.before.entities, tick, reuse, self.still)
+        return Placed(self.scene, self.active, self.before.entities, tick, reuse, self.static)
 
     def finish(self, tick: int, reuse: Placed) -> State:
         placed, entities = self.place(tick, reuse), self.before.entities.copy()
@@ -189,9 +217,6 @@ class Draft:
             trails=self.before.trails,
             happenings=tuple(self._happenings),
         )
-
-    def _has_mass(self, item: Unplaced) -> bool:
-        return item.object_id > 0 and self.scene.spec.object[item.object_id - 1].mass is not None
 
     def _growth(self, item: Unplaced, row: int) -> float:
         radius = masses.contact_radius(self.scene, self.scene.spec.object[item.object_id - 1])

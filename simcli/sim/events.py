@@ -59,7 +59,7 @@ class TickInput:
         elif event.verb == "clip":
             draft.switch_clip(event)
         elif event.verb in ("velocity", "position", "impulse", "remove"):
-            draft.address(event)
+            draft.apply_to_entity(event)
 
     def _press(self, key: str) -> None:
         draft, spec = self._draft, self._draft.scene.spec

@@ -4,14 +4,12 @@ import dataclasses
 
 import numpy as np
 
-from simcli.base.arrays import I64, Vec3
+from simcli.base.arrays import F64, I64, Vec3
 from simcli.model.gravity import Bodies
 from simcli.model.scene import Scene
 from simcli.model.spec.entities import ObjectSpec
 
 _COLUMNS = tuple(field.name for field in dataclasses.fields(Bodies))
-_NO_BALL = -1e100
-"""A radius that touches nothing, for a fixed mass that is met in its true shape."""
 
 
 def first_bodies(scene: Scene) -> Bodies:
@@ -20,28 +18,26 @@ def first_bodies(scene: Scene) -> Bodies:
         for index, spec in enumerate(scene.spec.object, 1)
         if spec.mass is not None and not spec.spawn
     ]
-    sets = [
-        Bodies(
-            s.first_id + np.arange(len(s.mass)), s.position, s.velocity, s.mass, s.radius, np.zeros(len(s.mass), bool)
-        )
-        for s in scene.body_sets
-    ]
-    nothing = Bodies(
-        np.zeros(0, np.int64), np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0), np.zeros(0), np.zeros(0, bool)
-    )
+    sets = [_free_balls(s.first_id, s.position, s.velocity, s.mass, s.radius) for s in scene.body_sets]
+    nothing = _free_balls(0, np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0), np.zeros(0))
     return joined(nothing, *objects, *sets)
 
 
-def one_body(scene: Scene, spec: ObjectSpec, id: int, position: Vec3, velocity: Vec3) -> Bodies:
-    moving = (0.0, 0.0, 0.0) if spec.fixed else velocity
+def _free_balls(first_id: int, position: F64, velocity: F64, mass: F64, radius: F64) -> Bodies:
+    count = len(mass)
     return Bodies(
-        *(np.array([value]) for value in (id, position, moving, spec.mass, contact_radius(scene, spec), spec.fixed))
+        first_id + np.arange(count), position, velocity, mass, radius, np.zeros(count, bool), np.ones(count, bool)
     )
 
 
+def one_body(scene: Scene, spec: ObjectSpec, id: int, position: Vec3, velocity: Vec3) -> Bodies:
+    is_ball = not (scene.spec.gravity.solids and spec.fixed and spec.is_solid and spec.name in scene.shapes)
+    radius = contact_radius(scene, spec) if is_ball else 0.0
+    row = id, position, (0.0, 0.0, 0.0) if spec.fixed else velocity, spec.mass, radius, spec.fixed, is_ball
+    return Bodies(*(np.array([value]) for value in row))
+
+
 def contact_radius(scene: Scene, spec: ObjectSpec) -> float:
-    if scene.spec.gravity.solids and spec.fixed and spec.is_solid and spec.name in scene.shapes:
-        return _NO_BALL
     if spec.radius is not None or spec.name not in scene.shapes:
         return spec.radius or 0.0
     low, high = scene.shapes[spec.name].bounds
@@ -67,12 +63,6 @@ def row_of(bodies: Bodies, id: int) -> int | None:
     return row if row < len(bodies.ids) and bodies.ids[row] == id else None
 
 
-def rows_of(bodies: Bodies, ids: I64) -> I64:
-    """−1 for one that is not there."""
-    rows = bodies.ids.searchsorted(ids)
-    return np.where(np.append(bodies.ids, -1)[rows] == ids, rows, -1)
-
-
 def member_name(scene: Scene, id: int) -> str:
     found = next(body_set for body_set in reversed(scene.body_sets) if body_set.first_id <= id)
     return found.names[id - found.first_id]
@@ -80,7 +70,3 @@ def member_name(scene: Scene, id: int) -> str:
 
 def member_id(scene: Scene, name: str) -> int | None:
     return next((found.first_id + found.names.index(name) for found in scene.body_sets if name in found.names), None)
-
-
-def names_of(scene: Scene, entity_names: dict[int, str], ids: I64) -> tuple[str, ...]:
-    return tuple(entity_names.get(id) or member_name(scene, id) for id in ids.tolist())

@@ -26,7 +26,7 @@ from simcli.sim.plugins import Masses
 from simcli.sim.world import World
 
 _WATCHED_TICKS = 5000
-"""How many ticks near a solid are looked at, for a mass that passes through it unasked."""
+"""Where `gravity.solids` is left out, so many ticks near a solid are checked for a mass that passes through it."""
 
 
 class _Predicted(NamedTuple):
@@ -60,33 +60,41 @@ class Physics:
         if draft.controls.paused or not len(draft.bodies.ids):
             return
         try:
-            draft.take(self._run(draft, draft.bodies, draft.memory, tick, ticks))
+            progress = self._run(draft, draft.bodies, draft.memory, tick, ticks)
         except gravity.Diverged as error:
-            names = draft.names_of(np.array(error.ids, np.int64)[:8])
+            names = draft.names_of(error.ids[:8])
             who = ", ".join(map(repr, names)) + (", ..." if len(error.ids) > len(names) else "")
             problem = f"the motion of {who} is no longer finite"
             remedy = 'Set gravity.softening or contact = "merge", start them apart, or shorten the step.'
             raise SimulationError(
                 problem, file=self._scene.path, place=f"tick {tick + error.tick}", remedy=remedy
             ) from None
+        draft.log_contacts(progress.contacts)
+        draft.set_bodies(progress.bodies, progress.memory)
 
     def collide(self, draft: Draft, start: Bodies, ticks: int) -> None:
-        """Once gravity has moved the masses from `start`, and the solids have moved too."""
-        if start is draft.bodies or not (self._scene.spec.gravity.solids or self._watched_ticks > 0):
+        """Ends the step that `advance` began from `start`, once the solids have moved too."""
+        if start is draft.bodies:
             return
-        before, after = draft.before.entities, draft.place(draft.before.tick + ticks)
-        if not self._scene.spec.gravity.solids:
-            self._watch(draft, start, after, ticks)
-            return
-        bodies, hits = self._balls.meet(start, draft.bodies, before, after)
-        names = draft.names_of(np.array([id for _, id in hits], np.int64))
-        for (solid, _), name in zip(hits, names, strict=True):
+        if self._scene.spec.gravity.solids or self._watched_ticks > 0:
+            if self._solids.carriers:
+                draft.follow_bodies(self._solids.carriers)
+            after = draft.place(draft.before.tick + ticks)
+            if self._scene.spec.gravity.solids:
+                self._meet_solids(draft, start, after)
+            else:
+                self._warn_of_passing_through(draft, start, after, ticks)
+        draft.follow_bodies()
+
+    def _meet_solids(self, draft: Draft, start: Bodies, after: Mapping[str, Entity]) -> None:
+        bodies, hits = self._balls.meet(start, draft.bodies, draft.before.entities, after)
+        for (solid, _), name in zip(hits, draft.names_of([id for _, id in hits]), strict=True):
             draft.log("merge" if self._scene.spec.gravity.contact == "merge" else "hit", solid, name)
         if bodies is not draft.bodies:
-            draft.adopt(bodies, None, len(bodies.ids) < len(draft.bodies.ids))
+            draft.set_bodies(bodies, None)
 
-    def _watch(self, draft: Draft, start: Bodies, after: Mapping[str, Entity], ticks: int) -> None:
-        """This only warns. A span of ticks that comes near a solid is taken again, one tick at a time."""
+    def _warn_of_passing_through(self, draft: Draft, start: Bodies, after: Mapping[str, Entity], ticks: int) -> None:
+        """A span of ticks that comes near a solid is taken again, one tick at a time."""
         if not self._balls.may_meet(start, draft.bodies, after, ticks * self._scene.spec.time.step):
             return
         for tick in range(min(ticks, self._watched_ticks)):
@@ -97,7 +105,7 @@ class Physics:
             except (gravity.Diverged, InputError):
                 return
             if hits:
-                self._watched_ticks, (name,) = 0, draft.names_of(np.array([hits[0][1]]))
+                self._watched_ticks, (name,) = 0, draft.names_of([hits[0][1]])
                 remedy = "Set gravity.solids = true to make them meet, or false if that is meant."
                 warn(f"{self._scene.name}: {name} passes through {hits[0][0]}. {remedy}")
                 return
@@ -153,7 +161,10 @@ class Physics:
     def _run(self, draft: Draft, bodies: Bodies, memory: Any, tick: int, ticks: int) -> gravity.Progress:
         if not self._forces:
             return self._core.advance(bodies, ticks, memory=memory)
-        names, world = draft.names_of(bodies.ids), World(self._scene, draft.before.entities, tick, solids=self._solids)
+        names, world = (
+            draft.names_of(bodies.ids.tolist()),
+            World(self._scene, draft.before.entities, tick, solids=self._solids),
+        )
 
         def extra(position: F64, velocity: F64, seconds: float) -> F64:
             view = Masses(names, *map(_read_only, (bodies.mass, position, velocity)))

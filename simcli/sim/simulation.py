@@ -16,11 +16,11 @@ from simcli.model.state import Happening, Motion, Snapshot, State
 from simcli.sim import masses
 from simcli.sim.collision.solids import Solids
 from simcli.sim.collision.triggers import crossings
-from simcli.sim.draft import ActiveSet, Draft
+from simcli.sim.draft import ActiveSet, Draft, static_objects
 from simcli.sim.events import TickInput
 from simcli.sim.input import Timeline, first_controls
 from simcli.sim.physics import Physics
-from simcli.sim.placing import Unplaced, static_objects
+from simcli.sim.placing import Unplaced
 from simcli.sim.steering import Steering
 
 Poses = Mapping[str, Mapping[str, Any]]
@@ -46,12 +46,12 @@ class Simulation:
         self.scene = scene
         self._timeline = Timeline(scene.events)
         self._active_set = ActiveSet(scene, frozenset() if posed else static_objects(scene))
-        solids = Solids(scene, self._active_set.still)
+        solids = Solids(scene, self._active_set.static)
         self._triggers = [spec.name for spec in scene.spec.object if spec.trigger]
         self._steering = Steering(scene, solids)
         self._physics = Physics(scene, jobs, scene.spec.time.last_tick if ticks is None else ticks, solids)
         self._trails = trails and any(spec.trail for specs in (scene.spec.object, scene.spec.bodies) for spec in specs)
-        self._watches_every_tick = bool(
+        self._needs_every_tick = bool(
             scene.forces
             or self._trails
             or scene.spec.gravity.solids
@@ -125,7 +125,7 @@ class Simulation:
 
     def _quiet_span(self, state: State, end: int) -> int:
         """How many ticks can be taken at once. The last stands alone, to give the massless a velocity."""
-        if self._watches_every_tick or end - state.tick < 3:
+        if self._needs_every_tick or end - state.tick < 3:
             return 1
         next_event = self._timeline.next_from(state.tick)
         span = (end - 1 if next_event is None else min(next_event, end - 1)) - state.tick
@@ -143,7 +143,7 @@ class Simulation:
         self._physics.advance(draft, commands.whole, ticks)
         draft.drift((name for name in draft.active if name != CAMERA), ticks)
         self._physics.collide(draft, masses_before, ticks)
-        if (parent := self.scene.spec.camera.parent) and parent not in draft.active and parent not in draft.still:
+        if (parent := self.scene.spec.camera.parent) and parent not in draft.active and parent not in draft.static:
             problem = f"the camera's parent {parent!r} is gone"
             raise SimulationError(problem, file=self.scene.path, place=f"tick {tick}", remedy="Use `chase` instead.")
         _pose(draft, poses)

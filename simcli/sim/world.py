@@ -74,24 +74,19 @@ class World:
         body, middle = Cylinder(centre, shift, radius, height / 2), (centre + shift / 2)[None]
         # A box grows by the cylinder along each of its own axes, so its corners reach that much further.
         reach = np.abs(shift / 2)[None] + 2 * math.sqrt(radius * radius + height * height / 4)
-        hits = []
-        for solid in sorted(
-            self.solids.near(self.entities, middle - reach, middle + reach)[1], key=lambda s: s.entity.id
-        ):
-            if solid.spec.shape == "terrain" or self._is_carried(solid.entity) or not counts(solid):
+        _, near = self.solids.near(self.entities, middle - reach, middle + reach)
+        first = None
+        for solid in sorted(near, key=lambda solid: solid.entity.id):
+            shape = solid.spec.shape
+            if shape == "terrain" or self._is_carried(solid.entity) or not counts(solid):
                 continue
-            if solid.spec.shape in _ALWAYS_TRUE or (true_shapes and solid.spec.shape not in _BOXES):
-                tight, first = (
-                    np.abs(shift / 2)[None] + np.array([radius, height / 2, radius]) * 1.01,
-                    np.zeros(1, np.int64),
-                )
-                hit = cylinder.sweep_triangles(
-                    faces_near(first, first, [solid], middle, tight, round=False).corners, body
-                )
+            if shape in _ALWAYS_TRUE or (true_shapes and shape not in _BOXES):
+                hit = cylinder.sweep_triangles(_triangles_near(solid, body), body)
             else:
                 hit = solid.slabs and cylinder.sweep_box(solid.shape, solid.slabs, body)
-            hits += [Hit(hit.fraction, hit.normal, solid.entity.name)] if hit else []
-        return min(hits, key=lambda hit: hit.fraction, default=None)
+            if hit and (first is None or hit.fraction < first.fraction):
+                first = Hit(hit.fraction, hit.normal, solid.entity.name)
+        return first
 
     def surface(self, name: str) -> HeightField:
         entity = self.entities.get(name)
@@ -120,3 +115,9 @@ class World:
         """Whether it is the asker, or moves with it."""
         parent = self.scene.entity_specs[entity.object_id].parent
         return entity.name == self.asker or (parent is not None and self._is_carried(self.entities[parent]))
+
+
+def _triangles_near(solid: Solid, body: Cylinder) -> F64:
+    reach = np.abs(body.move / 2) + np.array([body.radius, body.half_height, body.radius]) * 1.01
+    only = np.zeros(1, np.int64)
+    return faces_near(only, only, [solid], (body.centre + body.move / 2)[None], reach[None], round=False).corners

@@ -23,6 +23,7 @@ def bodies(mass, position, velocity=0.0, *, radius=0.0, fixed=False):
         mass=np.array(mass, float),
         radius=np.zeros(count) + radius,
         fixed=np.zeros(count, bool) | fixed,
+        is_ball=np.ones(count, bool),
     )
 
 

@@ -21,7 +21,7 @@ _SMALLEST_RADIUS = 1e-5
 
 class Outcome(NamedTuple):
     bodies: Bodies
-    """The very ones given, if nothing touched."""
+    """The same object as was given, if nothing touched."""
     hits: list[tuple[str, int]]
     """A solid's name and a ball's id."""
 
@@ -36,10 +36,11 @@ class Balls:
         """`start` and `end` are the masses as gravity moved them, and `before` and `after` the world around them."""
         dt, free, earlier = self.dt, np.flatnonzero(~end.fixed), np.searchsorted(start.ids, end.ids[~end.fixed])
         position, radius = start.position[earlier], np.maximum(end.radius[free], _SMALLEST_RADIUS)
-        # The parabola that has gravity's own ends. Its last velocity misses gravity's where masses hit each other.
+        # Each ball flies a parabola from its start to where gravity put it. `surplus` is the velocity that the
+        # parabola leaves out, as when two masses hit each other, and is given back at the end.
         acceleration = (end.velocity[free] - start.velocity[earlier]) / dt
         velocity = (end.position[free] - position) / dt - acceleration * (dt / 2)
-        # Euler's step lands half a kick off the parabola. At rest on a face that would be a blow in every tick.
+        # Euler's step lands half a kick off the parabola. At rest on a face that would be an impact in every tick.
         if is_euler := self.spec.integrator == "symplectic-euler":
             velocity -= acceleration * (dt / 2)
         surplus = start.velocity[earlier] - velocity
@@ -59,7 +60,7 @@ class Balls:
         faces = faces_near(rows, which, solids, position, np.repeat(reach[:, None], 3, axis=1), round=True)
         flight = Flight(position, velocity, acceleration, radius, dt, self.spec.contact in ("stop", "merge"))
         flight.fly(faces, materials)
-        near = np.isin(np.arange(len(free)), faces.query)
+        near = np.bincount(faces.query, minlength=len(free)) > 0
         velocity[ejected & ~near] += acceleration[ejected & ~near] * dt
         if not (changed := flight.touched | ejected | (near & is_euler)).any():
             return Outcome(end, [])
@@ -76,7 +77,7 @@ class Balls:
         return Outcome(masses.without(bodies, free[flight.stuck]) if self.spec.contact == "merge" else bodies, hits)
 
     def may_meet(self, start: Bodies, end: Bodies, entities: Mapping[str, Entity], seconds: float) -> bool:
-        """A rough guess for a span of many ticks."""
+        """Whether any ball comes near a solid in a span of many ticks, judged by its ends."""
         earlier = np.searchsorted(start.ids, end.ids)
         bulge = maths.length(end.velocity - start.velocity[earlier]) * (seconds / 4) + end.radius
         reach = maths.length(end.position - start.position[earlier]) / 2 + bulge
@@ -86,11 +87,11 @@ class Balls:
     def _pairs(
         self, entities: Mapping[str, Entity], ids: I64, centres: F64, reach: F64
     ) -> tuple[I64, I64, list[Solid]]:
-        """Rows of balls, places in the list of solids, and that list. No ball meets what it carries."""
+        """Ball `rows[i]` is near `solids[which[i]]`. No ball meets a solid that it carries."""
         rows, found = self.solids.near(entities, centres - reach[:, None], centres + reach[:, None])
         places = {solid: place for place, solid in enumerate(filter(_is_obstacle, dict.fromkeys(found)))}
         which = np.array([places.get(solid, -1) for solid in found], np.int64)
-        carriers = np.array([*(self.solids.carrier(solid, entities) for solid in places), -1], np.int64)
+        carriers = np.array([*(self.solids.root_id(solid, entities) for solid in places), -1], np.int64)
         kept = (which >= 0) & (carriers[which] != ids[rows])
         return rows[kept], which[kept], list(places) if kept.any() else []
 
@@ -118,6 +119,8 @@ def _eject(
 ) -> Bools:
     """Puts each ball whose centre was placed inside a convex solid out through the nearest face."""
     ejected = np.zeros(len(position), np.bool_)
+    if not any(solid.hull.convex for solid in solids):
+        return ejected
     transforms = np.array([before.get(solid.entity.name, solid.entity).transform for solid in solids])
     bounds = np.array([solid.shape.bounds * solid.hull.convex for solid in solids])[which]
     local = maths.transform_points(invert_each(transforms)[which], position[rows])

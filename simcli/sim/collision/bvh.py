@@ -7,7 +7,7 @@ from simcli.base.arrays import F64, I64
 
 _FANOUT = 8
 _TOP = 512
-"""So few boxes are quicker to test all at once than to descend to, for one query."""
+"""Up to this many pairs of a query and a box, testing them all is quicker than descending the tree."""
 
 
 class BoxTree:
@@ -27,13 +27,15 @@ class BoxTree:
 
     def overlaps(self, low: F64, high: F64) -> tuple[I64, I64]:
         """Each pair of a query and a box that meet, in order of query."""
-        wanted, levels, top = np.concatenate([high, -low], axis=1).T, self._levels, self._root
+        wanted, levels, top = np.concatenate([high.T, -low.T]), self._levels, self._root
         while levels and len(low) * levels[0][0].size <= _TOP:
             top, levels = levels[0].reshape(6, -1), levels[1:]
         queries, nodes = np.nonzero((top[:, None] <= wanted[:, :, None]).all(axis=0))
         for level in levels:
             limits.NEAR_PAIRS.check(len(queries))
-            pairs, children = np.nonzero((level[:, nodes] <= wanted[:, queries, None]).all(axis=0))
+            pairs, children = np.nonzero(
+                (level.take(nodes, axis=1) <= wanted.take(queries, axis=1)[..., None]).all(axis=0)
+            )
             queries, nodes = queries[pairs], nodes[pairs] * _FANOUT + children
         return queries, self._order[nodes]
 

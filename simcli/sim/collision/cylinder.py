@@ -1,7 +1,6 @@
 """Sweeps an upright cylinder against boxes and triangles. Each grows by the cylinder, which then shrinks to a point."""
 
 import itertools
-import math
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -41,35 +40,38 @@ class Slabs(NamedTuple):
     transform: F64
     normals: F64
     stretch: F64
+    """What one unit of the box's own space measures along each normal."""
+    as_floats: tuple[tuple[float, ...], ...]
+    """For `_plainly_misses`, each slab's normal, the length of its level part, and the slab's two ends."""
 
     @classmethod
-    def of(cls, transform: F64) -> Self | None:
+    def of(cls, transform: F64, bounds: F64) -> Self | None:
         if maths.determinant(transform) == 0:
             return None
         normals = maths.normalize(maths.normal_matrix(transform).T)
-        return cls(transform, normals, maths.dot(normals, transform[:, :3].T))
+        stretch = maths.dot(normals, transform[:, :3].T)
+        rows = np.column_stack([normals, maths.length(normals[:, ::2]), (bounds * stretch).T])
+        return cls(transform, normals, stretch, tuple(map(tuple, rows.tolist())))
 
 
-def _plainly_misses(shape: Shape, slabs: Slabs, body: Cylinder) -> bool:
-    """Whether the whole move stays well outside one slab. Most do, and plain floats tell that far sooner."""
+def _plainly_misses(slabs: Slabs, body: Cylinder) -> bool:
+    """Whether the move stays outside one slab, or leaves it. Most do, and plain floats tell that far sooner."""
     (x, y, z), (dx, dy, dz) = (body.centre - slabs.transform[:, 3]).tolist(), body.move.tolist()
-    for (nx, ny, nz), stretch, *ends in zip(
-        slabs.normals.tolist(), slabs.stretch.tolist(), *shape.bounds.tolist(), strict=True
-    ):
+    size = body.radius + body.half_height
+    for nx, ny, nz, level, low, high in slabs.as_floats:
         start, shift = nx * x + ny * y + nz * z, nx * dx + ny * dy + nz * dz
-        growth = body.radius * math.sqrt(nx * nx + nz * nz) + body.half_height * abs(ny)
-        growth += 1e-4 * (body.radius + body.half_height + abs(start))
-        low, high = sorted((ends[0] * stretch, ends[1] * stretch))
-        if start + min(shift, 0.0) > high + growth or start + max(shift, 0.0) < low - growth:
-            return True
+        growth = body.radius * level + body.half_height * abs(ny)
+        for gap, away in ((start - (high + growth), shift), (low - growth - start, -shift)):
+            if (away >= 0 and gap > -_TOUCHING * size) or gap + min(away, 0.0) > 1e-4 * (size + abs(start)):
+                return True
     return False
 
 
 def sweep_box(shape: Shape, slabs: Slabs, body: Cylinder) -> Hit | None:
     """A shape's bounds, or the columns of a block field."""
-    (transform, normals, stretch), (centre, move, radius, half_height) = slabs, body
+    (transform, normals, stretch, _), (centre, move, radius, half_height) = slabs, body
     if shape.ground is None:
-        if _plainly_misses(shape, slabs, body):
+        if _plainly_misses(slabs, body):
             return None
         low, high = shape.bounds[:1], shape.bounds[1:]
     else:
@@ -79,7 +81,7 @@ def sweep_box(shape: Shape, slabs: Slabs, body: Cylinder) -> Hit | None:
 
 
 def sweep_triangles(corners: F64, body: Cylinder) -> Hit | None:
-    """Each has slabs across its face, the three axes, and each edge both level and square to that."""
+    """By separating axes: a triangle's normal, X, Y and Z, and two at right angles to each edge, one of them level."""
     edges = np.roll(corners, -1, axis=1) - corners
     level = maths.cross(edges, (0.0, 1.0, 0.0))
     own = maths.cross(edges[:, :1], edges[:, 1:2]), np.broadcast_to(np.eye(3), corners.shape)
@@ -90,7 +92,7 @@ def sweep_triangles(corners: F64, body: Cylinder) -> Hit | None:
 
 
 def _first_entry(normals: F64, to_low: F64, to_high: F64, body: Cylinder) -> Hit | None:
-    """Into any of some sets of slabs. One that the cylinder starts inside does not stop it, so nothing gets stuck."""
+    """Each row is a convex shape, as slabs. One that the cylinder starts in does not stop it, so nothing sticks."""
     _, move, radius, half_height = body
     speed = maths.dot(normals, move)
     moving = np.abs(speed) > _PARALLEL * maths.length(move)
@@ -98,13 +100,15 @@ def _first_entry(normals: F64, to_low: F64, to_high: F64, body: Cylinder) -> Hit
     within = (to_low < -slack) & (to_high > slack)
     if not (within | (moving & (np.abs(speed) + 2 * slack > np.maximum(to_low, -to_high)))).all(axis=1).any():
         return None
-    speed, moving = np.broadcast_to(speed, to_low.shape), np.broadcast_to(moving, to_low.shape)
+    if speed.shape != to_low.shape:
+        speed, moving = np.broadcast_to(speed, to_low.shape), np.broadcast_to(moving, to_low.shape)
     ahead, beyond = np.where(speed > 0, to_low, -to_high), np.where(speed > 0, to_high, -to_low)
     pace = np.where(moving, np.abs(speed), 1.0)
     enter = np.where(moving, ahead / pace, np.where(within, -np.inf, np.inf))
     leave = np.where(moving, (beyond - slack) / pace, np.inf).min(axis=1)
     axis = np.argmax(enter, axis=1)
-    entry, gap, way, moves = (values[np.arange(len(axis)), axis] for values in (enter, ahead, speed, moving))
+    rows = np.arange(len(axis))
+    entry, gap, way, moves = (values[rows, axis] for values in (enter, ahead, speed, moving))
     hits = np.flatnonzero(moves & (gap >= -slack) & (entry <= 1) & (np.maximum(entry, 0.0) < leave))
     if not len(hits):
         return None
@@ -123,6 +127,5 @@ def _columns_near(ground: Ground, transform: F64, centre: F64, move: F64, reach:
     levels = ground.heights[first[1] : last[1], first[0] : last[0]]
     rows, columns = np.nonzero(levels >= 0)
     x, z = columns + first[0] - extent[0] / 2, rows + first[1] - extent[1] / 2
-    return np.stack([x, np.full_like(x, -0.5), z], axis=-1), np.stack(
-        [x + 1, levels[rows, columns] + 0.5, z + 1], axis=-1
-    )
+    bottom, top = np.full_like(x, -0.5), levels[rows, columns] + 0.5
+    return np.stack([x, bottom, z], axis=-1), np.stack([x + 1, top, z + 1], axis=-1)

@@ -56,11 +56,12 @@ def invert_each(transforms: F64) -> F64:
 
 def nearest(points: F64, corners: F64) -> tuple[F64, F64]:
     """The distance from each triangle to its point, and the unit vector that way."""
-    offsets, edges = points[:, None] - corners, np.roll(corners, -1, axis=1) - corners
+    offsets, edges = points[:, None] - corners, corners.take((1, 2, 0), axis=1) - corners
     face = maths.cross(edges[:, 0], edges[:, 1])
     area = maths.length(face)
     face = face / np.where(area > 0, area, 1.0)[:, None]
-    is_over = (maths.dot(maths.cross(edges, offsets), face[:, None]) >= 0).all(axis=1) & (area > 0)
+    inside = maths.dot(maths.cross(edges, offsets), face[:, None]) >= 0
+    is_over = inside[:, 0] & inside[:, 1] & inside[:, 2] & (area > 0)
     height = maths.dot(offsets[:, 0], face)
     squares = maths.dot(edges, edges)
     along = np.clip(maths.dot(offsets, edges) / np.where(squares > 0, squares, 1.0), 0.0, 1.0)

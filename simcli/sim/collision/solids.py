@@ -29,7 +29,7 @@ class Solid:
 
     @functools.cached_property
     def slabs(self) -> Slabs | None:
-        return Slabs.of(self.entity.transform)
+        return Slabs.of(self.entity.transform, self.shape.bounds)
 
     @functools.cached_property
     def surface(self) -> HeightField | None:
@@ -42,21 +42,33 @@ class _Group(NamedTuple):
 
 
 class Solids:
-    def __init__(self, scene: Scene, still: Collection[str] = ()) -> None:
-        """`still` names the objects that stay as they are at tick 0."""
+    def __init__(self, scene: Scene, static: Collection[str] = ()) -> None:
+        """`static` names the objects that stay as they are at tick 0."""
         self._scene = scene
-        specs = [spec for spec in scene.spec.object if spec.is_solid and spec.name in scene.shapes]
-        self.specs = specs
-        self._still = [spec.name for spec in specs if spec.name in still]
-        self._moving = [spec.name for spec in specs if spec.name not in still and not spec.spawn]
+        self.specs = specs = [spec for spec in scene.spec.object if spec.is_solid and spec.name in scene.shapes]
+        self._static = [spec.name for spec in specs if spec.name in static]
+        self._moving = [spec.name for spec in specs if spec.name not in static and not spec.spawn]
         self._grounds = [spec.name for spec in specs if scene.shapes[spec.name].ground and not spec.spawn]
         self._has_copies = any(spec.spawn for spec in specs)
         self._hulls: dict[object, Hull] = {}
         self._placed: dict[str, Solid] = {}
-        self._groups: list[_Group | None] = [None, None]
+        self._static_group: _Group | None = None
+        self._moving_group: _Group | None = None
+
+    @functools.cached_property
+    def carriers(self) -> set[int]:
+        """The object ids of the masses that are a solid, or the ancestor of one."""
+        ids, found = {name: id for id, name in enumerate(self._scene.names)}, set()
+        for spec in self.specs:
+            id = ids[spec.name]
+            while parent := self._scene.entity_specs[id].parent:
+                id = ids[parent]
+            if id and self._scene.spec.object[id - 1].mass is not None:
+                found.add(id)
+        return found
 
     def solid(self, entity: Entity) -> Solid:
-        """What has been worked out about it is kept for as long as it stays put."""
+        """The same `Solid`, with all that it has cached, for as long as the entity does not move."""
         if (known := self._placed.get(entity.name)) is None or known.entity is not entity:
             spec = self._scene.spec.object[entity.object_id - 1]
             parts = (shape := self._scene.shapes[spec.name]).model.parts
@@ -74,21 +86,21 @@ class Solids:
 
     def near(self, entities: Mapping[str, Entity], low: F64, high: F64) -> tuple[I64, list[Solid]]:
         """Each pair of a box and a solid that may reach into it."""
-        if self._groups[0] is None:
-            self._groups[0] = _group([self.solid(entities[name]) for name in self._still])
+        if self._static_group is None:
+            self._static_group = _group([self.solid(entities[name]) for name in self._static])
         moving = self.moving(entities)
-        if self._groups[1] is None or self._groups[1].solids != moving:
-            self._groups[1] = _group(moving)
+        if self._moving_group is None or self._moving_group.solids != moving:
+            self._moving_group = _group(moving)
             if self._has_copies:
                 self._placed = {name: solid for name, solid in self._placed.items() if name in entities}
         rows, solids = [np.zeros(0, np.int64)], []
-        for group in (group for group in self._groups if group and group.solids):
+        for group in (group for group in (self._static_group, self._moving_group) if group.solids):
             queries, found = group.tree.overlaps(low, high)
             rows.append(queries)
             solids += [group.solids[index] for index in found.tolist()]
         return np.concatenate(rows), solids
 
-    def carrier(self, solid: Solid, entities: Mapping[str, Entity]) -> int:
+    def root_id(self, solid: Solid, entities: Mapping[str, Entity]) -> int:
         """The id of its topmost ancestor, or its own."""
         entity = solid.entity
         while parent := self._scene.entity_specs[entity.object_id].parent:
@@ -121,7 +133,7 @@ def _bounds(shape: Shape) -> F64:
 
 
 class NearFaces(NamedTuple):
-    """Triangles in the world, each near one query, in order of query."""
+    """Triangles in the world, each near one of the boxes that were asked about, in order of box."""
 
     query: I64
     solid: I64
@@ -131,7 +143,7 @@ class NearFaces(NamedTuple):
 
 
 def faces_near(rows: I64, which: I64, solids: Sequence[Solid], centres: F64, reach: F64, *, round: bool) -> NearFaces:
-    """`rows` and `which` pair boxes with `solids`. With `round`, spheres and capsules are their cores."""
+    """Box `rows[i]` is near `solids[which[i]]`. With `round`, a sphere or a capsule is its core and a margin."""
     transforms = np.array([solid.entity.transform for solid in solids]).reshape(-1, 3, 4)
     inverses, sizes = invert_each(transforms), maths.length(np.moveaxis(transforms[..., :3], 1, 2))
     is_even = (np.ptp(sizes, axis=1) <= 1e-9 * sizes[:, 0]) & round
@@ -147,8 +159,10 @@ def faces_near(rows: I64, which: I64, solids: Sequence[Solid], centres: F64, rea
             )
         if len(pairs):
             near, triangles = hull.near(inverses[which[pairs]], centres[rows[pairs]], reach[rows[pairs]])
-            found.append((rows[pairs[near]], which[pairs[near]], hull.corners[triangles], np.zeros(len(near))))
+            found.append(
+                (rows[pairs[near]], which[pairs[near]], hull.corners.take(triangles, axis=0), np.zeros(len(near)))
+            )
     query, solid, corners, margin = (np.concatenate(column) for column in zip(*found, strict=True))
     order = np.argsort(query, kind="stable")
-    corners = maths.transform_points(transforms[solid[order], None], corners[order])
+    corners = maths.transform_points(transforms.take(solid[order], axis=0)[:, None], corners.take(order, axis=0))
     return NearFaces(query[order], solid[order], corners, margin[order])

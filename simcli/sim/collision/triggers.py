@@ -40,7 +40,7 @@ def _movers(scene: Scene, live: list[str], before: State, after: State) -> _Move
     new, old = after.bodies, before.bodies
     rows = np.flatnonzero(np.isin(new.ids, old.ids))
     start, end = [old.position[np.searchsorted(old.ids, new.ids[rows])]], [new.position[rows]]
-    ids, sizes = new.ids[rows].tolist(), [np.stack([new.radius[rows].clip(0), np.zeros(len(rows))], axis=1)]
+    ids, sizes = new.ids[rows].tolist(), [np.stack([new.radius[rows], np.zeros(len(rows))], axis=1)]
     for name in live:
         if masses.row_of(new, (entity := after.entities[name]).id) is None:
             mode = after.controls.camera_mode if entity.id == 0 else "default"

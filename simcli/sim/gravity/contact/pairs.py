@@ -23,6 +23,7 @@ def _able_to_touch(bodies: Bodies, pairs: I64) -> I64:
     mass, fixed, radius = bodies.mass[pairs], bodies.fixed[pairs], bodies.radius[pairs]
     solid = (mass != 0) | fixed
     able = (solid[0] | solid[1]) & ~(fixed[0] & fixed[1]) & (radius[0] + radius[1] > 0)
+    able &= bodies.is_ball[pairs[0]] & bodies.is_ball[pairs[1]]
     rank = np.where(fixed, np.inf, mass)
     swap = (rank[1] > rank[0]) | ((rank[1] == rank[0]) & (pairs[1] < pairs[0]))
     return np.where(swap, pairs[::-1], pairs).compress(able, axis=1)

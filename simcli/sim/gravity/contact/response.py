@@ -169,9 +169,8 @@ class Collisions:
         grown = survivors[radius[absorbed] > 0]
         radius[grown] = maths.power(volume[grown], 1.0 / 3.0)
         kept = np.delete(np.arange(len(mass)), pairs[1])
-        self.bodies = Bodies(
-            bodies.ids[kept], bodies.position[kept], bodies.velocity[kept], mass[kept], radius[kept], bodies.fixed[kept]
-        )
+        columns = vars(dataclasses.replace(bodies, mass=mass, radius=radius))
+        self.bodies = Bodies(**{name: column[kept] for name, column in columns.items()})
         paths.keep(kept)
 
     def _halt(self, touches: Touches) -> None:
