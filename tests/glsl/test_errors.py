@@ -139,7 +139,11 @@ def test_nesting_works_up_to_its_limit(kind):
 
 @pytest.mark.parametrize("link", [" + x", ", r++", " + float(x > r || x < r && r > 1.)", "; if (x > r) r++; else r--"])
 def test_a_long_chain_is_not_deep(link):
-    run(compiled(_in_main(f"r = x{link * 400}; {'if (x > r) r++; else ' * 200};")), "numpy", 4)
+    run(compiled(_in_main(f"r = x{link * 400};")), "numpy", 4)
+
+
+def test_a_long_chain_of_else_if_is_not_deep():
+    run(compiled(_in_main(f"{'if (x > r) r++; else ' * 200};")), "numpy", 4)
 
 
 LARGE = {

@@ -20,7 +20,7 @@ heading = 20
 CROWD = """[[object]]
 name = "cart"
 select_key = "1"
-controller = { type = "drive", forward_speed = 3, turn_left = 170, margin = 0.1 }
+controller = { type = "drive", forward_speed = 7.5, turn_left = 425, margin = 0.1 }
 [[object]]
 name = "flag"
 parent = "cart"
@@ -28,7 +28,7 @@ position = [0, 1, 0.3]
 velocity = [0, 0.1, 0]
 [[object]]
 name = "crab"
-controller = "arrows"
+controller = { type = "arrows", turn_rate = 270 }
 [[object]]
 name = "bird"
 controller = "gaze"
@@ -48,8 +48,8 @@ OTHERS = ["tap 1", "tap Backquote", "mouse 700 -90", "pause", "resume"]
 
 
 def random_script(rng):
-    lines = [f"{(start := rng.randrange(150))}..{start + rng.randrange(120)} hold {key}" for key in KEYS]
-    return "; ".join(lines + [f"{rng.randrange(200)} {event}" for event in OTHERS])
+    lines = [f"{(start := rng.randrange(60))}..{start + rng.randrange(48)} hold {key}" for key in KEYS]
+    return "; ".join(lines + [f"{rng.randrange(80)} {event}" for event in OTHERS])
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def random_script(rng):
     [
         (1, "", ""),
         (2, "", ""),
-        (3, "", "; 20 velocity camera 1 0.3 0; 90 velocity crab 0.7 0 0"),
+        (3, "", "; 8 velocity camera 1 0.3 0; 36 velocity crab 0.7 0 0"),
         (4, "velocity = [0.4, 0.1, 0]\n", ""),
         (5, 'animate = [{ property = "x", wave = "sin" }]\n', ""),
         (6, 'parent = "sun"\n', ""),
@@ -66,9 +66,17 @@ def random_script(rng):
 def test_sparse_ticks_have_the_bits_of_dense_ones(seed, ground, more):
     script = "0 tap 1; " + random_script(random.Random(seed)) + more
     scene = scene_of(f'[camera]\ncontroller = "fly"\n{GROUND}{ground}{CROWD}', script)
-    dense = [entity_fields(scene, state) for state in Simulation(scene).states(range(241))]
-    for state in Simulation(scene).states(range(0, 241, 40)):
+    dense = [entity_fields(scene, state) for state in Simulation(scene).states(range(97))]
+    for state in Simulation(scene).states(range(0, 97, 24)):
         assert entity_fields(scene, state) == dense[state.tick]
+
+
+@pytest.mark.parametrize(("controller", "keys"), [("'arrows', turn_rate", "Left Up"), ("'drive', turn_left", "A W")])
+def test_a_span_wraps_the_heading_as_single_ticks_do(controller, keys):
+    text = f'[[object]]\nname = "top"\nheading = 179.7\ncontroller = {{ type = {controller} = 1001.3 }}'
+    simulation = Simulation(scene_of(text, f"0 press {keys}"))
+    (*_, dense), (sparse,) = simulation.states(range(31)), simulation.states([30])
+    assert sparse["top"].motion == dense["top"].motion and dense["top"].angles[0] < 0
 
 
 def test_a_million_ticks_of_flight_take_a_few_steps(monkeypatch):

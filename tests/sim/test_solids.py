@@ -7,12 +7,13 @@ import warnings
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import simcli
 from simcli.sim.collision.bvh import BoxTree
 from simcli.sim.collision.hull import nearest
+from tests.support.fuzz import cases
 from tests.support.projects import write
 
 G = 9.81
@@ -49,13 +50,13 @@ def _floor_model(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("floor", FLOORS)
 def test_bounces_have_their_heights_and_times_and_end_in_exact_rest(floor):
-    position, velocity, events = fly(scene_of({"name": "floor"} | FLOORS[floor], ball([0, 3.25, 0], [0.9, 0, 0])), 300)
+    position, velocity, events = fly(scene_of({"name": "floor"} | FLOORS[floor], ball([0, 1, 0], [1.8, 0, 0])), 150)
     apexes = position[:, 1] - 0.25 + velocity[:, 1] ** 2 / (2 * G)
-    fall = math.sqrt(2 * 3 / G)
+    fall = math.sqrt(2 * 0.75 / G)
     for bounce, (tick, *who) in enumerate(events[:5], 1):
         assert who == ["hit", "floor", "ball"]
         assert tick == math.ceil(60 * fall * (1 + 2 * sum(0.7**n for n in range(1, bounce))))
-        assert apexes[tick] == pytest.approx(3 * 0.49**bounce, rel=1e-5)
+        assert apexes[tick] == pytest.approx(0.75 * 0.49**bounce, rel=1e-5)
     assert position[:, 1].min() > 0.25 - 1e-6 and len(set(position[-20:, 1])) == 1
     assert position[-1] == pytest.approx([4.5, 0.25, 0], abs=1e-6) and velocity[-1, 1] == 0
 
@@ -65,10 +66,10 @@ def test_bounces_have_their_heights_and_times_and_end_in_exact_rest(floor):
 def test_sliding_down_a_slope(friction, integrator):
     sine, cosine = 0.5, math.sqrt(0.75)
     slope = FLOORS["plane"] | {"pitch": -30, "friction": friction}
-    position, velocity, _ = fly(scene_of(slope, ball([0, 0.25 * cosine, 0.25 * sine]), integrator=integrator), 60)
+    position, velocity, _ = fly(scene_of(slope, ball([0, 0.25 * cosine, 0.25 * sine]), integrator=integrator), 20)
     pull = max(0, G * (sine - friction * cosine))
-    assert np.linalg.norm(position[-1] - position[0]) == pytest.approx(pull / 2, rel=1e-6, abs=1e-9)
-    assert np.linalg.norm(velocity[-1]) == pytest.approx(pull, rel=1e-6, abs=1e-9)
+    assert np.linalg.norm(position[-1] - position[0]) == pytest.approx(pull / 18, rel=1e-6, abs=1e-9)
+    assert np.linalg.norm(velocity[-1]) == pytest.approx(pull / 3, rel=1e-6, abs=1e-9)
 
 
 def test_friction_stops_a_ball_where_it_should_across_seams():
@@ -124,6 +125,14 @@ def test_moving_solids_carry_and_strike():
     assert fly(scene_of(bat, ball([0, 0, 0]), field=[0] * 3), 4)[1][-1] == pytest.approx([510, 0, 0])
 
 
+def test_a_solid_on_a_mass_strikes_in_the_same_tick_as_one_that_drifts():
+    bat, flight = {"shape": "cube", "scale": [0.02, 4, 4]}, {"position": [-7, 0, 0], "velocity": [300, 0, 0]}
+    arm = {"name": "arm", "mass": 1, "position": [-7, 9, 0], "velocity": [300, 0, 0]}
+    carried = fly(scene_of(bat | {"parent": "arm", "position": [0, -9, 0]}, arm, ball([0, 0, 0]), field=[0] * 3), 3)
+    drifting = fly(scene_of(bat | flight, ball([0, 0, 0]), field=[0] * 3), 3)
+    assert carried[2] == drifting[2] == [(2, "hit", "cube", "ball")] and carried[0] == pytest.approx(drifting[0])
+
+
 def test_balls_on_a_floor_trade_their_speeds():
     scene = scene_of(FLOORS["plane"], ball([0, 0.25, 0], [2, 0, 0]), ball([1.01, 0.25, 0], name="other"), restitution=1)
     assert [fly(scene, 40, name)[1][-1, 0] for name in ("ball", "other")] == pytest.approx([0, 2], abs=1e-9)
@@ -144,8 +153,7 @@ def depth_in(entity, shape, points):
     return -np.linalg.norm(beyond.clip(0), axis=1) - beyond.max(axis=1).clip(max=0)
 
 
-@settings(max_examples=8)
-@given(st.integers(0, 1000))
+@pytest.mark.parametrize("seed", range(cases(4)))
 def test_no_ball_is_ever_inside_a_solid_or_gains_energy(seed):
     random = np.random.default_rng(seed)
     solids = [{"shape": "cube", "scale": [30, 1, 30], "position": [0, -3, 0]}]

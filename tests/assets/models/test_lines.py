@@ -1,9 +1,8 @@
+import itertools
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from simcli.assets.models.lines import blocks
 from simcli.base.errors import InputError
@@ -19,13 +18,14 @@ def test_numbers_have_the_bits_that_python_reads(decimals):
     assert values(words).tobytes() == np.array([float(word) for word in words]).tobytes()
 
 
-@settings(max_examples=300)
-@given(st.lists(st.text("019.-", min_size=1, max_size=4), min_size=1, max_size=3))
-def test_only_what_python_takes_for_a_number_is_one(words):
-    try:
-        expected = [float(word) for word in words]
-    except ValueError:
-        with pytest.raises(InputError, match="is not a number"):
-            values(words)
-    else:
-        assert values(words).tolist() == expected
+def test_only_what_python_takes_for_a_number_is_one():
+    spellings = ["".join(letters) for size in range(1, 5) for letters in itertools.product("09.-", repeat=size)]
+    short = [word for word in spellings if len(word) < 3]
+    for words in [*zip(spellings), *(("1.5", word, "-2") for word in spellings), *itertools.product(short, short)]:
+        try:
+            expected = [float(word) for word in words]
+        except ValueError:
+            with pytest.raises(InputError, match="is not a number"):
+                values(words)
+        else:
+            assert values(words).tolist() == expected
