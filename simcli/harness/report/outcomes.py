@@ -60,7 +60,7 @@ def _scene(verdict: Verdict, results: Path) -> Entry:
     inputs = [[describe_change(change)] for change in verdict.input_changes]
     if not inputs and verdict.accept and verdict.scene and verdict.cause != "missing":
         inputs = [["none of the scene's inputs"]]
-    entry.tables = _table("ChangedObject since the golden", (), inputs)
+    entry.tables = _table("Changed since the golden", (), inputs)
     if verdict.status == "pass":
         return entry
     folder = results / SCENES / verdict.name

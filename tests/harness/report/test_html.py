@@ -50,6 +50,14 @@ def test_a_failure_leaves_a_report_and_the_next_pass_removes_it(simcli):
     assert page_data("out/pass.html")["tally"] == "1 passed"
 
 
+def test_the_report_lists_what_changed_since_the_golden(simcli):
+    write_scene()
+    simcli("test", "--update", "--backend", "numpy")
+    simcli("test", "--set", "camera.fov=50", "--backend", "numpy", status=1)
+    table = page_data()["entries"][0]["tables"][0]
+    assert table["title"] == "Changed since the golden" and "camera.fov" in table["rows"][0][0]
+
+
 def test_compare_reports_beside_its_results_and_spares_other_files(simcli):
     write_pair("a.png", flat([99]), flat([110]))
     write_pair("b.png", flat([9]), flat([9]))
