@@ -13,6 +13,7 @@ import click
 from simcli.base.limits import Limit
 from simcli.cli import cli
 from simcli.model.spec.document import SceneSpec
+from simcli.model.spec.entities import ObjectSpec
 from simcli.scene import hints
 from simcli.scene.schema import written_default
 from simcli.sim.controllers import BUILT_IN
@@ -20,6 +21,14 @@ from simcli.sim.controllers import BUILT_IN
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs/reference"
 MARK = "<!-- docs/make_reference.py writes everything below this line. -->\n"
+SHORTER = {
+    "a colour such as `#c83232`": "colour",
+    r"a list of (\d)": r"\1",
+    "whole number": "integer",
+    "true or false": "boolean",
+    r"\b(an?|one of) ": "",
+}
+"""Patterns that turn the description of a type in an error message into one for a table."""
 
 
 def table(*rows):
@@ -35,19 +44,34 @@ def inner_table(hint):
     return (inner, bool(shape)) if hints.is_table(inner) else (None, False)
 
 
-def key_table(cls, headings):
-    rows = [("Key", "Value", "Default", "Meaning")]
+def link(text, heading):
+    anchor = re.sub(r"\W", "", heading)
+    return f"[{text}](#{anchor})"
+
+
+def key_rows(cls, headings):
     for key, declared in hints.declared_keys(cls).items():
         inner, _ = inner_table(declared.hint)
         value = hints.describe(declared.hint).replace('"', "`")
+        for pattern, shorter in SHORTER.items():
+            value = re.sub(pattern, shorter, value)
         if inner in headings:
-            anchor = "".join(letter for letter in headings[inner] if letter.isalnum() or letter == "_")
-            value = f"[{value}](#{anchor})"
+            if cls is SceneSpec:  # each of these has a section of its name
+                continue
+            value = link(value, headings[inner])
         default = written_default(declared)
         shown = "required" if declared.default is dataclasses.MISSING else ""
         shown = shown if default is None else f"`{json.dumps(default)}`"
-        rows.append((f"`{key}`", value, shown, declared.rules.help or (inner and inner.__doc__) or ""))
-    return table(*rows)
+        yield f"`{key}`", value, shown, declared.rules.help
+
+
+def key_table(cls, headings):
+    """Keys that are just as an object's are only named."""
+    rows = list(key_rows(cls, headings))
+    shared = set() if cls is ObjectSpec else set(key_rows(ObjectSpec, headings))
+    text = table(("Key", "Value", "Default", "Meaning"), *(row for row in rows if row not in shared))
+    names = ", ".join(row[0] for row in rows if row in shared)
+    return f"{text}\nAs for an [object](#object): {names}.\n" if names else text
 
 
 def scene_keys():
@@ -60,7 +84,8 @@ def scene_keys():
             if inner and inner not in headings:
                 headings[inner] = f"[[{path}{key}]]" if many else f"[{path}{key}]"
                 queue.insert(0 if key == "object" else len(queue), (inner, f"{path}{key}."))
-    sections = [f"## Top level\n\n{key_table(SceneSpec, headings)}"]
+    tables = ", ".join(link(f"`{name.strip('[]')}`", name) for name in headings.values() if "." not in name)
+    sections = [f"## Top level\n\n{key_table(SceneSpec, headings)}\nIts tables are {tables}.\n"]
     for cls, name in headings.items():
         sections.append(f"## `{name}`\n\n{inspect.getdoc(cls)}\n\n{key_table(cls, headings)}")
     return "\n".join(sections)

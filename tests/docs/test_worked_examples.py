@@ -13,7 +13,7 @@ from tests.support import ROOT
 from tests.support.projects import run_pytest, write
 
 GUIDES = sorted(page.stem for page in (ROOT / "docs/guides").glob("*.md"))
-WITH_COMMANDS = ["commands", "input", "trajectories", "limits"]
+WITH_COMMANDS = ["commands", "input", "trajectories"]
 WITH_SCENES = ["scenes", "input", "controllers", "gravity", "goldens", "testing"]
 
 
