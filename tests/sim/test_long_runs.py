@@ -73,7 +73,7 @@ def test_sparse_ticks_have_the_bits_of_dense_ones(seed, ground, more):
 
 @pytest.mark.parametrize(("controller", "keys"), [("'arrows', turn_rate", "Left Up"), ("'drive', turn_left", "A W")])
 def test_a_span_wraps_the_heading_as_single_ticks_do(controller, keys):
-    text = f'[[object]]\nname = "top"\nheading = 179.7\ncontroller = {{ type = {controller} = 1001.3 }}'
+    text = f'[[object]]\nname = "top"\nheading = 179.7\ncontroller = {{ type = {controller} = 1003.7 }}'
     simulation = Simulation(scene_of(text, f"0 press {keys}"))
     (*_, dense), (sparse,) = simulation.states(range(31)), simulation.states([30])
     assert sparse["top"].motion == dense["top"].motion and dense["top"].angles[0] < 0
