@@ -1,7 +1,7 @@
 """Users' GLSL, compiled for both software engines. docs/reference/shaders.md describes the language.
 
-    text ─▶ Source ─▶ tokens ─▶ syntax ─▶ tree ─▶ a traced routine
-       source   preprocessor  parser   checker  lowering
+    text ─▶ Source ─▶ syntax tree ─▶ typed tree ─▶ a traced routine
+       source    parsing/      checking/     lowering
 
 `source` alone is enough for `--backend gl`, so the rest is imported when it is first used.
 """
@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, Any
 from simcli.glsl.source import Source, Unsupported, expand
 
 if TYPE_CHECKING:
-    from simcli.glsl.ports import Port
-    from simcli.glsl.shader import Result, Shader, compile_shader, link
-    from simcli.glsl.textures import Sampler
+    from simcli.glsl.library.textures import Sampler
+    from simcli.glsl.shader import Port, Result, Shader, compile_shader, link
 
 __all__ = ["Port", "Result", "Sampler", "Shader", "Source", "Unsupported", "compile_shader", "expand", "link"]
 

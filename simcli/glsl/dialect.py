@@ -36,6 +36,6 @@ class Dialect:
         return self.version >= version or any(EXTENSIONS.get(name) == version for name in self.extensions)
 
     @property
-    def is_open_ended(self) -> bool:
-        """Whether a word that simcli does not know may yet be valid."""
+    def exceeds_330(self) -> bool:
+        """If so, a word that simcli does not know may be valid, and is reported as unsupported and not as wrong."""
         return self.version > 330 or any(EXTENSIONS.get(name) != 330 for name in self.extensions)

@@ -10,20 +10,21 @@ from typing import Any
 import numpy as np
 
 from simcli.compiler import Block, Break, Else, Exit, If, Loop, Stop, Value, Var, choose, subroutine
-from simcli.glsl import limits, operators, tree
-from simcli.glsl.elementary import where
+from simcli.glsl import limits, tree
+from simcli.glsl.library import operators
+from simcli.glsl.library.elementary import where
+from simcli.glsl.library.textures import Quads
 from simcli.glsl.source import Source
-from simcli.glsl.storage import MOST_SELECTED, Place, Private, Registers, Table
-from simcli.glsl.textures import Quads
+from simcli.glsl.storage import MOST_SELECTED, Constants, Private, Reference, Registers
 from simcli.glsl.tree import Scalars
 
-# In operations. None of these changes a result.
+# How much code is inlined, unrolled or computed without a branch, in operations. None of these changes a result.
 _MOST_INLINED = 60
 _MOST_UNROLLED = 400
 _MOST_UNBRANCHED = 40
 _MOST_SAMPLERS = 64
 
-_TURN = 1 << 32
+_ONE_ITERATION = 1 << 32
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Lowering:
         self._discards = any(function.discards for function in program.functions)
         self._iterations = Var(0, np.int32)
         self._longest = Var(0, np.int64, uniform=True)
-        """The most turns that a loop has taken, times `_TURN`, plus its line. That loop is blamed for an overrun."""
+        """The loop to blame for an overrun: the most iterations of any in the high word, and its line in the low."""
         self._copies = 1
         """How often the code being traced is written out, by the loops around it."""
         self._frame = _Frame(self.globals)
@@ -56,7 +57,7 @@ class Lowering:
             self._weights[function] = self._weight(function.work)
             if self._calls[function] > 1 and self._weights[function] > _MOST_INLINED:
                 self._subroutines[function] = subroutine(functools.partial(self._enter, function))
-        self._tables: dict[int, Table] = {}
+        self._tables: dict[int, Constants] = {}
         self._operations = self._private = 0
 
     def run(self) -> None:
@@ -65,16 +66,16 @@ class Lowering:
     def storage(self, variable: tree.Variable, values: Scalars | None = None) -> Registers:
         type = variable.type
         if values and not variable.writes and not type.is_opaque and all(x.constant is not None for x in values):
-            return Table(values)
+            return Constants(values)
         if variable.indexed and type.size > 4 * MOST_SELECTED and not type.is_opaque:
             self._private += type.size * len(set(type.scalars))
             self._source.check(limits.INDEXED_SCALARS, self._private, variable.line)
             private = Private(type)
             if values:
-                self._spend(type.size, variable.line)
-                Place(private, range(type.size)).write(values)
+                self._count_operations(type.size, variable.line)
+                Reference(private, range(type.size)).write(values)
             return private
-        self._spend(type.size, variable.line)
+        self._count_operations(type.size, variable.line)
         values = values or operators.zero(type)
         if not variable.writes:
             return Registers(values)
@@ -86,7 +87,7 @@ class Lowering:
             weight += 10 if call.function in self._subroutines else self._weights[call.function]
         return weight
 
-    def _spend(self, operations: int, line: int) -> None:
+    def _count_operations(self, operations: int, line: int) -> None:
         self._operations += operations
         self._source.check(limits.OPERATIONS, self._operations, line)
 
@@ -95,14 +96,14 @@ class Lowering:
     def _call(self, node: tree.Call) -> Scalars:
         function, arguments, targets = node.function, [], []
         for operand, parameter, direction in zip(node.operands, function.parameters, function.directions, strict=True):
-            place = self._place(operand)
-            arguments.append(None if direction == "out" else self._read(place, operand))
+            reference = self._reference(operand)
+            arguments.append(None if direction == "out" else self._read(reference, operand))
             if direction != "in":
-                targets.append((place, parameter.type, operand.type))
+                targets.append((reference, parameter.type, operand.type))
         called = self._subroutines.get(function)
         result, *outputs = called(*arguments) if called else self._enter(function, *arguments)
-        for (place, given, wanted), values in zip(targets, outputs, strict=True):
-            self._write(place, values if given == wanted else operators.conversion(wanted.scalar)(values), node)
+        for (reference, given, wanted), values in zip(targets, outputs, strict=True):
+            self._write(reference, values if given == wanted else operators.conversion(wanted.scalar)(values), node)
         return result
 
     def _enter(self, function: tree.Function, *arguments: Scalars | None) -> tuple[Scalars, ...]:
@@ -123,7 +124,7 @@ class Lowering:
             result = tuple(variable.get() for variable in frame.result)
         self._frame = caller
         return result, *(
-            Place(frame.variables[parameter], range(parameter.type.size)).read()
+            Reference(frame.variables[parameter], range(parameter.type.size)).read()
             for parameter, direction in zip(function.parameters, function.directions, strict=True)
             if direction != "in"
         )
@@ -196,43 +197,43 @@ class Lowering:
         outer, variables, counter = self._frame.exits, self._frame.variables, node.counter
         start = variables[counter.variable].read(0, None, (0,)) if counter else None
         with Block() as whole:
-            if counter and (counts := self._counts(node, counter, start)) is not None:
+            if counter and (counts := self._unrolled_counts(node, counter, start)) is not None:
                 copies, self._copies = self._copies, self._copies * len(counts)
                 for count in counts:
                     variables[counter.variable] = Registers(count)
-                    self._turn(node, whole)
+                    self._iteration(node, whole)
                 self._copies = copies
             else:
                 # Every lane that is still in the loop has the same count, so one number serves them all.
                 if counter and start is not None and not start.varies:
                     variables[counter.variable] = Registers([Var(start, uniform=True)])
-                turns = Var(node.line, np.int64, uniform=True)
+                iterations = Var(node.line, np.int64, uniform=True)
                 with Loop():
                     if node.tests_first and node.condition:
                         Break(~self._value(node.condition)[0])
                     if self._discards:
                         Break(self.discarded)
-                    self._count_iteration(turns)
-                    self._turn(node, whole)
+                    self._count_iteration(iterations)
+                    self._iteration(node, whole)
                     if node.step:
                         self._value(node.step)
                     if not node.tests_first and node.condition:
                         Break(~self._value(node.condition)[0])
         self._frame.exits = outer
 
-    def _turn(self, node: tree.Loop, whole: Any) -> None:
-        self._spend(4, node.line)
-        with Block() as turn:
-            self._frame.exits = {"break": whole, "continue": turn}
+    def _iteration(self, node: tree.Loop, whole: Any) -> None:
+        self._count_operations(4, node.line)
+        with Block() as iteration:
+            self._frame.exits = {"break": whole, "continue": iteration}
             self._statements(node.body)
 
-    def _count_iteration(self, turns: Var) -> None:
-        turns += _TURN
-        self._longest.set(where(turns > self._longest, turns, self._longest))
+    def _count_iteration(self, iterations: Var) -> None:
+        iterations += _ONE_ITERATION
+        self._longest.set(where(iterations > self._longest, iterations, self._longest))
         self._iterations += 1
-        Stop(self._code + (self._longest & _TURN - 1), self._iterations > limits.ITERATIONS.most)
+        Stop(self._code + (self._longest & _ONE_ITERATION - 1), self._iterations > limits.ITERATIONS.most)
 
-    def _counts(self, node: tree.Loop, counter: tree.Counter, start: Any) -> list[Scalars] | None:
+    def _unrolled_counts(self, node: tree.Loop, counter: tree.Counter, start: Any) -> list[Scalars] | None:
         """The counter's values, if they are known now and the loop is worth writing out."""
         condition, variables = node.condition, self._frame.variables
         if start.constant is None or not isinstance(condition, tree.Operation) or condition.effects:
@@ -256,7 +257,7 @@ class Lowering:
 
     def _value(self, node: tree.Expression) -> Scalars:
         chain = []
-        while isinstance(node, tree.Operation | tree.Choice):
+        while isinstance(node, tree.Operation | tree.Conditional):
             chain.append(node)
             node = node.operands[0]
         if isinstance(node, tree.Constant):
@@ -265,24 +266,24 @@ class Lowering:
             value = self._call(node)
         elif isinstance(node, tree.Assignment):
             value = self._assign(node)
-        elif isinstance(node, tree.Split):
+        elif isinstance(node, tree.OutCall):
             both = node.apply(self._value(node.operands[0]))
             value, target = both[: node.type.size], node.operands[1]
-            self._write(self._place(target), operators.conversion(target.type.scalar)(both[node.type.size :]), node)
+            self._write(self._reference(target), operators.conversion(target.type.scalar)(both[node.type.size :]), node)
         else:
-            value = self._read(self._place(node), node)
+            value = self._read(self._reference(node), node)
         for link in reversed(chain):
-            if isinstance(link, tree.Choice):
+            if isinstance(link, tree.Conditional):
                 value = self._choose(link, value[0])
                 continue
             operands = [value]
             for operand in link.operands[1:]:
                 operands.append(self._value(operand))
-            self._spend(link.own_weight, link.line)
+            self._count_operations(link.own_weight, link.line)
             value = link.apply(self._quads, *operands) if link.quads else link.apply(*operands)
         return value
 
-    def _choose(self, node: tree.Choice, flag: Value) -> Scalars:
+    def _choose(self, node: tree.Conditional, flag: Value) -> Scalars:
         _, then, otherwise = node.operands
         if then.effects or otherwise.effects or then.weight + otherwise.weight > _MOST_UNBRANCHED:
             return choose(flag, lambda: self._value(then), lambda: self._value(otherwise))
@@ -290,36 +291,36 @@ class Lowering:
         return tuple(_select(flag, yes, no) for yes, no in pairs)
 
     def _assign(self, node: tree.Assignment) -> Scalars:
-        place, value = self._place(node.operands[0]), self._value(node.operands[1])
-        old = self._read(place, node) if node.combine else ()
+        reference, value = self._reference(node.operands[0]), self._value(node.operands[1])
+        old = self._read(reference, node) if node.combine else ()
         new = node.combine(old, value) if node.combine else value
-        self._write(place, new, node)
-        return old if node.gives_old else new
+        self._write(reference, new, node)
+        return old if node.is_postfix else new
 
-    def _place(self, node: tree.Expression) -> Place:
-        if isinstance(node, tree.Pick):
-            return self._place(node.operands[0]).picked(node.offsets)
+    def _reference(self, node: tree.Expression) -> Reference:
+        if isinstance(node, tree.Extract):
+            return self._reference(node.operands[0]).extracted(node.offsets)
         if isinstance(node, tree.Index):
             base, index = node.operands
-            place = self._place(base).indexed(base.type, self._value(index)[0])
-            self._spend(len(place.shifts) // 64, node.line)
-            if place.shift is not None and node.type.is_opaque:
+            reference = self._reference(base).indexed(base.type, self._value(index)[0])
+            self._count_operations(len(reference.shifts) // 64, node.line)
+            if reference.shift is not None and node.type.is_opaque:
                 raise self._source.unsupported(node.line, "a choice of sampler that is not known until it runs")
-            return place
+            return reference
         if isinstance(node, tree.Load):
             storage = self._frame.variables.get(node.variable) or self.globals[node.variable]
-            return Place(storage, range(node.variable.type.size))
+            return Reference(storage, range(node.variable.type.size))
         if isinstance(node, tree.Constant):
-            return Place(self._tables.setdefault(id(node.scalars), Table(node.scalars)), range(node.type.size))
-        return Place(Registers(self._value(node)), range(node.type.size))
+            return Reference(self._tables.setdefault(id(node.scalars), Constants(node.scalars)), range(node.type.size))
+        return Reference(Registers(self._value(node)), range(node.type.size))
 
-    def _read(self, place: Place, node: tree.Expression) -> Scalars:
-        self._spend(place.weight, node.line)
-        return place.read()
+    def _read(self, reference: Reference, node: tree.Expression) -> Scalars:
+        self._count_operations(reference.weight, node.line)
+        return reference.read()
 
-    def _write(self, place: Place, values: Scalars, node: tree.Expression) -> None:
-        self._spend(place.weight, node.line)
-        place.write(values)
+    def _write(self, reference: Reference, values: Scalars, node: tree.Expression) -> None:
+        self._count_operations(reference.weight, node.line)
+        reference.write(values)
 
 
 def _select(flag: Value, yes: Value, no: Value) -> Value:

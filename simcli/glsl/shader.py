@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,18 +11,35 @@ from numpy.typing import ArrayLike, NDArray
 from simcli.base.errors import InputError, suggest
 from simcli.compiler import Lanes, checked, lift
 from simcli.glsl import limits, tree
-from simcli.glsl.checker import Checker
+from simcli.glsl.checking.checker import Checker
+from simcli.glsl.library.operators import DTYPES, zero
+from simcli.glsl.library.textures import Quads, Sampler
 from simcli.glsl.lowering import Lowering
-from simcli.glsl.operators import DTYPES, zero
-from simcli.glsl.parser import parse
-from simcli.glsl.ports import Port, ports_of
-from simcli.glsl.preprocessor import preprocess
+from simcli.glsl.parsing.parser import parse
+from simcli.glsl.parsing.preprocessor import preprocess
 from simcli.glsl.source import Source
-from simcli.glsl.storage import Place, Uniform
-from simcli.glsl.textures import Quads, Sampler
+from simcli.glsl.storage import Reference, Uniform
 from simcli.glsl.tree import Scalars
+from simcli.glsl.types import Type
 
 Stage = Literal["vertex", "fragment"]
+
+
+class Port(NamedTuple):
+    """A uniform, input or output, under the name that OpenGL gives it. A struct is a port for each of its fields."""
+
+    name: str
+    type: Type
+    line: int
+    used: bool
+    """Whether any code that can run names its variable."""
+    default: tuple[float, ...] | None
+    flat: bool
+    noperspective: bool
+    location: int | None
+    variable: tree.Variable
+    offset: int
+    """In the variable's scalars."""
 
 
 class Result(NamedTuple):
@@ -48,7 +65,7 @@ class Shader:
         """The length of what `pack` gives, which is never empty."""
         for variable in program.globals:
             if variable.storage in groups and (variable in used or not variable.name.startswith("gl_")):
-                groups[variable.storage] |= {port.name: port for port in ports_of(variable, variable in used)}
+                groups[variable.storage] |= {port.name: port for port in _ports_of(variable, variable in used)}
             if variable.storage == "uniform" and variable in used:
                 self._starts[variable] = self.words - 1
                 self.words += variable.type.size
@@ -90,17 +107,17 @@ class Shader:
             for name, port in self.inputs.items():
                 if port.used:
                     values = zip(inputs.get(name) or zero(port.type), port.type.scalars, strict=True)
-                    given[port.variable] = (
-                        *given.get(port.variable, ()),
-                        *(lift(x, DTYPES[kind]) for x, kind in values),
-                    )
+                    lifted = tuple(lift(x, DTYPES[kind]) for x, kind in values)
+                    given[port.variable] = given.get(port.variable, ()) + lifted
             for variable in dict.fromkeys(port.variable for port in self.outputs.values()):
                 given[variable] = ()
             for variable, scalars in given.items():
                 lowering.globals[variable] = lowering.storage(variable, scalars)
             lowering.run()
             outputs = {
-                name: Place(lowering.globals[port.variable], range(port.offset, port.offset + port.type.size)).read()
+                name: Reference(
+                    lowering.globals[port.variable], range(port.offset, port.offset + port.type.size)
+                ).read()
                 for name, port in self.outputs.items()
             }
             return Result(outputs, lowering.discarded.get() if self.discards else lift(False))
@@ -136,3 +153,28 @@ def link(vertex: Shader, fragment: Shader) -> dict[str, str]:
             raise fragment.source.error(port.line, problem, "Give both the same type.")
         pairs[name] = output.name
     return pairs
+
+
+def _ports_of(variable: tree.Variable, used: bool) -> Iterator[Port]:
+    interpolations = {member.name: member.interpolation for member in variable.members}
+    for name, type, offset in _leaves(variable.block or variable.name, variable.type, 0):
+        default = None
+        if variable.constant:
+            default = tuple(part.constant.item() for part in variable.constant.scalars[offset : offset + type.size])
+        interpolation = variable.interpolation
+        if variable.block:
+            interpolation = interpolations[name.split(".")[1].partition("[")[0]]
+        flat, noperspective = interpolation == "flat", interpolation == "noperspective"
+        location = variable.location if offset == 0 else None
+        yield Port(name, type, variable.line, used, default, flat, noperspective, location, variable, offset)
+
+
+def _leaves(name: str, type: Type, offset: int) -> Iterator[tuple[str, Type, int]]:
+    if type.fields:
+        for field, member, start in type.members():
+            yield from _leaves(f"{name}.{field}", member, offset + start)
+    elif type.element and (type.element.fields or type.element.length or type.is_opaque):
+        for index in range(type.length):
+            yield from _leaves(f"{name}[{index}]", type.element, offset + index * type.element.size)
+    else:
+        yield name, type, offset

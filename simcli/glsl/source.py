@@ -48,7 +48,7 @@ class Source:
             limit.check(amount, file=file, place=f"line {number}")
 
     def wrapped(self, before: str, after: str) -> "Source":
-        """Between two pieces of code, which take the blame of its first line and its last. `#version` stays first."""
+        """Between two pieces of code, whose errors are placed at its first and last lines. `#version` stays first."""
         lines, head, tail = self.text.split("\n"), before.splitlines(), after.splitlines()
         start = next((index + 1 for index, line in enumerate(lines) if _VERSION.match(line)), 0)
         origins = self.origins[:start] + self.origins[:1] * len(head) + self.origins[start:]
@@ -61,12 +61,12 @@ def expand(text: str, file: str, read: Callable[[str], str] | None = None) -> So
 
     No `#if` is evaluated yet, so an include that fails becomes an `#error`, which matters only if it is reached.
     """
-    pasting = _Pasting(read)
-    pasting.paste(text, file, (os.path.normpath(file),))
-    return Source(file, "\n".join(pasting.lines), tuple(pasting.origins))
+    includer = _Includer(read)
+    includer.paste(text, file, (os.path.normpath(file),))
+    return Source(file, "\n".join(includer.lines), tuple(includer.origins))
 
 
-class _Pasting:
+class _Includer:
     def __init__(self, read: Callable[[str], str] | None) -> None:
         self.lines: list[str] = []
         self.origins: list[Origin] = []

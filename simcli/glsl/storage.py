@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from simcli.compiler import Lanes, Local, Value, Var, table
-from simcli.glsl.elementary import where
-from simcli.glsl.operators import DTYPES
+from simcli.glsl.library.elementary import where
+from simcli.glsl.library.operators import DTYPES
 from simcli.glsl.tree import Scalars
 from simcli.glsl.types import Type
 
@@ -17,7 +17,7 @@ MOST_SELECTED = 8
 
 
 class Registers:
-    """Values, Vars or samplers."""
+    """A cell for each scalar: a `Value`, a `Var` if it is assigned to, or a sampler."""
 
     def __init__(self, cells: Sequence[Any]) -> None:
         self.cells = cells
@@ -36,8 +36,8 @@ class Registers:
             cell.set(value if shift is None else where(shift == candidate, value, cell))
 
 
-class Table(Registers):
-    """Constants."""
+class Constants(Registers):
+    """A long run of them is read from a table in memory."""
 
     def __init__(self, cells: Scalars) -> None:
         super().__init__(cells)
@@ -82,7 +82,9 @@ class Uniform(Registers):
 
 
 @dataclass(frozen=True)
-class Place:
+class Reference:
+    """Some scalars of a variable. A subscript that is known only at run time adds `shift`, one of `shifts`."""
+
     storage: Registers
     offsets: Sequence[int]
     shift: Value | None = None
@@ -91,24 +93,21 @@ class Place:
     @property
     def weight(self) -> int:
         """The operations that a read or a write may take."""
-        selects = type(self.storage) is Registers
-        return (
-            len(self.offsets) * (len(self.shifts) if selects else 2)
-            if self.shift is not None
-            else len(self.offsets) // 8
-        )
+        if self.shift is None:
+            return len(self.offsets) // 8
+        return len(self.offsets) * (len(self.shifts) if type(self.storage) is Registers else 2)
 
-    def picked(self, offsets: Sequence[int]) -> "Place":
+    def extracted(self, offsets: Sequence[int]) -> "Reference":
         if isinstance(offsets, range):
             return replace(self, offsets=self.offsets[offsets.start : offsets.stop])
         return replace(self, offsets=[self.offsets[offset] for offset in offsets])
 
-    def indexed(self, type: Type, index: Lanes) -> "Place":
+    def indexed(self, type: Type, index: Lanes) -> "Reference":
         """An index that is out of range takes the nearest element."""
         size, count = type.item.size, type.items
         index = np.maximum(np.minimum(index, count - 1), 0).astype(np.int32)
         if index.constant is not None:
-            return self.picked(range(int(index.constant) * size, (int(index.constant) + 1) * size))
+            return self.extracted(range(int(index.constant) * size, (int(index.constant) + 1) * size))
         steps: Sequence[int]
         if isinstance(self.offsets, range):
             offsets, steps, shift = self.offsets[:size], range(0, count * size, size), index * size
@@ -118,7 +117,7 @@ class Place:
             steps = [offset - offsets[0] for offset in self.offsets]
             shift = np.choose(index, [np.int32(step) for step in steps])
         shifts = sorted({outer + step for outer in self.shifts for step in steps})
-        return Place(self.storage, offsets, shift if self.shift is None else self.shift + shift, shifts)
+        return Reference(self.storage, offsets, shift if self.shift is None else self.shift + shift, shifts)
 
     def read(self) -> Scalars:
         return tuple([self.storage.read(offset, self.shift, self.shifts) for offset in self.offsets])

@@ -26,7 +26,7 @@ class Variable:
     """Places in the code that assign to it."""
     indexed: bool = False
     """Whether some subscript of it is not a constant."""
-    reached: int = 1
+    implicit_length: int = 1
     """The length of an array that was declared without one: as far as its subscripts go."""
     interpolation: str = ""
     location: int | None = None
@@ -38,7 +38,7 @@ class Variable:
 
 @dataclass(eq=False)
 class Work:
-    """What a piece of code amounts to."""
+    """The size of a piece of code, which decides what is inlined or unrolled."""
 
     operations: int = 0
     """An estimate, which leaves out the functions that it calls."""
@@ -90,7 +90,7 @@ class Load(Expression):
         self.variable = variable
 
 
-class Pick(Expression):
+class Extract(Expression):
     """A swizzle, a field, or a constant subscript."""
 
     def __init__(self, type: Type, line: int, base: Expression, offsets: "range | tuple[int, ...]") -> None:
@@ -115,7 +115,7 @@ class Operation(Expression):
         """Whether `apply` takes the stage's `Quads` first."""
 
 
-class Split(Expression):
+class OutCall(Expression):
     """A built-in function whose last parameter is `out`. `apply` gives the result and then that."""
 
     def __init__(self, type: Type, line: int, apply: Apply, operands: list[Expression]) -> None:
@@ -123,16 +123,16 @@ class Split(Expression):
         self.apply = apply
 
 
-class Choice(Expression):
+class Conditional(Expression):
     """`?:`, `&&` or `||`: a condition, and two values of which only one is evaluated."""
 
 
 class Assignment(Expression):
     def __init__(
-        self, line: int, target: Expression, value: Expression, combine: Apply | None = None, gives_old: bool = False
+        self, line: int, target: Expression, value: Expression, combine: Apply | None = None, is_postfix: bool = False
     ) -> None:
         super().__init__(target.type, line, target, value, weight=target.type.size, effects=True)
-        self.combine, self.gives_old = combine, gives_old
+        self.combine, self.is_postfix = combine, is_postfix
 
 
 class Call(Expression):

@@ -20,7 +20,7 @@ class Type:
     length: int = 0
     """Of an array, and otherwise 0."""
     fields: tuple[tuple[str, "Type"], ...] = field(default=(), compare=False, repr=False)
-    serial: int = 0
+    struct_id: int = 0
     """Tells apart structs of one name."""
 
     def __str__(self) -> str:

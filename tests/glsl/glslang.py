@@ -6,9 +6,9 @@ import subprocess
 
 from simcli import glsl
 from simcli.base.errors import InputError
-from simcli.glsl.checker import Checker
-from simcli.glsl.parser import parse
-from simcli.glsl.preprocessor import preprocess
+from simcli.glsl.checking.checker import Checker
+from simcli.glsl.parsing.parser import parse
+from simcli.glsl.parsing.preprocessor import preprocess
 from tests.glsl import packages
 from tests.portability.tools import Unavailable
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from simcli import glsl
 from simcli.compiler import Array, Routine, Stopped, lane_index, lift
-from simcli.glsl.operators import DTYPES
+from simcli.glsl.library.operators import DTYPES
 
 ENGINES = ("numpy", "compiled")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from simcli.base.errors import InputError
-from simcli.glsl.preprocessor import preprocess
+from simcli.glsl.parsing.preprocessor import preprocess
 from simcli.glsl.source import expand
 
 

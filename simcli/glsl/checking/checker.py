@@ -1,11 +1,13 @@
 """Checks a shader's statements and its functions as a whole, and gives the tree of `tree`."""
 
 from simcli.base.errors import InputError
-from simcli.glsl import limits, syntax, tree
-from simcli.glsl.declarations import Declarations
+from simcli.glsl import limits, tree
+from simcli.glsl.checking.builder import Builder
+from simcli.glsl.checking.declarations import Declarations
+from simcli.glsl.checking.expressions import Expressions
+from simcli.glsl.checking.scopes import Scopes
 from simcli.glsl.dialect import Dialect
-from simcli.glsl.expressions import Expressions
-from simcli.glsl.scopes import Scopes
+from simcli.glsl.parsing import syntax
 from simcli.glsl.source import Source
 from simcli.glsl.types import BOOL, INT, UINT, UNSIZED, VOID
 
@@ -13,8 +15,9 @@ from simcli.glsl.types import BOOL, INT, UINT, UNSIZED, VOID
 class Checker:
     def __init__(self, source: Source, dialect: Dialect, stage: str) -> None:
         self._scopes = Scopes(source, dialect, stage)
-        self._expressions = Expressions(self._scopes)
-        self._declarations = Declarations(self._scopes, self._expressions)
+        self._builder = Builder(self._scopes)
+        self._expressions = Expressions(self._scopes, self._builder)
+        self._declarations = Declarations(self._scopes, self._builder, self._expressions)
         self._source, self._error = source, source.error
         self._initializers: list[tree.Statement] = []
         self._loops = self._switches = 0
@@ -39,7 +42,7 @@ class Checker:
                 raise self._source.unsupported(*function.unsupported)
         for variable in (*self._declarations.globals, *(each for function in reached for each in function.variables)):
             if variable.type.length == UNSIZED:
-                variable.type = variable.type.item.array(variable.reached)
+                variable.type = variable.type.item.array(variable.implicit_length)
         return tree.Program(self._declarations.globals, list(reached))
 
     def _check_outputs(self) -> None:
@@ -106,7 +109,7 @@ class Checker:
             case syntax.Jump():
                 return [self._jump(node)]
         value = self._expressions.check(node)
-        self._scopes.spend(value.type.size, node.line, folded=True)
+        self._scopes.count_operations(value.type.size, node.line, folded=True)
         return [value]
 
     def _function(self, node: syntax.Function) -> None:
@@ -132,7 +135,7 @@ class Checker:
         """What a constant rules out is checked and dropped, so that its uniforms need no value, as on a driver."""
         scopes, function = self._scopes, self._scopes.function
         unreached = tree.Function(function.name, function.line, function.returns, [], ())
-        scopes.spend(4 * len(node.arms), node.line)
+        scopes.count_operations(4 * len(node.arms), node.line)
         arms, otherwise = [], None
         for written, body in (*node.arms, (syntax.Literal(node.line, "bool", True), node.otherwise)):
             condition = self._expressions.condition(written)
@@ -153,7 +156,7 @@ class Checker:
         scopes.stack.append({})
         start = self._statement(node.start) if node.start else []
         operations, calls, sampler_subscripts = work.operations, len(work.calls), scopes.sampler_subscripts
-        scopes.spend(10, node.line)
+        scopes.count_operations(10, node.line)
         declared = [statement.variable for statement in start if isinstance(statement, tree.Declare)]
         writes = {variable: variable.writes for variable in declared}
         condition, body = None, []
@@ -175,7 +178,7 @@ class Checker:
         """As in `while (bool going = f())`."""
         line, name = node.line, node.declarators[0].name
         declaration = self._declarations.variables(node)
-        value = self._expressions.convert(self._expressions.check(syntax.Name(line, name)), BOOL, "a condition")
+        value = self._builder.convert(self._expressions.check(syntax.Name(line, name)), BOOL, "a condition")
         return [*declaration, tree.If([(value, [])], [tree.Jump("break")])]
 
     def _switch(self, node: syntax.Switch) -> list[tree.Statement]:
@@ -194,7 +197,7 @@ class Checker:
                 if label in seen:
                     raise self._error(child.line, "the switch already has this label")
                 seen.add(label)
-                scopes.spend(4, child.line)
+                scopes.count_operations(4, child.line)
                 if not sections or sections[-1][1]:
                     sections.append(([], []))
                 sections[-1][0].append(label)
@@ -228,13 +231,13 @@ class Checker:
             raise self._error(line, f"this `{word}` is not in a loop")
         elif word == "return":
             function.returns_seen += 1
-            self._scopes.spend(function.returns.size, line)
+            self._scopes.count_operations(function.returns.size, line)
             if (node.value is None) != (function.returns == VOID):
                 problem = "takes no value" if node.value else f"needs a value of type {function.returns}"
                 raise self._error(line, f"`return` {problem} in `{function.name}`")
             if node.value:
                 value = self._expressions.check(node.value)
-                return tree.Jump(word, self._expressions.convert(value, function.returns, "the value returned"))
+                return tree.Jump(word, self._builder.convert(value, function.returns, "the value returned"))
         return tree.Jump(word)
 
 

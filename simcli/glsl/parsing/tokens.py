@@ -20,7 +20,7 @@ class Token(NamedTuple):
     kind: str
     text: str
     line: int
-    spent: bool = False
+    no_expand: bool = False
     """A macro's name that was met inside its own expansion, and so is never expanded."""
 
 

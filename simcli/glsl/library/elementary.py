@@ -27,7 +27,7 @@ def where(flag: Lanes, yes: Lanes, no: Lanes) -> Lanes:
 
 
 def _at_most(x: Lanes, limit: Lanes) -> Lanes:
-    """One instruction, and NaN stays."""
+    """Unlike `fmin`, this compiles to one instruction, and lets NaN through."""
     return where(limit < x, limit, x)
 
 

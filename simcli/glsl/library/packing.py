@@ -7,9 +7,9 @@ from functools import reduce
 import numpy as np
 
 from simcli.compiler import Lanes
-from simcli.glsl.elementary import where
-from simcli.glsl.operators import each
-from simcli.glsl.overloads import Overload
+from simcli.glsl.library.elementary import where
+from simcli.glsl.library.operators import each
+from simcli.glsl.library.overloads import Overload
 from simcli.glsl.tree import Scalars
 
 _HALF_TO_FLOAT_BIAS = (127 - 15) << 23
@@ -33,7 +33,7 @@ def _normalized(name: str, signed: bool, count: int) -> Iterator[tuple[str, Over
 
 
 def _to_half(x: Lanes) -> Lanes:
-    """To the nearest, and to the even one of two."""
+    """Rounds to nearest, ties to even."""
     bits, magnitude = abs(x).view(np.uint32), abs(x)
     normal = (bits - _HALF_TO_FLOAT_BIAS + 0xFFF + (bits >> 13 & 1)) >> 13
     subnormal = np.rint(magnitude * 2**24).astype(np.uint32)

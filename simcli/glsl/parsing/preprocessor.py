@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from simcli.base.errors import InputError, suggest
 from simcli.glsl import limits
 from simcli.glsl.dialect import DESKTOP_VERSIONS, ES_VERSIONS, EXTENSIONS, Dialect
-from simcli.glsl.macros import Macro, Macros
+from simcli.glsl.parsing.macros import Macro, Macros
+from simcli.glsl.parsing.syntax import PRECEDENCE
+from simcli.glsl.parsing.tokens import NAME, NUMBER, Token, integer_value, tokenize
 from simcli.glsl.source import Source
-from simcli.glsl.syntax import PRECEDENCE
-from simcli.glsl.tokens import NAME, NUMBER, Token, integer_value, tokenize
 
 _DIRECTIVE = re.compile(r"\s*#\s*(\w*)(.*)", re.ASCII | re.DOTALL)
 _DEFINITION = re.compile(r"\s*([A-Za-z_]\w*)(?:\(([^)]*)(\)?))?(.*)", re.ASCII | re.DOTALL)
@@ -162,7 +162,7 @@ class _Preprocessor:
         tokens = self._macros.expand(self._tokens(re.sub(r'"[^"]*"\s*$', "", text)))[::-1]
         self._macros.line_shift = self._binary(tokens, 0, 0, True) - self._source.origin(self._line)[1] - 1
         if tokens:
-            self._macros.file_number = self._whole(tokens)
+            self._macros.file_number = self._evaluate(tokens)
 
     def _conditional(self, directive: str, text: str) -> None:
         if directive.startswith("if"):
@@ -191,37 +191,38 @@ class _Preprocessor:
             lambda found: f" {int((found[1] or found[2]) in self._macros)} ",
             text,
         )
-        return self._whole(self._macros.expand(self._tokens(answered))[::-1]) != 0
+        return self._evaluate(self._macros.expand(self._tokens(answered))[::-1]) != 0
 
-    def _whole(self, tokens: list[Token]) -> int:
-        """These three take their tokens from the end of the list."""
+    def _evaluate(self, tokens: list[Token]) -> int:
+        """Evaluates all the tokens, which are in reverse order so that they can be popped."""
         value = self._binary(tokens, 0, 0, True)
         if tokens:
             raise self._error(f"{tokens[-1].text!r} is out of place in this directive")
         return value
 
-    def _binary(self, tokens: list[Token], above: int, depth: int, matters: bool) -> int:
-        value = self._unary(tokens, depth, matters)
+    def _binary(self, tokens: list[Token], above: int, depth: int, is_live: bool) -> int:
+        """What `&&` or `||` skips is not live, and may divide by zero."""
+        value = self._unary(tokens, depth, is_live)
         while tokens and tokens[-1].text in _BINARY and PRECEDENCE[tokens[-1].text] > above:
-            sign = tokens.pop().text
-            settled = (sign == "&&" and not value) or (sign == "||" and value != 0)
-            right = self._binary(tokens, PRECEDENCE[sign], depth + 1, matters and not settled)
-            if sign in "/%" and right == 0:
-                if matters:
+            op = tokens.pop().text
+            settled = (op == "&&" and not value) or (op == "||" and value != 0)
+            right = self._binary(tokens, PRECEDENCE[op], depth + 1, is_live and not settled)
+            if op in "/%" and right == 0:
+                if is_live:
                     raise self._error("this directive divides by zero")
                 right = 1
-            value = _wrapped(_BINARY[sign](value, right))
+            value = _wrapped(_BINARY[op](value, right))
         return value
 
-    def _unary(self, tokens: list[Token], depth: int, matters: bool) -> int:
+    def _unary(self, tokens: list[Token], depth: int, is_live: bool) -> int:
         self._source.check(limits.NESTING, depth, self._line)
         if not tokens:
             raise self._error("this directive ends too soon")
         token = tokens.pop()
         if token.text in _UNARY:
-            return _wrapped(_UNARY[token.text](self._unary(tokens, depth + 1, matters)))
+            return _wrapped(_UNARY[token.text](self._unary(tokens, depth + 1, is_live)))
         if token.text == "(":
-            value = self._binary(tokens, 0, depth + 1, matters)
+            value = self._binary(tokens, 0, depth + 1, is_live)
             if not tokens or tokens.pop().text != ")":
                 raise self._error("this directive lacks a `)`")
             return value

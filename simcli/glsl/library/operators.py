@@ -90,34 +90,34 @@ _ON_INTEGERS: dict[str, Callable[..., Any]] = {"%": np.fmod, "&": operator.and_,
 _ORDER = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
 
 
-def unary(sign: str, type: Type) -> Apply | None:
-    if sign == "!":
+def unary(op: str, type: Type) -> Apply | None:
+    if op == "!":
         return each(operator.inv) if type == BOOL else None
-    if not type.is_plain or type.scalar not in (_INTEGERS if sign == "~" else NUMBERS):
+    if not type.is_plain or type.scalar not in (_INTEGERS if op == "~" else NUMBERS):
         return None
-    return each(_UNARY[sign])
+    return each(_UNARY[op])
 
 
-def binary(sign: str, left: Type, right: Type) -> tuple[Type, Apply] | None:
+def binary(op: str, left: Type, right: Type) -> tuple[Type, Apply] | None:
     """The type of the result and how to compute it, or None. Implicit conversions have been made."""
-    if sign in ("==", "!="):
+    if op in ("==", "!="):
         if left != right or left.is_opaque or not left.size:
             return None
-        return BOOL, _equal if sign == "==" else lambda a, b: (~_equal(a, b)[0],)
-    if sign == "^^":
+        return BOOL, _equal if op == "==" else lambda a, b: (~_equal(a, b)[0],)
+    if op == "^^":
         return (BOOL, each(operator.xor)) if left == right == BOOL else None
-    kinds = NUMBERS if sign in _ARITHMETIC or sign in _ORDER else _INTEGERS
+    kinds = NUMBERS if op in _ARITHMETIC or op in _ORDER else _INTEGERS
     if not (left.is_plain and right.is_plain and left.scalar in kinds and right.scalar in kinds):
         return None
-    if sign in _SHIFTS:
-        return (left, each(_SHIFTS[sign])) if right.rows in (1, left.rows) else None
+    if op in _SHIFTS:
+        return (left, each(_SHIFTS[op])) if right.rows in (1, left.rows) else None
     if left.scalar != right.scalar:
         return None
-    if sign in _ORDER:
-        return (BOOL, each(_ORDER[sign])) if left.is_scalar and right.is_scalar else None
-    if left.is_scalar or right.is_scalar or (left == right and not (sign == "*" and left.is_matrix)):
-        return right if left.is_scalar else left, each((_ARITHMETIC | _ON_INTEGERS)[sign])
-    return _product(left, right) if sign == "*" and (left.is_matrix or right.is_matrix) else None
+    if op in _ORDER:
+        return (BOOL, each(_ORDER[op])) if left.is_scalar and right.is_scalar else None
+    if left.is_scalar or right.is_scalar or (left == right and not (op == "*" and left.is_matrix)):
+        return right if left.is_scalar else left, each((_ARITHMETIC | _ON_INTEGERS)[op])
+    return _product(left, right) if op == "*" and (left.is_matrix or right.is_matrix) else None
 
 
 def _product(left: Type, right: Type) -> tuple[Type, Apply] | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 _LEVELS = ("||", "^^", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
-PRECEDENCE = {sign: level for level, signs in enumerate(_LEVELS, 1) for sign in signs.split()}
+PRECEDENCE = {op: level for level, ops in enumerate(_LEVELS, 1) for op in ops.split()}
 
 
 class Literal(NamedTuple):
@@ -21,7 +21,7 @@ class Name(NamedTuple):
 
 class Unary(NamedTuple):
     line: int
-    sign: str
+    op: str
     operand: Expression
     postfix: bool = False
 
@@ -30,7 +30,7 @@ class Binary(NamedTuple):
     """The comma is one too."""
 
     line: int
-    sign: str
+    op: str
     left: Expression
     right: Expression
 
@@ -44,7 +44,7 @@ class Ternary(NamedTuple):
 
 class Assignment(NamedTuple):
     line: int
-    sign: str
+    op: str
     """Without its `=`."""
     target: Expression
     value: Expression

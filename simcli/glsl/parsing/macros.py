@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from simcli.glsl import limits
+from simcli.glsl.parsing.tokens import END, NAME, NUMBER, Token, tokenize
 from simcli.glsl.source import Source
-from simcli.glsl.tokens import END, NAME, NUMBER, Token, tokenize
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Macros:
         self.line_shift = self.file_number = 0
         """What `#line` has made of `__LINE__` and `__FILE__`. Errors always give the true place."""
         self._source = source
-        self._busy: set[str] = set()
+        self._expanding: set[str] = set()
         self._tokens = 0
 
     def __contains__(self, name: str) -> bool:
@@ -37,11 +37,11 @@ class Macros:
         while waiting:
             token = waiting.pop()
             if token.kind == END:
-                self._busy.discard(token.text)
-            elif token.kind != NAME or token.spent or token.text not in self:
+                self._expanding.discard(token.text)
+            elif token.kind != NAME or token.no_expand or token.text not in self:
                 done.append(token)
-            elif token.text in self._busy:
-                done.append(token._replace(spent=True))
+            elif token.text in self._expanding:
+                done.append(token._replace(no_expand=True))
             elif (macro := self.defined.get(token.text)) is None:
                 line = self._source.origin(token.line)[1] + self.line_shift
                 done.append(Token(NUMBER, str(line if token.text == "__LINE__" else self.file_number), token.line))
@@ -52,13 +52,13 @@ class Macros:
                 arguments = {} if macro.parameters is None else self._arguments(token, macro.parameters, waiting)
                 body = self._substituted(macro, arguments, token.line, depth)
                 self.count(3, token.line)
-                self._busy.add(token.text)
+                self._expanding.add(token.text)
                 waiting += [Token(END, token.text, token.line), *reversed(body)]
         return done
 
     def _opens(self, waiting: list[Token]) -> bool:
         while waiting and waiting[-1].kind == END:
-            self._busy.discard(waiting.pop().text)
+            self._expanding.discard(waiting.pop().text)
         return bool(waiting) and waiting[-1].text == "("
 
     def _arguments(self, name: Token, parameters: tuple[str, ...], waiting: list[Token]) -> dict[str, list[Token]]:
@@ -70,14 +70,14 @@ class Macros:
                 raise self._source.error(name.line, f"the arguments of the macro {name.text!r} never end", "Add a `)`.")
             token = waiting.pop()
             if token.kind == END:
-                self._busy.discard(token.text)
+                self._expanding.discard(token.text)
             elif level == 0 and token.text == ")":
                 break
             elif level == 0 and token.text == ",":
                 arguments.append([])
             else:
                 level += (token.text == "(") - (token.text == ")")
-                arguments[-1].append(token._replace(spent=True) if token.text in self._busy else token)
+                arguments[-1].append(token._replace(no_expand=True) if token.text in self._expanding else token)
         self.count(before - len(waiting), name.line)
         if not parameters and arguments == [[]]:
             return {}

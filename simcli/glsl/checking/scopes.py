@@ -5,7 +5,7 @@ import re
 from simcli.base.errors import InputError, suggest
 from simcli.glsl import limits, tree
 from simcli.glsl.dialect import Dialect
-from simcli.glsl.operators import scalar
+from simcli.glsl.library.operators import scalar
 from simcli.glsl.source import Source
 from simcli.glsl.types import BASIC, FLOAT, INT, UNSIZED, VOID, Type
 
@@ -55,14 +55,14 @@ class Scopes:
         if not self.dialect.has(version):
             raise self.error(line, f"{what} is not in GLSL 3.30", f"Begin with `#version {version}`.")
 
-    def defer_refusal(self, line: int, what: str) -> None:
+    def mark_unsupported(self, line: int, what: str) -> None:
         self.function.unsupported = self.function.unsupported or (line, what)
 
     def find(self, name: str) -> Symbol | None:
         return next((scope[name] for scope in reversed(self.stack) if name in scope), None)
 
     def undeclared(self, line: int, name: str, also: tuple[str, ...] = ()) -> InputError:
-        if self.dialect.is_open_ended and re.match("gl_|[iu]?(sampler|image)|[a-z]+(8|16|32|64)", name):
+        if self.dialect.exceeds_330 and re.match("gl_|[iu]?(sampler|image)|[a-z]+(8|16|32|64)", name):
             return self.source.unsupported(line, f"`{name}`")
         remedy = suggest(name, [*also, *(known for scope in self.stack for known in scope)][-2000:])
         return self.error(line, f"`{name[:60]}` is undeclared", remedy if remedy.startswith("Did") else _SEE_INPUTS)
@@ -75,13 +75,13 @@ class Scopes:
             raise self.error(line, f"`{name}` is already declared here", "Choose another name.")
         scope[name] = symbol
         if isinstance(symbol, tree.Variable):
-            self.allot(symbol.type.size, line)
+            self.count_scalars(symbol.type.size, line)
 
-    def allot(self, scalars: int, line: int) -> None:
+    def count_scalars(self, scalars: int, line: int) -> None:
         self._scalars += scalars
         self.source.check(limits.SCALARS, self._scalars, line)
 
-    def spend(self, operations: int, line: int, folded: bool = False) -> None:
+    def count_operations(self, operations: int, line: int, folded: bool = False) -> None:
         self._operations += operations
         self.source.check(limits.OPERATIONS, self._operations, line)
         if not folded:

@@ -8,9 +8,9 @@ from typing import Protocol
 import numpy as np
 
 from simcli.compiler import Lanes, lift, shuffle
-from simcli.glsl.elementary import log2
-from simcli.glsl.operators import dot, each, scalar
-from simcli.glsl.overloads import Overload
+from simcli.glsl.library.elementary import log2
+from simcli.glsl.library.operators import dot, each, scalar
+from simcli.glsl.library.overloads import Overload
 from simcli.glsl.tree import Apply, Scalars
 from simcli.glsl.types import FLOAT, Type, plain
 

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from simcli.compiler import Lanes
-from simcli.glsl import elementary, packing, textures
-from simcli.glsl.elementary import where
-from simcli.glsl.operators import dot, each, scalar
-from simcli.glsl.overloads import Overload
+from simcli.glsl.library import elementary, packing, textures
+from simcli.glsl.library.elementary import where
+from simcli.glsl.library.operators import dot, each, scalar
+from simcli.glsl.library.overloads import Overload
 from simcli.glsl.tree import Apply, Constant, Expression, Scalars
 
-LATER = re.compile(
+NOT_SUPPORTED = re.compile(
     r"(texture(Gather|Query|Samples)|image|atomic|interpolateAt|memoryBarrier|subgroup|dFd[xy].|fwidth.|u?n?packDouble).*"
     r"|[ui]mulExtended|uaddCarry|usubBorrow"
 )
-"""Functions of later versions that are not supported."""
+"""Built-in functions of later versions."""
 
 Declared = Iterator[tuple[str, Overload]]
 

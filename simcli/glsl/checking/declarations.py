@@ -1,9 +1,11 @@
 """Checks the declarations of variables, structs, interface blocks and functions."""
 
-from simcli.glsl import syntax, tree
-from simcli.glsl.expressions import Expressions, completed
-from simcli.glsl.parser import INTERPOLATIONS, PRECISIONS, STORAGES
-from simcli.glsl.scopes import Scopes
+from simcli.glsl import tree
+from simcli.glsl.checking.builder import Builder, completed
+from simcli.glsl.checking.expressions import Expressions
+from simcli.glsl.checking.scopes import Scopes
+from simcli.glsl.parsing import syntax
+from simcli.glsl.parsing.cursor import INTERPOLATIONS, PRECISIONS, STORAGES
 from simcli.glsl.types import UNSIZED, VOID, Type
 
 _ORDER = (("precise",), ("invariant",), INTERPOLATIONS, ("centroid",), STORAGES, PRECISIONS)
@@ -12,9 +14,9 @@ _COORDINATE_LAYOUTS = ("origin_upper_left", "pixel_center_integer")
 
 
 class Declarations:
-    def __init__(self, scopes: Scopes, expressions: Expressions) -> None:
+    def __init__(self, scopes: Scopes, builder: Builder, expressions: Expressions) -> None:
         self.globals = [variable for variable in scopes.built_in.values() if variable.storage != "const"]
-        self._scopes, self._expressions, self._error = scopes, expressions, scopes.error
+        self._scopes, self._builder, self._expressions, self._error = scopes, builder, expressions, scopes.error
         self._structs = 0
         self._blocks: set[tuple[str, str]] = set()
 
@@ -83,7 +85,7 @@ class Declarations:
         if not isinstance(overloads, list):
             scopes.declare(node.name, [function], line, scopes.stack[1])
             return function
-        scopes.spend(len(overloads), line, folded=True)
+        scopes.count_operations(len(overloads), line, folded=True)
         earlier = next((other for other in overloads if other.types == function.types), None)
         if earlier is None:
             overloads.append(function)
@@ -126,15 +128,15 @@ class Declarations:
         if not isinstance(earlier, tree.Variable) or earlier.storage != variable.storage or variable.constant:
             return None
         old, new = earlier.type, variable.type
-        if old.length == UNSIZED and old.element == new.element and new.length >= earlier.reached:
-            scopes.allot(new.size, variable.line)
+        if old.length == UNSIZED and old.element == new.element and new.length >= earlier.implicit_length:
+            scopes.count_scalars(new.size, variable.line)
             earlier.type = new
             return earlier
         return earlier if variable.name in ("gl_FragCoord", "gl_FragDepth", "gl_ClipDistance") and old == new else None
 
     def _requalify(self, node: syntax.Declaration) -> None:
         if not node.declarators:
-            if node.qualifiers.words != ("uniform",) and self._scopes.dialect.is_open_ended:
+            if node.qualifiers.words != ("uniform",) and self._scopes.dialect.exceeds_330:
                 raise self._scopes.source.unsupported(node.line, "this layout")
             self._layout(node.qualifiers, node.line, self._storage(node.qualifiers, node.line), in_block=True)
         for declarator in node.declarators:
@@ -182,8 +184,8 @@ class Declarations:
                 raise self._error(member.line, f"the name `{member.name}` is taken", "Choose another.")
             fields[member.name] = member.type
         self._structs += 1
-        type = Type(name, "struct", fields=tuple(fields.items()), serial=self._structs)
-        return self._expressions.within_limits(type, line)
+        type = Type(name, "struct", fields=tuple(fields.items()), struct_id=self._structs)
+        return self._builder.within_limits(type, line)
 
     def _initial_value(self, variable: tree.Variable, node: syntax.Expression | None) -> tree.Expression | None:
         line, name, storage = variable.line, variable.name, variable.storage
@@ -200,7 +202,7 @@ class Declarations:
             raise self._error(line, "an input or output cannot have an initial value")
         value = self._initializer(node, variable.type, f"the value of `{name}`")
         variable.type = value.type
-        self._scopes.spend(value.type.size, line, folded=True)
+        self._scopes.count_operations(value.type.size, line, folded=True)
         if storage and isinstance(value, tree.Constant):
             variable.constant = value
         elif storage and not (self._scopes.dialect.has(420) and not self._scopes.is_global):
@@ -211,13 +213,13 @@ class Declarations:
     def _initializer(self, node: syntax.Expression, type: Type, what: str) -> tree.Expression:
         if not isinstance(node, syntax.Braces):
             value = self._expressions.check(node)
-            return self._expressions.convert(value, completed(type, value.type), what)
+            return self._builder.convert(value, completed(type, value.type), what)
         self._scopes.require(420, node.line, "an initialiser in braces")
         parts = [member for _, member in type.fields] or [type.item] * len(node.items)
         if type.is_scalar or len(parts) != len(node.items):
             raise self._error(node.line, f"{type} cannot be made from a list of {len(node.items)}")
         items = [self._initializer(item, part, what) for item, part in zip(node.items, parts, strict=True)]
-        return self._expressions.aggregate(type, node.line, items)
+        return self._builder.aggregate(type, node.line, items)
 
     def _storage(self, qualifiers: syntax.Qualifiers, line: int, default: str = "") -> str:
         words, is_vertex = qualifiers.words, self._scopes.stage == "vertex"
@@ -277,7 +279,7 @@ class Declarations:
                     "index": storage == "out" and self._scopes.stage == "fragment" and numbers[name] < 2,
                     "binding": storage == "uniform" and dialect.has(420),
                 }.get(name, False)
-            if not fits and dialect.is_open_ended:
+            if not fits and dialect.exceeds_330:
                 raise self._scopes.source.unsupported(line, f"the layout `{written}` here")
             if not fits:
                 raise self._error(line, f"the layout `{written}` is out of place here")

@@ -1,0 +1,1 @@
+"""What GLSL's operators and built-in functions compute."""
