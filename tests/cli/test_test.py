@@ -52,7 +52,7 @@ def test_one_run_reports_every_failure_even_past_a_bad_file(simcli, file_regress
     edit("scenes/yard.toml", 'name = "coin"', 'name = "coin"\nvisible = false')
     result = simcli("test", "--json", "out/run.json", status=2)
     file_regression.check(result.stdout.replace("\\", "/"))
-    assert "fvo" in result.stderr
+    assert result.stderr.endswith("bad.toml: line 9, camera.fvo: unknown key 'fvo'. Did you mean 'fov'?\n")
     run = json.loads(Path("out/run.json").read_text())
     assert run["status"] == "fail"
     assert [scene["cause"] for scene in run["scenes"]] == [None, None, "simulation", "rendering"]
