@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.goldens import SHORT_YARD, contents, edit, scene_with_golden, write_scene
+from tests.support.goldens import SHORT_YARD, contents, edit, run_once, scene_with_golden, write_scene
 
 RESULT = Path("simcli-results/test/yard")
 
@@ -15,7 +15,7 @@ def _two_failures(simcli):
     paths = [scene_with_golden(simcli, SHORT_YARD, name) for name in ("lot", "yard")]
     for path in paths:
         edit(path, "#f0c020", "#2020f0")
-    simcli("test", status=1)
+    run_once(simcli, "simcli-results", "test", status=1)
 
 
 def statuses(simcli):

@@ -17,7 +17,7 @@ TINY = "[time]\nframes = 1\n[render]\nsize = [16, 12]\n[[object]]\nname = 'box'\
 def run_shards(simcli, count, *flags):
     folders = [f"shards/{index}" for index in range(1, count + 1)]
     for index, folder in enumerate(folders, 1):
-        simcli("test", "--backend", "numpy", "--shard", f"{index}/{count}", "--results", folder, *flags, status=None)
+        simcli("test", "--shard", f"{index}/{count}", "--results", folder, *flags, status=None)
     return folders
 
 
@@ -38,7 +38,7 @@ def shards(simcli):
 
 def test_merged_shards_equal_one_run_and_can_be_accepted(simcli):
     broken_suite(simcli)
-    whole = simcli("test", "--backend", "numpy", status=1)
+    whole = simcli("test", status=1)
     expected = contents("simcli-results")
     shutil.rmtree("simcli-results")
     first, second, third, empty = run_shards(simcli, 4)
@@ -49,7 +49,7 @@ def test_merged_shards_equal_one_run_and_can_be_accepted(simcli):
     assert contents("simcli-results") == expected
     assert 'failures="2"' in Path("junit.xml").read_text()
     simcli("accept")
-    simcli("test", "--backend", "numpy")
+    simcli("test")
 
 
 def test_a_folder_of_artifacts_passes_with_an_empty_shard(simcli):

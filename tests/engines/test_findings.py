@@ -9,7 +9,7 @@ from PIL import Image
 
 from simcli.engines.python import run_class
 from tests.support.engines import AS_CLASS, AS_PROCESS, write_game
-from tests.support.goldens import contents, edit, sets, verdict_of
+from tests.support.goldens import contents, edit, run_once, sets, verdict_of
 
 TOLERANT = '[golden]\npixels = "tolerant"\n'
 pytestmark = pytest.mark.usefixtures("engine_in_process")
@@ -21,7 +21,7 @@ def plant(simcli, monkeypatch):
 
     def with_golden(*arguments, **parts):
         write_game(*arguments, **parts)
-        simcli("test", "--update")
+        run_once(simcli, "golden", "test", "--update")
 
         def with_bugs(bugs, *flags, status=1):
             monkeypatch.setenv("BUG", bugs)
@@ -41,8 +41,8 @@ def test_each_kind_of_bug_is_named_after_one_run(plant, engine, monkeypatch):
     monkeypatch.setattr("simcli.pipeline.engine_run.run_class", run_class)
     test = plant(engine)
     assert test("", status=0)["summary"] == "20 frames, 39 ticks"
-    jump = test("jump")
-    assert runs() == 3
+    before, jump = runs(), test("jump")
+    assert runs() == before + 1
     assert (jump["cause"], jump["first_tick"], jump["objects"]) == ("simulation", 11, ["hero"])
     assert jump["summary"].startswith("hero.y differs from tick 11 (1.10, expected 1.00), after `10 tap Space`; frame")
     paint = test("paint")

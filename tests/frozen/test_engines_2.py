@@ -21,7 +21,7 @@ def test_they_pass_and_are_not_rewritten(simcli):
     assert contents("golden", times=True) == before
 
 
-def test_they_still_explain_a_failure(simcli):
+def test_they_still_explain_a_failure(simcli, engine_in_process):
     output = simcli("test", "--set", "engine.options.speed=80", status=1).stdout
     assert output.count("hero.x differs from tick 4") == 2
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import simcli as package
+from simcli.harness.commands.verify import trials, worker
 from tests.frozen import surface
 from tests.support.goldens import contents, edit, sets, verdict_of
 from tests.support.projects import run_pytest
@@ -46,7 +47,8 @@ def test_flags_and_scene_keys_stay(simcli):
     assert set(SURFACE["scene_keys"]) <= set(surface.scene_keys(json.loads(simcli("schema").stdout)))
 
 
-def test_json_fields_stay(simcli):
+def test_json_fields_stay(simcli, monkeypatch):
+    monkeypatch.setattr(trials, "_in_a_process", lambda job, _environment: worker.carry_out(job))
     found = surface.json_fields(lambda *words: simcli(*words, status=None))
     for command, fields in SURFACE["json"].items():
         assert set(fields) <= set(found[command])

@@ -106,6 +106,19 @@ def scene_with_golden(simcli, text=YARD, name="yard"):
     return path
 
 
+def run_once(simcli, folder, *words, status=0):
+    """Runs a command that fills `folder`. If it has run on the same `scenes/` before, its files are copied."""
+    key = (words, status, *contents("scenes").items())
+    if key not in _made:
+        simcli(*words, status=status)
+        _made[key] = contents(folder)
+        return
+    for name, file in _made[key].items():
+        if file:
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(file[0])
+
+
 def edit(path, old, new):
     text = Path(path).read_text(encoding="utf-8")
     assert old in text

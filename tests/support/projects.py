@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import sys
 import textwrap
 from dataclasses import dataclass, field
@@ -63,11 +64,8 @@ class Outcome:
 def run_pytest(*arguments, shift=0, plugins=("simcli",)):
     """Runs in the working folder, with only the named plugins. `shift` changes what the project's tests draw."""
     outcome, here = Outcome(), Path.cwd()
-    chosen = [
-        word
-        for name in (*plugins, "no:cacheprovider", "no:faulthandler", "no:unraisableexception")
-        for word in ("-p", name)
-    ]
+    unused = ("cacheprovider", "faulthandler", "unraisableexception", "doctest", "logging", "pastebin", "legacypath")
+    chosen = [word for name in (*plugins, *(f"no:{name}" for name in unused)) for word in ("-p", name)]
     with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(io.StringIO()) as output:
         patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
         patch.setenv("SHIFT", str(shift))
@@ -76,7 +74,7 @@ def run_pytest(*arguments, shift=0, plugins=("simcli",)):
         patch.setattr(sys, "path", [*sys.path])
         status = pytest.main([*chosen, "--assert=plain", "--tb=short", "--capture=sys", *arguments], plugins=[outcome])
     for name, module in list(sys.modules.items()):
-        if Path(getattr(module, "__dict__", {}).get("__file__") or "/").is_relative_to(here):
+        if (getattr(module, "__dict__", {}).get("__file__") or "").startswith(f"{here}{os.sep}"):
             del sys.modules[name]
     outcome.output = output.getvalue()
     assert status in (0, 1, 5), outcome.output

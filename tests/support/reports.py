@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from simcli.formats.png import write_png
-from tests.support.goldens import edit, write_scene
+from tests.support.goldens import edit, scene_with_golden
 
 ODD_NAMES = [
     "</script><script>document.title='run'</script>",
@@ -30,8 +30,7 @@ def page_data(path="simcli-results/report.html"):
 def broken_suite(simcli):
     """`good` passes, `turned` leaves its path at tick 6, and `yard` loses its coin."""
     for name in ("good", "turned", "yard"):
-        write_scene(name=name)
-    simcli("test", "--update", "--backend", "numpy")
+        scene_with_golden(simcli, name=name)
     edit("scenes/turned.toml", "mouse 40 0", "mouse 400 0")
     edit("scenes/yard.toml", 'name = "coin"', 'name = "coin"\nvisible = false')
 

@@ -14,7 +14,7 @@ from simcli.harness.sources.redraw import redraw
 from simcli.pipeline.loading import load_scene
 from tests.support import ROOT
 from tests.support.engines import write_game
-from tests.support.goldens import YARD, contents, edit, git, sets, verdict_of, write_scene
+from tests.support.goldens import YARD, contents, edit, git, run_once, sets, verdict_of, write_scene
 
 NO_KEYS = "golden.key_frames = [11]\n"
 HOPPER = """
@@ -30,8 +30,8 @@ def start(simcli, text=YARD):
     """Makes the golden, and keeps all the frames of the scene as it is."""
     if text:
         write_scene(NO_KEYS + text)
-    simcli("test", "--update")
-    simcli("render", *Path("scenes").glob("*.toml"), "-o", "old")
+    run_once(simcli, "golden", "test", "--update")
+    run_once(simcli, "old", "render", *Path("scenes").glob("*.toml"), "-o", "old")
 
 
 def first_picture(simcli, *overrides):

@@ -47,8 +47,8 @@ def verified(simcli, status):
     return json.loads(simcli("verify", "it.toml", "--json", "-", status=status).stdout)
 
 
-@pytest.mark.parametrize("step", ["me.position[0] = time.time_ns() % 10**9", "me.position[0] += random.random()"])
-def test_the_clock_and_chance_fail_the_first_trial(simcli, mine, step):
+def test_chance_fails_the_first_trial(simcli, mine):
+    step = "me.position[0] += random.random()"
     mine(f"print('noise')\n{step}")
     found = verified(simcli, 1)
     assert [found[key] for key in ("trial", "first_tick", "entity", "field")] == ["repeat", 6, "it", "x"]
@@ -129,6 +129,7 @@ def test_a_cache_is_not_hidden_state_but_an_attribute_that_a_resumed_run_lacks_i
 @pytest.mark.parametrize(
     ("trial", "step", "found"),
     [
+        ("repeat", "x = time.time_ns()", True),
         ("repeat", "x = gauss(0, 1)", True),
         ("repeat", "x = np.random.rand()", True),
         ("repeat", "x = simcli.maths.Random(1).uniform(1) + world.time", False),

@@ -18,7 +18,8 @@ FOLDER = ROOT / "simcli/harness/commands/starter/files/c"
 ECHO = Path(__file__).with_name("echo.c")
 STRICT = ["-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wcast-qual", "-Werror", f"-I{FOLDER}"]
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
-NAMES = st.text(st.characters(min_codepoint=1, codec="utf-8") | st.sampled_from('"\\\t\n,:{}[]'), max_size=6)
+CHARACTERS = (st.integers(1, 0x7F) | st.integers(0x80, 0xD7FF) | st.integers(0xE000, 0x10FFFF)).map(chr)
+NAMES = st.lists(CHARACTERS | st.sampled_from('"\\\t\n,:{}[]'), max_size=6).map("".join)
 
 
 def build(compiler, *arguments):
