@@ -53,7 +53,7 @@ def command(
 
     from simcli.base.terminal import printable
     from simcli.pipeline.loading import load_scene
-    from simcli.pipeline.pictures import Order, render
+    from simcli.pipeline.pictures import RenderOptions, render
     from simcli.scene.reader import warn_of_unplayed
 
     scene = load_scene(name, overrides=overrides, allow_code=allow_code, full=full)
@@ -61,7 +61,7 @@ def command(
         warn_of_unplayed(scene)
     if full and not selection:
         selection = "0:"  # a sheet leaves out none of the views
-    output, frames, kept, drawn_by = render(scene, Order(selection=selection, **rest), options.progress)
+    output, frames, kept, drawn_by = render(scene, RenderOptions(selection=selection, **rest), options.progress)
     summary = f"{scene.name}: {frames} frame{'s' * (frames != 1)} to {output.as_posix()}"
     summary += f" with {drawn_by}" if kept < frames else ""
     click.echo(printable(summary + (f"; kept {kept} from an earlier run" if kept else "")))

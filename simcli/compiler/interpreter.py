@@ -21,7 +21,7 @@ _CONTROL = ("label", "jump", "branch", "call")
 _tickets = threading.Lock()
 
 Step = tuple[str, Any, int, tuple[int, ...]]
-"""What to do, with what, the slot of the result, and those of the operands."""
+"""The kind of step, its function or target, the slot of the result, and the slots of the operands."""
 
 
 class Interpreter:
@@ -185,7 +185,7 @@ def _tiled(state: "_State", vector: NDArray[Any]) -> NDArray[Any]:
 
 
 class _State:
-    """The lanes in hand, and the operations that are not lane by lane. A scalar may stand for a vector of its like."""
+    """The lanes being run, and the operations across them. A scalar may stand for a vector of equal elements."""
 
     def __init__(self, width: int) -> None:
         self.first, self.count = 0, width

@@ -19,7 +19,7 @@ from simcli.compiler.interpreter import Interpreter
 from simcli.compiler.ir import BOOL, I32, I64, WIDTH, DType, Op, Program
 from simcli.compiler.masking import lower
 from simcli.compiler.memory import Memory, Record, address_of
-from simcli.compiler.target import Target, host_target
+from simcli.compiler.target import Target, target_for
 from simcli.compiler.tracing import is_audited, tracer, tracing
 from simcli.compiler.values import Lanes, Value, uniform
 
@@ -212,6 +212,14 @@ def build_all(variants: Iterable[Variant]) -> None:
         require_compiler()
         # Not on this thread, where Ctrl-C could leave a lock of LLVM's or of an import held.
         list(map_in_order(lambda variant: variant.routine.build("compiled", variant.key), missing, 2))
+
+
+@functools.cache
+def host_target() -> Target:
+    """Imports llvmlite."""
+    from simcli.compiler.llvm import machine
+
+    return target_for(*machine.host())
 
 
 def require_compiler() -> None:

@@ -1,6 +1,5 @@
 """The processors that code is made for. There are few, so that one cache serves many machines."""
 
-import functools
 import os
 from typing import NamedTuple
 
@@ -44,12 +43,8 @@ class Target(NamedTuple):
         return f'"target-cpu"="{self.cpu}"'
 
 
-@functools.cache
-def host_target() -> Target:
-    """The newest level that this processor has, or the one that `SIMCLI_CPU` names. Imports llvmlite."""
-    from simcli.compiler.llvm.machine import host
-
-    triple, features = host()
+def target_for(triple: str, features: set[str]) -> Target:
+    """The newest level that a processor has, or the one that `SIMCLI_CPU` names."""
     levels = ["generic"]
     if triple.startswith("x86_64"):
         levels = []

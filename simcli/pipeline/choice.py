@@ -16,7 +16,7 @@ _SHADED_SAMPLE_WORK = 50
 _COMPILING_WORK = 3_000_000
 
 
-class Choice:
+class BackendChoice:
     """Any thread may use it."""
 
     _spent = 0
@@ -40,8 +40,8 @@ class Choice:
         try:
             if not all(routine.is_compiled(key) for routine, key in needed):
                 work = _work_of(draw_list)
-                if Choice._spent + work * max(self._left, 1) < _COMPILING_WORK:
-                    Choice._spent += work
+                if BackendChoice._spent + work * max(self._left, 1) < _COMPILING_WORK:
+                    BackendChoice._spent += work
                     return False
             build_all(needed)
         except CompileError as error:

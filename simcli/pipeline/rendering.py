@@ -13,7 +13,7 @@ from simcli.model.drawlist import Backend, DrawList, Frame
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot
 from simcli.pipeline.backends import check_backend, open_backend, require_backend
-from simcli.pipeline.choice import Choice
+from simcli.pipeline.choice import BackendChoice
 from simcli.render.staging import Stage
 
 T = TypeVar("T")
@@ -42,7 +42,7 @@ class Renderer:
         # Whole frames side by side keep the cores busier than one frame split among them, but take more memory.
         self._abreast = max(1, min(self._jobs, frames, _SAMPLES_AT_ONCE // samples))
         self._name = backend
-        self._choice = Choice(frames) if backend == "software" else None
+        self._choice = BackendChoice(frames) if backend == "software" else None
         self._idle: dict[tuple[str, int], list[Backend]] = {}
         require_backend(backend)
         self._gl: Any = open_backend(backend, 1) if backend == "gl" else None

@@ -10,7 +10,7 @@ import pytest
 
 from simcli.base import cache
 from simcli.base.errors import InputError, SimcliWarning
-from simcli.compiler import CompileError, Routine, routines, target
+from simcli.compiler import CompileError, Routine, routines
 from simcli.compiler.llvm import machine
 from simcli.model.gravity import GravitySpec
 from simcli.sim.gravity import choose_engine
@@ -67,7 +67,7 @@ def test_a_damaged_entry_is_replaced(compiles, tmp_path, damage):
 
 def test_other_source_llvm_or_processor_finds_nothing_stale(compiles, monkeypatch):
     run()
-    host = target.host_target()
+    host = routines.host_target()
     other_cpu = host._replace(cpu="k8" if host.is_x86 else "cortex-a53")
     changes = (cache, "source_digest", "edited"), (machine, "version", "99.0"), (routines, "host_target", other_cpu)
     for count, (module, name, value) in enumerate(changes, 2):
@@ -100,7 +100,7 @@ def test_an_error_in_llvm_is_one_message_and_gravity_goes_on_with_numpy(compiles
 def test_a_processor_that_this_one_is_not_is_refused(monkeypatch):
     monkeypatch.setenv("SIMCLI_CPU", "generik")
     with pytest.raises(InputError, match=r"SIMCLI_CPU is .* Did you mean 'generic'"):
-        target.host_target.__wrapped__()
+        routines.host_target.__wrapped__()
 
 
 @pytest.mark.slow
@@ -116,7 +116,7 @@ def test_two_runs_share_an_empty_cache_and_a_second_run_compiles_nothing(tmp_pat
         return {path.name: (path.stat().st_ino, path.stat().st_mtime_ns) for path in tmp_path.glob("cache/objects/*")}
 
     before = entries()
-    assert {name.rpartition("-")[0] for name in before} >= {"draw_bands", "paint", "sum_pairs"}
+    assert {name.rpartition("-")[0] for name in before} >= {"draw_bands", "shade_blocks", "sum_pairs"}
     assert all(name.endswith(".o") for name in before)
     done = run_simcli(*words, tmp_path / "c", env=env, cwd=ROOT)
     assert (done.stdout.split()[-1], done.stderr, entries()) == ("compiled", "", before)

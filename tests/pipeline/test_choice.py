@@ -14,7 +14,7 @@ from tests.support.goldens import write_scene
 @pytest.fixture
 def empty_cache(monkeypatch):
     monkeypatch.setattr(Routine, "is_compiled", lambda *_: False)
-    monkeypatch.setattr(choice.Choice, "_spent", 0)
+    monkeypatch.setattr(choice.BackendChoice, "_spent", 0)
 
 
 @pytest.fixture

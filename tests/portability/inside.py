@@ -17,7 +17,7 @@ import numpy as np
 
 import simcli
 from simcli.cli import cli
-from simcli.compiler.target import host_target
+from simcli.compiler.routines import host_target
 from simcli.formats.images import read_rgba8
 from simcli.harness.record.digests import state_table
 from simcli.harness.record.inputs import input_changes

@@ -8,7 +8,7 @@ import zipfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from simcli.compiler.target import host_target
+from simcli.compiler.routines import host_target
 from tests.portability import arm64
 from tests.portability.tools import Broken, Unavailable, attempt, call
 

@@ -16,7 +16,7 @@ from simcli.base.cores import core_count
 from simcli.base.errors import SimcliError
 from simcli.base.version import __version__
 from simcli.compiler import Variant
-from simcli.compiler.target import host_target
+from simcli.compiler.routines import host_target
 from simcli.model.drawlist import Backend, Batch, DrawList, View
 from simcli.model.geometry import Material, Mesh
 from simcli.render.gl import GlBackend

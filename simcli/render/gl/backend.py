@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from simcli.base.errors import SimcliError
 from simcli.model.drawlist import DrawList, Frame
 from simcli.render.gl.context import open_context
-from simcli.render.gl.renderer import Renderer
+from simcli.render.gl.renderer import GlRenderer
 from simcli.render.gl.transfer import Transfer
 from simcli.render.gl.worker import Worker
 
@@ -22,7 +22,7 @@ class GlBackend:
     def __init__(self) -> None:
         self._worker = Worker()
         try:
-            self._renderer = self._worker.submit(lambda: Renderer(open_context())).result()
+            self._renderer = self._worker.submit(lambda: GlRenderer(open_context())).result()
         except BaseException:
             self._worker.stop()
             raise

@@ -19,7 +19,7 @@ _DTYPES = {"float": np.float32, "double": np.float64, "int": np.int32, "uint": n
 _RENAME_MAIN = "#define main simcli_shade\n"
 
 
-class Program:
+class GlProgram:
     def __init__(self, context: Context, handle: Any, sources: tuple[UserSource, ...] = ()) -> None:
         self.handle = handle
         self.sources = sources
@@ -50,9 +50,9 @@ class Program:
 class Programs:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._compiled: dict[tuple[object, ...], Program] = {}
+        self._compiled: dict[tuple[object, ...], GlProgram] = {}
 
-    def material(self, code: Code | None, placing: Defines, shading: Defines, finishing: Defines) -> Program:
+    def material(self, code: Code | None, placing: Defines, shading: Defines, finishing: Defines) -> GlProgram:
         """The defines are those of `surface.vert`, `surface.frag` and `finish.glsl`."""
         key = (code, placing, shading, finishing)
         if key not in self._compiled:
@@ -65,7 +65,7 @@ class Programs:
                 self._compiled[key] = self._users(code, vertex, finishing)
         return self._compiled[key]
 
-    def screen(self, fragment: str | Code, defines: Defines = ()) -> Program:
+    def screen(self, fragment: str | Code, defines: Defines = ()) -> GlProgram:
         """A full-screen program: a file in `glsl/`, or a user's pass."""
         key = (fragment, defines)
         if key not in self._compiled:
@@ -76,14 +76,14 @@ class Programs:
                 self._compiled[key] = self._users(fragment, vertex, None)
         return self._compiled[key]
 
-    def _built_in(self, vertex: str, fragment: str) -> Program:
+    def _built_in(self, vertex: str, fragment: str) -> GlProgram:
         try:
-            return Program(self._context, self._context.objects.program(vertex, fragment))
+            return GlProgram(self._context, self._context.objects.program(vertex, fragment))
         except self._context.shader_error as error:
             problem = f"{self._context.driver} rejects one of simcli's own shaders:\n{str(error).strip()}"
             raise SetupError(problem, remedy="Update the driver, or use --backend software.") from None
 
-    def _users(self, code: Code, usual_vertex: str, finishing: Defines | None) -> Program:
+    def _users(self, code: Code, usual_vertex: str, finishing: Defines | None) -> GlProgram:
         fragment = UserSource(code.fragment, "fragment")
         vertex = None if code.vertex is None else UserSource(code.vertex, "vertex")
         color = fragment.color_output()
@@ -94,7 +94,7 @@ class Programs:
             handle = self._context.objects.program(vertex_code, whole, fragment_outputs={color: 0})
         except self._context.shader_error as error:
             raise explain_failure(str(error), fragment, vertex) from None
-        return Program(self._context, handle, (fragment,) if vertex is None else (fragment, vertex))
+        return GlProgram(self._context, handle, (fragment,) if vertex is None else (fragment, vertex))
 
 
 def _finish(finishing: Defines, color: str) -> str:

@@ -10,26 +10,26 @@ import numpy as np
 from simcli.maths import linear_to_srgb
 from simcli.model.drawlist import DrawList, Frame
 from simcli.render.gl import calls, user_inputs
+from simcli.render.gl.batches import BatchDrawer
 from simcli.render.gl.context import Context
-from simcli.render.gl.lens import empty_depth
-from simcli.render.gl.painter import Painter
-from simcli.render.gl.programs import Program, Programs
+from simcli.render.gl.framebuffers import Framebuffers
+from simcli.render.gl.frustum import empty_depth
+from simcli.render.gl.programs import GlProgram, Programs
 from simcli.render.gl.resources import Resources
-from simcli.render.gl.targets import Targets
 from simcli.render.gl.transfer import Plane, Transfer
 from simcli.render.shaders import passes
 from simcli.render.shaders.code import code_of
 from simcli.render.shaders.inputs import Picture, frame_uniforms
 
 
-class Renderer:
+class GlRenderer:
     def __init__(self, context: Context) -> None:
         self.driver = context.driver
         self.resources = Resources(context)
         self._context = context
         self._programs = Programs(context)
-        self._targets = Targets(context)
-        self._map_targets, self._atlas_targets = Targets(context), Targets(context)
+        self._targets = Framebuffers(context)
+        self._map_targets, self._atlas_targets = Framebuffers(context), Framebuffers(context)
         # Frames end up in two sets of targets in turn, so that one is drawn while the next is being sent.
         self._turn = 0
         self._transfers: weakref.WeakValueDictionary[int, Transfer] = weakref.WeakValueDictionary()
@@ -63,14 +63,14 @@ class Renderer:
         direct = draw_list.antialias == 1 and not blends and not draw_list.passes
         samples = self._targets.texture(*(("sample", "bytes", self._turn) if direct else ("sample", _light(draw_list))))
         picture = self._clear(samples, draw_list, direct, ids)
-        painter = Painter(self._context, self._programs, self.resources, draw_list, encodes=direct, shadows=shadows)
+        drawer = BatchDrawer(self._context, self._programs, self.resources, draw_list, encodes=direct, shadows=shadows)
         for batch in draw_list.batches:
-            painter.paint(batch)
+            drawer.draw(batch)
         if not direct:
-            picture = self._develop(samples, draw_list, painter)
+            picture = self._post_process(samples, draw_list, drawer)
         planes = [Plane("color", picture)]
         if depth or ids:
-            measured = self._measure(draw_list, painter, ids=ids, nothing=math.inf)
+            measured = self._measure(draw_list, drawer, ids=ids, nothing=math.inf)
             planes += [Plane("depth", measured, 0)] * depth + [Plane("ids", measured, 1)] * ids
         return planes
 
@@ -83,12 +83,12 @@ class Renderer:
             for row, each in enumerate(maps):
                 targets.use(depth=depths)
                 context.calls.clear_floats(calls.DEPTH, 0, np.float32(empty_depth(each.view)).tobytes())
-                painter = Painter(context, self._programs, self.resources, each, encodes=False)
+                drawer = BatchDrawer(context, self._programs, self.resources, each, encodes=False)
                 for batch in each.batches:
-                    painter.paint(batch)
+                    drawer.draw(batch)
                 corner = column * size[0], row * size[1]
                 self._atlas_targets.use(atlas).viewport = (*corner, *size)
-                values = _measuring(depths, each, painter, math.inf, corner)
+                values = _measuring(depths, each, drawer, math.inf, corner)
                 self._fill(self._programs.screen("measure.frag", (("IDS", False),)), values)
         return atlas
 
@@ -105,24 +105,22 @@ class Renderer:
             gl.clear_integers(calls.COLOR, 1, bytes(16))
         return framebuffer
 
-    def _develop(self, picture: Any, draw_list: DrawList, painter: Painter) -> Any:
+    def _post_process(self, picture: Any, draw_list: DrawList, drawer: BatchDrawer) -> Any:
         """From linear samples to sRGB pixels, by way of the users' passes."""
         side = draw_list.antialias
         if draw_list.passes:
             if side > 1:
                 picture = self._resolve(picture, side, _light(draw_list)).color_attachments[0]
-            picture, side = self._run_passes(picture, draw_list, painter), 1
+            picture, side = self._run_passes(picture, draw_list, drawer), 1
         return self._resolve(picture, side, "bytes", self._turn)
 
     def _resolve(self, samples: Any, side: int, kind: str, copy: int = 0) -> Any:
         program = self._programs.screen("resolve.frag", (("SIDE", side), ("ENCODES", kind == "bytes")))
         return self._cover(program, {"u_samples": samples}, self._targets.texture("pixel", kind, copy))
 
-    def _run_passes(self, picture: Any, draw_list: DrawList, painter: Painter) -> Any:
-        standard = frame_uniforms(draw_list, painter.scene_lens.projection, draw_list.size)
-        standard["u_depth"] = Picture(
-            self._measure(draw_list, painter, nothing=draw_list.view.far).color_attachments[0]
-        )
+    def _run_passes(self, picture: Any, draw_list: DrawList, drawer: BatchDrawer) -> Any:
+        standard = frame_uniforms(draw_list, drawer.scene_frustum.projection, draw_list.size)
+        standard["u_depth"] = Picture(self._measure(draw_list, drawer, nothing=draw_list.view.far).color_attachments[0])
         pictures = {0: picture}
         for shader, reads, target in passes.steps(draw_list):
             code, kind = code_of(shader), "hdr" if shader.hdr else "linear"
@@ -135,22 +133,22 @@ class Renderer:
             self._cover(program, values, picture)
         return picture
 
-    def _measure(self, draw_list: DrawList, painter: Painter, *, nothing: float, ids: bool = False) -> Any:
+    def _measure(self, draw_list: DrawList, drawer: BatchDrawer, *, nothing: float, ids: bool = False) -> Any:
         targets = self._targets
-        values = _measuring(targets.texture("sample", "depth"), draw_list, painter, nothing)
+        values = _measuring(targets.texture("sample", "depth"), draw_list, drawer, nothing)
         outputs = [targets.texture("pixel", "distance", self._turn)]
         if ids:
             values["u_ids"] = targets.texture("sample", "ids")
             outputs.append(targets.texture("pixel", "ids", self._turn))
         return self._cover(self._programs.screen("measure.frag", (("IDS", ids),)), values, *outputs)
 
-    def _cover(self, program: Program, values: Mapping[str, Any], *outputs: Any) -> Any:
+    def _cover(self, program: GlProgram, values: Mapping[str, Any], *outputs: Any) -> Any:
         """Runs a fragment shader once for each pixel of the outputs, and returns their framebuffer."""
         framebuffer = self._targets.use(*outputs)
         self._fill(program, values)
         return framebuffer
 
-    def _fill(self, program: Program, values: Mapping[str, Any]) -> None:
+    def _fill(self, program: GlProgram, values: Mapping[str, Any]) -> None:
         self._context.objects.enable_only(0)
         program.set(values)
         triangle = self._context.objects.vertex_array(program.handle, [])
@@ -159,7 +157,7 @@ class Renderer:
 
 
 def _measuring(
-    depths: Any, draw_list: DrawList, painter: Painter, nothing: float, corner: tuple[int, int] = (0, 0)
+    depths: Any, draw_list: DrawList, drawer: BatchDrawer, nothing: float, corner: tuple[int, int] = (0, 0)
 ) -> dict[str, Any]:
     view = draw_list.view
     return {
@@ -168,7 +166,7 @@ def _measuring(
         "u_side": draw_list.antialias,
         "u_perspective": view.half_height is None,
         "u_planes": (view.near, view.far),
-        "u_sky": painter.sky_lens.depth_range[0],
+        "u_sky": drawer.sky_frustum.depth_range[0],
         "u_nothing": nothing,
     }
 

@@ -8,7 +8,7 @@ from typing import Any
 from simcli.base.errors import InputError
 from simcli.model.drawlist import DrawList
 from simcli.model.geometry import Shader, Texture
-from simcli.render.gl.programs import Program
+from simcli.render.gl.programs import GlProgram
 from simcli.render.gl.resources import Resources
 from simcli.render.gl.user_source import word
 from simcli.render.shaders import inputs
@@ -16,7 +16,7 @@ from simcli.render.shaders.inputs import Declared, Picture
 
 
 def checked_uniforms(
-    program: Program, shader: Shader, standard: Mapping[str, Any], draw_list: DrawList, resources: Resources
+    program: GlProgram, shader: Shader, standard: Mapping[str, Any], draw_list: DrawList, resources: Resources
 ) -> dict[str, Any]:
     declared = []
     for name, uniform in program.uniforms.items():
@@ -37,7 +37,7 @@ def checked_uniforms(
     }
 
 
-def check_attributes(program: Program) -> None:
+def check_attributes(program: GlProgram) -> None:
     def declared(name: str, attribute: Any) -> Declared:
         scalar, error = "float" if attribute.shape == "f" else "int", functools.partial(_error, program, name)
         return Declared(name, scalar, attribute.dimension, attribute.array_length != 1, False, error)
@@ -45,7 +45,7 @@ def check_attributes(program: Program) -> None:
     inputs.check_attributes(declared(name, program.handle[name]) for name in program.attributes)
 
 
-def _error(program: Program, name: str, problem: str, remedy: str) -> InputError:
+def _error(program: GlProgram, name: str, problem: str, remedy: str) -> InputError:
     variable = re.split(r"\W", name)[0]
     source = next((source for source in program.sources if source.mentions(variable)), program.sources[0])
     return source.error(problem, word(variable), remedy)

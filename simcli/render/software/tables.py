@@ -40,9 +40,9 @@ SCREEN_FIELDS = [
 ]
 
 BATCH_FIELDS = [
-    *_fields(np.int32, "first triangle_count instance_count object_id"),  # `first` is its first triangle's serial.
+    *_fields(np.int32, "first triangle_count instance_count object_id"),  # `first` is a primitive id.
     *_fields(np.float64, "near far"),
-    *_fields(np.bool_, "perspective sky depth_test instanced tinted painted has_uvs lit"),
+    *_fields(np.bool_, "perspective sky depth_test instanced tinted vertex_colors has_uvs lit"),
     ("mode", np.int32),
     ("color", (np.float32, 4)),
     ("emissive", (np.float32, 3)),
@@ -157,7 +157,7 @@ def _batch_row(view: View, batch: Batch, first: int) -> Row:
         "depth_test": batch.depth_test or mode < BLEND,
         "instanced": instances is not None,
         "tinted": instances is not None and instances.colors is not None,
-        "painted": mesh.colors is not None,
+        "vertex_colors": mesh.colors is not None,
         "has_uvs": mesh.uvs is not None,
         "lit": batch.is_lit,
         "mode": mode,

@@ -8,10 +8,10 @@ import numpy as np
 from simcli.base.threads import Threads
 from simcli.compiler import Engine
 from simcli.model.gravity import Bodies, GravitySpec
-from simcli.sim.gravity.engines import Workers
-from simcli.sim.gravity.results import Diverged, Memory, Progress
+from simcli.sim.gravity.results import Diverged, IntegratorState, Progress
 from simcli.sim.gravity.run import Run
 from simcli.sim.gravity.system import Extra, Fault
+from simcli.sim.gravity.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Gravity:
     jobs: int = 1
 
     def advance(
-        self, bodies: Bodies, ticks: int = 1, *, memory: Memory | None = None, extra: Extra | None = None
+        self, bodies: Bodies, ticks: int = 1, *, memory: IntegratorState | None = None, extra: Extra | None = None
     ) -> Progress:
         """Pass the memory that came with the bodies, or None if they were changed since. Raises `Diverged`.
 

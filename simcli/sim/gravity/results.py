@@ -19,7 +19,7 @@ class Contact(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Memory:
+class IntegratorState:
     """All that one call hands to the next. It belongs to the bodies that came with it, and its arrays never change."""
 
     acceleration: F64
@@ -30,7 +30,7 @@ class Memory:
 @dataclass(frozen=True, eq=False)
 class Progress:
     bodies: Bodies
-    memory: Memory | None
+    memory: IntegratorState | None
     contacts: tuple[Contact, ...]
 
 

@@ -10,10 +10,11 @@ from simcli.model.gravity import Bodies, GravitySpec
 from simcli.sim.gravity.contact.pairs import Neighbours
 from simcli.sim.gravity.contact.paths import Paths, Touches, size, straight_share
 from simcli.sim.gravity.contact.response import Collisions
-from simcli.sim.gravity.engines import Workers, runs_whole_steps
+from simcli.sim.gravity.engines import runs_whole_steps
 from simcli.sim.gravity.integrators import Integrator, integrator_for
-from simcli.sim.gravity.results import Contact, ContactKind, Memory, Progress
-from simcli.sim.gravity.system import Extra, Motion, System
+from simcli.sim.gravity.results import Contact, ContactKind, IntegratorState, Progress
+from simcli.sim.gravity.system import Extra, Kinematics, System
+from simcli.sim.gravity.workers import Workers
 
 # Closing in on an impact takes a few short steps of every body, which only a small set can afford.
 _MOST_BODIES_TO_CUT = 256
@@ -32,16 +33,16 @@ class Run:
         self._adopt(bodies)
         position, velocity = bodies.position.T.copy(), np.where(self.system.free, bodies.velocity.T.copy(), 0.0)
         velocity += 0.0  # with no −0, adding nothing changes no bit
-        self.motion = Motion(position, velocity, np.zeros_like(position))
+        self.motion = Kinematics(position, velocity, np.zeros_like(position))
 
     @property
     def tick(self) -> int:
         """The one under way, counted from 1."""
         return self.done // self.spec.substeps + 1
 
-    def begin(self, memory: Memory | None) -> None:
+    def begin(self, memory: IntegratorState | None) -> None:
         if memory is not None:
-            self.motion = Motion(*self.motion[:2], memory.acceleration, memory.rounding, memory.step)
+            self.motion = Kinematics(*self.motion[:2], memory.acceleration, memory.rounding, memory.step)
             return
         self.system.require_finite(np.vstack(self.motion[:2]))
         if self.spec.contact == "merge":  # before any force, which is infinite for bodies placed on each other
@@ -81,7 +82,7 @@ class Run:
     def progress(self) -> Progress:
         position, velocity, acceleration, rounding, step = self.motion
         bodies = dataclasses.replace(self.system.bodies, position=position.T.copy(), velocity=velocity.T.copy())
-        return Progress(bodies, Memory(acceleration, rounding, step), tuple(self._contacts))
+        return Progress(bodies, IntegratorState(acceleration, rounding, step), tuple(self._contacts))
 
     def _step_with_contacts(
         self, integrator: Integrator, time: float, left: float, longest: float
@@ -124,13 +125,13 @@ class Run:
         self.motion = moved._replace(velocity=collisions.settle(moved.velocity))
         return span, False
 
-    def _collide(self, collisions: Collisions, touches: Touches, moved: Motion) -> Motion:
+    def _collide(self, collisions: Collisions, touches: Touches, moved: Kinematics) -> Kinematics:
         collisions.resolve(touches)
         kind: ContactKind = "merge" if self.spec.contact == "merge" else "hit"
         self._contacts += [Contact(self.tick, kind, *ids) for ids in collisions.events]
         if collisions.bodies is not self.system.bodies:
             self._adopt(collisions.bodies)
-        return Motion(collisions.paths.end, collisions.paths.velocity, moved.acceleration, None, moved.step)
+        return Kinematics(collisions.paths.end, collisions.paths.velocity, moved.acceleration, None, moved.step)
 
     def _adopt(self, bodies: Bodies) -> None:
         extra = self._extra

@@ -13,13 +13,13 @@ import numpy as np
 from simcli.base.arrays import F64, I64, Bools
 from simcli.model.gravity import Bodies, GravitySpec
 from simcli.sim.gravity import direct
-from simcli.sim.gravity.engines import Workers
+from simcli.sim.gravity.workers import Workers
 
 Extra = Callable[[F64, F64, float], F64]
 """Takes (n, 3) positions and velocities and the seconds into the call. Returns (n, 3) accelerations."""
 
 
-class Motion(NamedTuple):
+class Kinematics(NamedTuple):
     position: F64
     velocity: F64
     acceleration: F64

@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[3]
 SHORTENED = """
 import numpy as np, pytest
 from simcli.model.geometry import Texture
-from simcli.render.software.compiled import backend, meshes
+from simcli.render.software.compiled import backend, clusters
 from tests.support.drawing import draw, grey_image, perspective, unlit, wall
 
 draw_on = backend._Job.draw_on
@@ -31,7 +31,7 @@ for field in ("positions", "triangles", "uvs", "texels", "nearness", "red", "enc
     with pytest.raises(IndexError):
         draw("compiled", perspective(unlit(wall(1), texture=Texture(grey_image([[0, 1]])))))
 with pytest.raises(IndexError):
-    meshes.fill_boxes.build("compiled")(np.zeros(9)[:3], np.int32([0, 1, 2, 0]), np.int32([]), np.zeros(6))
+    clusters.fill_boxes.build("compiled")(np.zeros(9)[:3], np.int32([0, 1, 2, 0]), np.int32([]), np.zeros(6))
 """
 
 

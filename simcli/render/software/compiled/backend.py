@@ -11,13 +11,12 @@ from simcli.compiler import WIDTH, Variant, build_all
 from simcli.model.drawlist import Batch, DrawList, Frame
 from simcli.render.software.compiled import layout
 from simcli.render.software.compiled.bands import draw_bands
-from simcli.render.software.compiled.blocks import develop
-from simcli.render.software.compiled.clusters import find_clusters, visible_clusters
-from simcli.render.software.compiled.meshes import clusters_of, fill_boxes
-from simcli.render.software.compiled.painting import Features, Painter, paint
+from simcli.render.software.compiled.block_shading import Features, ShadingKernel, shade_blocks
+from simcli.render.software.compiled.blocks import resolve_for_passes
+from simcli.render.software.compiled.clusters import clusters_of, fill_boxes, find_clusters, visible_clusters
 from simcli.render.software.flat import Flat
 from simcli.render.software.rules.modes import BLEND
-from simcli.render.software.shaded.pictures import Target
+from simcli.render.software.shaded.pictures import RenderTarget
 from simcli.render.software.tables import Tables, blank_frame, tabulate
 from simcli.render.srgb import ENCODE
 
@@ -49,7 +48,7 @@ class CompiledBackend:
         self._threads.close()
         self._bands = []
 
-    def _rasterise(self, draw_list: DrawList, frame: Frame, picture: Target | None) -> None:
+    def _rasterise(self, draw_list: DrawList, frame: Frame, picture: RenderTarget | None) -> None:
         job = _Job(draw_list, frame, picture, self._threads.jobs)
         threads = min(self._threads.jobs, job.band_count)
         if len(self._bands) < threads or not self._bands[0].holds(job):
@@ -65,7 +64,7 @@ def routines_for(draw_list: DrawList | None = None) -> list[Variant]:
         Variant(draw_bands),
         Variant(find_clusters),
         Variant(fill_boxes),
-        *(Variant(paint, key) for key in features),
+        *(Variant(shade_blocks, key) for key in features),
     ]
     if draw_list and draw_list.has_shaders:
         from simcli.render.software.compiled.shaders import shader_routines
@@ -78,8 +77,8 @@ def routines_for(draw_list: DrawList | None = None) -> list[Variant]:
 def common_routines() -> list[Variant]:
     """What scenes need that have only the built-in shading."""
     surfaces = (Features._make((*flags, False)) for flags in itertools.product((True, False), repeat=4))
-    disc = Features(opaque=False, lit=False, painted=False, textured=False, disc=True)
-    return [*routines_for(), *(Variant(paint, key) for key in (*surfaces, disc))]
+    disc = Features(opaque=False, lit=False, vertex_colors=False, textured=False, disc=True)
+    return [*routines_for(), *(Variant(shade_blocks, key) for key in (*surfaces, disc))]
 
 
 class _Band:
@@ -96,12 +95,12 @@ class _Band:
 class _Job:
     """One frame. It keeps alive the arrays whose addresses its tables hold, for as long as any thread draws it."""
 
-    def __init__(self, draw_list: DrawList, frame: Frame, picture: Target | None, jobs: int) -> None:
+    def __init__(self, draw_list: DrawList, frame: Frame, picture: RenderTarget | None, jobs: int) -> None:
         self._outputs, self._tables = (frame, picture), tabulate(draw_list)
-        painters = list(map(_painter, self._tables.drawn))
+        kernels = list(map(_shading_kernel, self._tables.drawn))
         self._screen = _screen_table(self._tables, frame, picture, jobs)
-        self._batches = _batch_table(self._tables, painters)
-        self.scratch_size = max((painter.scratch_size for painter in painters), default=0)
+        self._batches = _batch_table(self._tables, kernels)
+        self.scratch_size = max((kernel.scratch_size for kernel in kernels), default=0)
         self._clusters, self._solid = visible_clusters(self._screen, self._batches)
         self._tickets = np.zeros(1, np.int32)
         height, band_rows, pitch = (int(self._screen[name][0]) for name in ("height", "band_rows", "pitch"))
@@ -137,7 +136,7 @@ def _extended(rows: Flat, dtype: np.dtype[np.void]) -> Flat:
     return table
 
 
-def _screen_table(tables: Tables, frame: Frame, picture: Target | None, jobs: int) -> Flat:
+def _screen_table(tables: Tables, frame: Frame, picture: RenderTarget | None, jobs: int) -> Flat:
     screen = _extended(tables.screen, layout.SCREEN)
     step = math.lcm(layout.BLOCK_ROWS, int(screen["antialias"][0]))
     # Tall bands cut fewer clusters in two; short ones share out more evenly.
@@ -146,28 +145,28 @@ def _screen_table(tables: Tables, frame: Frame, picture: Target | None, jobs: in
     # An odd number of cache lines a row spreads a column over the whole cache.
     screen["pitch"] = (math.ceil(screen["width"][0] / WIDTH) | 1) * WIDTH
     if picture is not None:
-        screen["develop"] = develop.build("compiled", picture.form).address
+        screen["resolve_for_passes"] = resolve_for_passes.build("compiled", picture.form).address
     outputs = frame.color.reshape(-1).view(np.uint32), frame.depth, frame.ids, picture.texels if picture else None
     _refer(screen, [(tables.lights, ENCODE, *(_NOTHING if array is None else array for array in outputs))])
     return screen
 
 
-def _painter(batch: Batch) -> Painter:
+def _shading_kernel(batch: Batch) -> ShadingKernel:
     if not batch.material.shader:
-        return Painter(paint.build("compiled", Features.of(batch)).address, 0, _NOTHING, 0)
-    from simcli.render.software.compiled.shaders import painter_of
+        return ShadingKernel(shade_blocks.build("compiled", Features.of(batch)).address, 0, _NOTHING, 0)
+    from simcli.render.software.compiled.shaders import user_kernel
 
-    return painter_of(batch)
+    return user_kernel(batch)
 
 
-def _batch_table(tables: Tables, painters: list[Painter]) -> Flat:
+def _batch_table(tables: Tables, kernels: list[ShadingKernel]) -> Flat:
     batches = _extended(tables.batches, layout.BATCH)
-    batches["paint"] = [painter.address for painter in painters]
-    batches["bindings"] = [painter.bindings for painter in painters]
+    batches["shade_blocks"] = [kernel.address for kernel in kernels]
+    batches["bindings"] = [kernel.bindings for kernel in kernels]
     solid = (batches["mode"] < BLEND).tolist()
     rows = [
-        (*arrays, *clusters_of(batch.mesh, arrays[0], arrays[1], any_order=any_order), painter.uniforms)
-        for batch, arrays, any_order, painter in zip(tables.drawn, tables.arrays, solid, painters, strict=True)
+        (*arrays, *clusters_of(batch.mesh, arrays[0], arrays[1], any_order=any_order), kernel.uniforms)
+        for batch, arrays, any_order, kernel in zip(tables.drawn, tables.arrays, solid, kernels, strict=True)
     ]
     _refer(batches, rows)
     return batches

@@ -20,6 +20,7 @@ from simcli.compiler import (
     unchecked,
 )
 from simcli.render.software.compiled import blocks, layout, slots
+from simcli.render.software.compiled.block_shading import shade_blocks
 from simcli.render.software.compiled.layout import (
     BLOCK_COLUMNS,
     BLOCK_ROWS,
@@ -28,7 +29,6 @@ from simcli.render.software.compiled.layout import (
     PATCH_ROWS,
     SLOTS,
 )
-from simcli.render.software.compiled.painting import paint
 from simcli.render.software.compiled.raster import aim_at_patch, cover_patch, is_hidden
 from simcli.render.software.compiled.triangles import clip, enqueue, place_queue, set_up
 from simcli.render.software.rules.lanes import Record
@@ -58,8 +58,8 @@ def draw_bands(
             _draw_clusters(screen, batches, band, clusters, solid * blended, np.where(blended, clusters.size, solid))
             with If((blended == 0) & (screen.frame_color.size > 0)):
                 _shade_opaque(screen, batches, band)
-        with If(screen.develop != 0):
-            blocks.develop.call_at(screen.develop, screen, band)
+        with If(screen.resolve_for_passes != 0):
+            blocks.resolve_for_passes.call_at(screen.resolve_for_passes, screen, band)
         width = screen.width // screen.antialias
         for row in Range(top, bottom + 1, screen.antialias):
             first_pixel = (row // screen.antialias).astype(np.int64) * width
@@ -70,7 +70,7 @@ def draw_bands(
 def _draw_clusters(screen: Record, batches: Memory, band: Record, clusters: Memory, first: Lanes, end: Lanes) -> None:
     """Queues the triangles of one batch at a time, so that small instances fill the lanes too."""
     following = scalar(first)
-    # What is left of the cluster in hand, and its batch.
+    # The current cluster's next triangle, how many it has left, and its batch.
     place, waiting, owner = scalar(0), scalar(0), scalar(0)
     with While(lambda: (waiting != 0) | (following < end)):
         queued, queue_owner = scalar(0), scalar(0)
@@ -118,8 +118,8 @@ def _draw_triangle(
     queued: Lanes,
     described: Var,
 ) -> None:
-    """The queue's surfaces are `described` when the first sample needs painting."""
-    left, top, right, bottom = blocks.Table(triangles.patch).of_lane(lane)
+    """The queue's surfaces are `described` when the first sample needs shading."""
+    left, top, right, bottom = blocks.LaneTable(triangles.patch).of_lane(lane)
     last_across, last_down = right - left, bottom - top
     across, down = scalar(np.int32(0)), scalar(np.int32(0))
 
@@ -134,33 +134,35 @@ def _draw_triangle(
             Continue(~aim_at_patch(triangles, lane, across, down))
         listed = cover_patch(screen, batch, band, triangles, lane, slot, across.get(), down.get())
         with If(listed != 0):
-            band.slot_serials.store(0, band.queue.load(0))
-            paint.call_at(batch.paint, screen, batch, band, batch.uniforms, 0, np.where(described, 0, queued), listed)
+            band.slot_primitives.store(0, band.queue.load(0))
+            shade_blocks.call_at(
+                batch.shade_blocks, screen, batch, band, batch.uniforms, 0, np.where(described, 0, queued), listed
+            )
             described.set(True)
 
 
 def _shade_opaque(screen: Record, batches: Memory, band: Record) -> None:
     """Shades each sample that shows an opaque triangle, once. Masked ones were shaded as they were drawn."""
-    # Blocks of one batch are listed, then painted together. Of the `used` slots, the first `described` are filled.
+    # Blocks of one batch are listed, then shaded together. Of the `used` slots, the first `described` are filled.
     owner, listed_owner, listed, used, described = (scalar(0) for _ in range(5))
 
-    def paint_listed() -> None:
+    def shade_listed() -> None:
         with If(listed != 0):
             batch = batches[listed_owner]
-            paint.call_at(batch.paint, screen, batch, band, batch.uniforms, described, used, listed)
+            shade_blocks.call_at(batch.shade_blocks, screen, batch, band, batch.uniforms, described, used, listed)
 
     def list_block(column: Lanes, row: Lanes) -> None:
         pending = scalar(slots.covered_lanes(screen, band, column, row))
         with While(lambda: pending != 0):
             lanes = slots.lanes_of(screen, batches[owner], band, column, row) & pending
             with If(lanes == 0):
-                owner.set(_owner_of(batches, slots.first_serial(screen, band, column, row, pending)))
+                owner.set(_owner_of(batches, slots.first_primitive(screen, band, column, row, pending)))
                 Continue()
             pending &= ~lanes
             Continue(batches[owner].mode != OPAQUE)
             full = used > SLOTS - WIDTH
             with If((owner != listed_owner) | (listed == LISTED_BLOCKS) | full):
-                paint_listed()
+                shade_listed()
                 listed_owner.set(owner)
                 listed.set(0)
                 used.set(np.where(full, 0, used))
@@ -173,14 +175,14 @@ def _shade_opaque(screen: Record, batches: Memory, band: Record) -> None:
         for row in Range(band.top, band.bottom + 1, BLOCK_ROWS):
             for column in Range(left, np.minimum(left + _STRIP, screen.width), BLOCK_COLUMNS):
                 list_block(column, row)
-    paint_listed()
+    shade_listed()
 
 
-def _owner_of(batches: Memory, serial: Lanes) -> Lanes:
+def _owner_of(batches: Memory, primitive_id: Lanes) -> Lanes:
     low, high = scalar(0), scalar(batches.size)
     with While(lambda: high - low > 1):
         middle = (low + high) >> 1
-        with If(batches[middle].first <= serial):
+        with If(batches[middle].first <= primitive_id):
             low.set(middle)
         with Else():
             high.set(middle)

@@ -1,4 +1,4 @@
-"""A band's planes, reached a block of samples at a time; and their way from clearing to the frame."""
+"""A band's planes, a block of samples at a time: clearing them, and resolving them into pixels."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ ROW, COLUMN = np.divmod(LANE, BLOCK_COLUMNS)
 """Where each lane lies in its block."""
 
 
-class Block:
+class SampleBlock:
     """In a plane, the samples of a block lie together and fill one cache line."""
 
     def __init__(self, screen: Record, band: Record, column: Lanes, row: Lanes) -> None:
@@ -34,7 +34,7 @@ def _place(screen: Record, band: Record, column: Lanes, row: Lanes) -> Lanes:
     return (row - down - band.top) * screen.pitch + (column - across) * BLOCK_ROWS + down * BLOCK_COLUMNS + across
 
 
-class Table:
+class LaneTable:
     """Entries of `WIDTH` lanes each, one after another in flat memory."""
 
     def __init__(self, memory: Memory, start: Lanes = 0) -> None:
@@ -73,8 +73,8 @@ def clear(screen: Record, band: Record) -> None:
         for start in Range(0, (screen.band_rows * screen.pitch).astype(np.int64), WIDTH):
             plane.store(start, value)
 
-    fill(band.nearness, -np.inf)
-    fill(band.serials, NOTHING)
+    fill(band.reversed_z, -np.inf)
+    fill(band.primitive_ids, NOTHING)
     with If(screen.frame_color.size > 0):
         for plane, value in zip((band.red, band.green, band.blue), screen.background, strict=True):
             fill(plane, value)
@@ -96,20 +96,20 @@ def resolve(screen: Record, band: Record, first_row: Lanes, column: Lanes, pixel
 
         return branch(n == 1, lambda: (_row_of(screen, band, first_row, column, plane),), gathered)[0]
 
-    with If((screen.develop == 0) & (screen.frame_color.size > 0)):
+    with If((screen.resolve_for_passes == 0) & (screen.frame_color.size > 0)):
         color = _pixel_colors(screen, band, first_row, column, count)
         first = tuple(value.lane(0) for value in color)
         varied = np.any((color[0] != first[0]) | (color[1] != first[1]) | (color[2] != first[2]))
         (pixels,) = branch(varied, lambda: encoded(color), lambda: encoded(first))
         _store_first(screen.frame_color, pixel, pixels, count)
     depth, ids = screen.frame_depth, screen.frame_ids
-    branch(depth.size > 0, lambda: _store_first(depth, pixel, shading.depth_of(screen, middle(band.nearness)), count))
+    branch(depth.size > 0, lambda: _store_first(depth, pixel, shading.depth_of(screen, middle(band.reversed_z)), count))
     branch(ids.size > 0, lambda: _store_first(ids, pixel, middle(band.ids), count))
 
 
 @routine(Array(SCREEN), Array(BAND))
 @unchecked()
-def develop(screens: Memory, bands: Memory, *, key: Format) -> None:
+def resolve_for_passes(screens: Memory, bands: Memory, *, key: Format) -> None:
     """Writes a band's pixels into the picture that the first pass reads."""
     screen, band = screens[0], bands[0]
     width = screen.width // screen.antialias

@@ -18,7 +18,7 @@ CLUSTER_TRIANGLES = 64
 CLUSTER = np.dtype(
     [
         *((name, np.int32) for name in ("batch", "place", "count", "left", "top", "right", "bottom")),
-        ("nearness", np.float32),
+        ("reversed_z", np.float32),
     ]
 )
 PATCH_COLUMNS, PATCH_ROWS = 32, 16
@@ -39,7 +39,7 @@ def _lanes(kind: Any, entries: int = 1) -> Any:
 
 
 SCREEN = _record(
-    [*SCREEN_FIELDS, ("band_rows", np.int32), ("pitch", np.int32), ("develop", np.int64)],
+    [*SCREEN_FIELDS, ("band_rows", np.int32), ("pitch", np.int32), ("resolve_for_passes", np.int64)],
     ("picture", "frame_color", "frame_depth", "frame_ids"),
     lights=np.float32,
     encoding=np.uint8,
@@ -48,16 +48,16 @@ SCREEN = _record(
     frame_ids=np.int32,
     picture=np.uint32,
 )
-"""Where passes follow, `develop` is the address of the kernel that fills their `picture`."""
+"""Where passes follow, `resolve_for_passes` is the address of the kernel that fills their `picture`."""
 BATCH = _record(
-    [*BATCH_FIELDS, ("paint", np.int64), ("bindings", np.int64)],
+    [*BATCH_FIELDS, ("shade_blocks", np.int64), ("bindings", np.int64)],
     (),
     **BATCH_ARRAYS,
     boxes=np.float64,
     order=np.int32,
     uniforms=np.uint32,
 )
-"""`paint` is the address of the kernel for its features. `bindings` and `uniforms` are for a user's shader."""
+"""`shade_blocks` is the address of the kernel for its features. `bindings` and `uniforms` are for a user's shader."""
 
 TRIANGLES = _record(
     [
@@ -71,8 +71,8 @@ TRIANGLES = _record(
     ]
 )
 PLANES = {
-    "nearness": np.float32,
-    "serials": np.int32,
+    "reversed_z": np.float32,
+    "primitive_ids": np.int32,
     "red": np.float32,
     "green": np.float32,
     "blue": np.float32,
@@ -82,13 +82,13 @@ PLANES = {
 BAND = _record(
     [
         ("triangles", (TRIANGLES, (2,))),  # Those of the queue, then the pieces of the one being clipped.
-        ("queue", _lanes(np.int32, 2)),  # Serials that wait to be set up.
-        ("fragment_nearness", _lanes(np.float32, LISTED_BLOCKS)),  # This and the next two list the blocks to paint.
+        ("queue", _lanes(np.int32, 2)),  # Primitive ids that wait to be set up.
+        ("fragment_z", _lanes(np.float32, LISTED_BLOCKS)),  # This and the next two list the blocks to shade.
         ("fragment_slots", _lanes(np.int32, LISTED_BLOCKS)),
         ("listed", (np.int32, (LISTED_BLOCKS * 4,))),  # Column, row and lanes.
-        ("slot_serials", (np.int32, (SLOTS + WIDTH,))),  # A slot holds the surface of one triangle.
+        ("slot_primitives", (np.int32, (SLOTS + WIDTH,))),  # A slot holds the surface of one triangle.
         ("slot_surfaces", (np.float32, ((SLOTS + WIDTH) * SURFACE_SIZE,))),
-        ("recent_slots", (np.int32, (HASHES,))),  # Guesses, by a hash of the serial.
+        ("recent_slots", (np.int32, (HASHES,))),  # A cache of slots, by a hash of the primitive id.
         ("spread_slots", _lanes(np.int32)),  # Whose surfaces `surface` holds.
         ("surface", _lanes(np.float32, SURFACE_SIZE)),
         ("polygons", (np.float64, (2, MOST_CORNERS + 1, 3))),

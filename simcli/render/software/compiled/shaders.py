@@ -1,4 +1,4 @@
-"""What the band kernel calls for a user's material, in place of `paint`."""
+"""What the band kernel calls for a user's material, in place of `shade_blocks`."""
 
 import numpy as np
 
@@ -19,8 +19,13 @@ from simcli.compiler import (
 )
 from simcli.model.drawlist import Batch, DrawList
 from simcli.render.software.compiled import layout
-from simcli.render.software.compiled.blocks import COLUMN, ROW, Table, develop
-from simcli.render.software.compiled.painting import PAINT_PARAMETERS, Painter, put_block, serials_in_slots
+from simcli.render.software.compiled.block_shading import (
+    SHADING_PARAMETERS,
+    ShadingKernel,
+    primitives_in_slots,
+    put_block,
+)
+from simcli.render.software.compiled.blocks import COLUMN, ROW, LaneTable, resolve_for_passes
 from simcli.render.software.rules.lanes import gather
 from simcli.render.software.shaded import fragments
 from simcli.render.software.shaded.fragments import FragmentKey
@@ -34,26 +39,26 @@ _NO_SLOT = _SLOTS
 
 def shader_routines(draw_list: DrawList) -> list[Variant]:
     materials, passes = plan_of(draw_list)
-    variants = [Variant(paint_shaded, stages.fragment) for stages in materials.values()]
+    variants = [Variant(shade_with_user_code, stages.fragment) for stages in materials.values()]
     variants += [Variant(shade_vertex, stages.vertex[0]) for stages in materials.values() if stages.vertex]
     variants += [Variant(shade_pass, each.key) for each in passes]
     if passes and draw_list.batches:
-        variants.append(Variant(develop, scene_format(draw_list)))
+        variants.append(Variant(resolve_for_passes, scene_format(draw_list)))
     return list(dict.fromkeys(variants))
 
 
-def painter_of(batch: Batch) -> Painter:
+def user_kernel(batch: Batch) -> ShadingKernel:
     assert isinstance(batch, ShadedBatch)
     # Each four entries of the surface for every slot, then the surface spread over the lanes.
     scratch_size = (batch.key.surface_size + 3) * (_SLOTS + WIDTH)
-    return Painter(
-        paint_shaded.build("compiled", batch.key).address, batch.bindings.address, batch.uniforms, scratch_size
+    return ShadingKernel(
+        shade_with_user_code.build("compiled", batch.key).address, batch.bindings.address, batch.uniforms, scratch_size
     )
 
 
-@routine(*PAINT_PARAMETERS)
+@routine(*SHADING_PARAMETERS)
 @unchecked()
-def paint_shaded(
+def shade_with_user_code(
     screens: Memory,
     batches: Memory,
     bands: Memory,
@@ -68,14 +73,14 @@ def paint_shaded(
     bound, scratch, fours = key.program.bound_at(batch.bindings), band.scratch, range(0, key.surface_size, 4)
     for start in Range(first, end, WIDTH):
         described: dict[int, Lanes] = {}
-        fragments.describe(key, screen, batch, bound, serials_in_slots(band, start, end), described)
+        fragments.describe(key, screen, batch, bound, primitives_in_slots(band, start, end), described)
         for entry in fours:
             scratch.store_rows(entry * _SLOTS + start * 4, 4, [described.get(entry + k, 0) for k in range(4)])
     band.spread_slots.store(0, -1)
     # Behind this frame's largest surface, since the slots of other batches are still in use.
-    spread = Table(scratch, scratch.size - len(fours) * 4 * WIDTH)
+    spread = LaneTable(scratch, scratch.size - len(fours) * 4 * WIDTH)
 
-    def paint_lanes(column: Lanes, row: Lanes, lanes: Lanes, slots: Lanes, active: Lanes, nearness: Lanes) -> None:
+    def paint_lanes(column: Lanes, row: Lanes, lanes: Lanes, slots: Lanes, active: Lanes, reversed_z: Lanes) -> None:
         with If(np.any(active & (slots != band.spread_slots.load(0)))):
             band.spread_slots.store(0, slots)
             for entry in fours:
@@ -86,14 +91,14 @@ def paint_shaded(
             shaded = fragments.shade(key, uniforms, bound, surface, columns, rows, layout.BLOCK_COLUMNS, screen.ceiling)
             for channel, value in zip(rgba, shaded, strict=True):
                 channel.set(value)
-        put_block(screen, batch, band, column, row, lanes, slots, nearness, tuple(channel.get() for channel in rgba))
+        put_block(screen, batch, band, column, row, lanes, slots, reversed_z, tuple(channel.get() for channel in rgba))
 
     for block in Range(count):
         column, row, lanes = gather(band.listed, block * 4, 3)
-        slots, nearness = band.fragment_slots.load(block * WIDTH), band.fragment_nearness.load(block * WIDTH)
+        slots, reversed_z = band.fragment_slots.load(block * WIDTH), band.fragment_z.load(block * WIDTH)
         wanted = (lanes & (1 << LANE)) != 0
         if not key.program.code.uses_derivatives:
-            paint_lanes(column, row, lanes, slots, wanted, nearness)
+            paint_lanes(column, row, lanes, slots, wanted, reversed_z)
             continue
         # A quad is shaded whole for each triangle that shows in it.
         waiting = Var(np.where(wanted, slots, _NO_SLOT))
@@ -101,7 +106,7 @@ def paint_shaded(
             chosen = _least_in_quad(waiting.get())
             active = chosen != _NO_SLOT
             shown = active & (waiting == chosen)
-            paint_lanes(column, row, shown.bits().astype(np.int32), np.where(active, chosen, slots), active, nearness)
+            paint_lanes(column, row, shown.bits().astype(np.int32), np.where(active, chosen, slots), active, reversed_z)
             waiting.set(np.where(shown, _NO_SLOT, waiting))
             Break(~np.any(waiting != _NO_SLOT))
 

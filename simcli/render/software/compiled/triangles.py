@@ -3,7 +3,7 @@
 import numpy as np
 
 from simcli.compiler import LANE, WIDTH, If, Lanes, Range, Var, scalar, subroutine
-from simcli.render.software.compiled.blocks import Table
+from simcli.render.software.compiled.blocks import LaneTable
 from simcli.render.software.compiled.layout import BLOCK_COLUMNS, BLOCK_ROWS, EDGE_LIMIT
 from simcli.render.software.rules import clipping, coverage
 from simcli.render.software.rules.clipping import MOST_CORNERS, PLANES, clearance, crossing
@@ -12,7 +12,7 @@ from simcli.render.software.rules.placement import identify, instance_and_triang
 
 
 def enqueue(batch: Record, band: Record, queued: Lanes, place: Lanes) -> None:
-    """Appends triangles from a place on. A place is what a serial would be if the mesh were in the batch's `order`."""
+    """Appends triangles from `place` on, which counts as primitive ids do, but in the batch's `order`."""
     first = place.astype(np.int32)
 
     def reordered() -> Group:
@@ -26,10 +26,10 @@ def enqueue(batch: Record, band: Record, queued: Lanes, place: Lanes) -> None:
 def place_queue(batch: Record, band: Record, count: Lanes) -> Lanes:
     """Places the queued triangles' corners. Returns the lanes that need no clipping and, above those, all that do."""
     # Spare lanes repeat the first, so that they too name a real triangle.
-    serials = np.where(count.astype(np.int32) > LANE, band.queue.load(0), band.queue[0])
-    instance, *vertices = identify(batch, serials)
+    primitive_ids = np.where(count.astype(np.int32) > LANE, band.queue.load(0), band.queue[0])
+    instance, *vertices = identify(batch, primitive_ids)
     corners = place_vertices(batch, instance, tuple(vertices))
-    Table(band.triangles[0].points).fill(tuple(value for corner in corners for value in corner))
+    LaneTable(band.triangles[0].points).fill(tuple(value for corner in corners for value in corner))
     a, b, c = (clipping.is_inside(batch, corner) for corner in corners)
     whole, present = (a & b & c).bits(), (1 << count) - 1
 
@@ -42,22 +42,22 @@ def place_queue(batch: Record, band: Record, count: Lanes) -> Lanes:
 @subroutine
 def set_up(screen: Record, batch: Record, band: Record, triangles: Record, chosen: Lanes) -> Lanes:
     """Returns those of the chosen lanes that may cover a sample of the band."""
-    points = Table(triangles.points)
+    points = LaneTable(triangles.points)
     a, b, c = (coverage.snap(screen, batch, (points[at], points[at + 1], points[at + 2])) for at in (0, 3, 6))
     bounds, area = coverage.bounds_of(screen, a, b, c), coverage.area_of(a, b, c)
     in_band = (bounds.top <= band.bottom) & (bounds.bottom >= band.top)
     drawn = (coverage.is_drawn(batch, bounds, area) & in_band).bits() & chosen
 
     def finish() -> Group:
-        Table(triangles.bounds).fill(bounds)
-        Table(triangles.plane).fill(coverage.depth_plane(batch, a, b, c, bounds, area))
+        LaneTable(triangles.bounds).fill(bounds)
+        LaneTable(triangles.plane).fill(coverage.depth_plane(batch, a, b, c, bounds, area))
         left, top = bounds.left & -BLOCK_COLUMNS, np.maximum(bounds.top, band.top) & -BLOCK_ROWS
-        Table(triangles.patch).fill((left, top, bounds.right, np.minimum(bounds.bottom, band.bottom)))
-        slopes = Table(triangles.slopes)
+        LaneTable(triangles.patch).fill((left, top, bounds.right, np.minimum(bounds.bottom, band.bottom)))
+        slopes = LaneTable(triangles.slopes)
         for edge, (per_column, per_row, value) in enumerate(coverage.edges_of([a, b, c], area, left, top)):
             slopes[2 * edge], slopes[2 * edge + 1] = per_column, per_row
-            Table(triangles.exact_edges)[edge] = value
-            Table(triangles.edges)[edge] = clamp(value, -EDGE_LIMIT, EDGE_LIMIT)
+            LaneTable(triangles.exact_edges)[edge] = value
+            LaneTable(triangles.edges)[edge] = clamp(value, -EDGE_LIMIT, EDGE_LIMIT)
         return ()
 
     branch(drawn != 0, finish)
@@ -67,7 +67,7 @@ def set_up(screen: Record, batch: Record, band: Record, triangles: Record, chose
 @subroutine
 def clip(batch: Record, band: Record, lane: Lanes) -> Lanes:
     """Sutherland–Hodgman on one placed triangle. Its fan goes to the second `triangles`; returns the lanes filled."""
-    for entry, value in enumerate(Table(band.triangles[0].points).of_lane(lane)):
+    for entry, value in enumerate(LaneTable(band.triangles[0].points).of_lane(lane)):
         band.polygons[entry] = value
     count = scalar(3)
     for plane in range(PLANES):

@@ -1,6 +1,6 @@
 """Which samples a triangle covers, and at what depth.
 
-A snapped vertex is (x, y, nearness). x and y are int32 in 1/256 of a sample, and samples lie at multiples of 256.
+A snapped vertex is (x, y, reversed Z). x and y are int32 in 1/256 of a sample, and samples lie at multiples of 256.
 """
 
 from collections.abc import Iterator
@@ -10,15 +10,15 @@ import numpy as np
 
 from simcli.render.software.rules.clipping import GUARD
 from simcli.render.software.rules.lanes import Group, Lanes, Record, clamp
-from simcli.render.software.rules.placement import divisor, nearness
+from simcli.render.software.rules.placement import divisor, reversed_z
 
 _BITS = 8
 _STEPS = 1 << _BITS
 NOTHING = np.iinfo(np.int32).max
-"""The serial of a sample that no triangle covers. Its nearness is −∞, as is the sky's."""
+"""The primitive id of a sample that no triangle covers. Its reversed Z is −∞, as is the sky's."""
 
 
-class Bounds(NamedTuple):
+class ScreenBounds(NamedTuple):
     left: Lanes
     top: Lanes
     right: Lanes
@@ -43,14 +43,14 @@ def snap(screen: Record, batch: Record, point: Group) -> Group:
         steps = np.rint(clamp(offset * reciprocal, -GUARD, GUARD) * _STEPS)
         return steps.astype(np.int32) + (size - 1) * (_STEPS // 2)
 
-    return fixed(x, screen.width), fixed(y, screen.height), nearness(screen, distance, reciprocal)
+    return fixed(x, screen.width), fixed(y, screen.height), reversed_z(screen, distance, reciprocal)
 
 
-def bounds_of(screen: Record, a: Group, b: Group, c: Group) -> Bounds:
+def bounds_of(screen: Record, a: Group, b: Group, c: Group) -> ScreenBounds:
     """The first and last column and row whose samples may be covered."""
     low = [(np.minimum(np.minimum(a[axis], b[axis]), c[axis]) + (_STEPS - 1)) >> _BITS for axis in (0, 1)]
     high = [np.maximum(np.maximum(a[axis], b[axis]), c[axis]) >> _BITS for axis in (0, 1)]
-    return Bounds(
+    return ScreenBounds(
         np.maximum(low[0], 0),
         np.maximum(low[1], 0),
         np.minimum(high[0], screen.width - 1),
@@ -64,7 +64,7 @@ def area_of(a: Group, b: Group, c: Group) -> Lanes:
     return bx * cy - by * cx
 
 
-def is_drawn(batch: Record, bounds: Bounds, area: Lanes) -> Lanes:
+def is_drawn(batch: Record, bounds: ScreenBounds, area: Lanes) -> Lanes:
     facing = (area * batch.front > 0) | (batch.double_sided & (area != 0))
     return facing & (bounds.left <= bounds.right) & (bounds.top <= bounds.bottom)
 
@@ -83,7 +83,7 @@ def edges_of(corners: list[Group], area: Lanes, column: Lanes, row: Lanes) -> It
         yield a, b, np.floor((a * x + b * y + bias) * (1 / _STEPS))
 
 
-def depth_plane(batch: Record, a: Group, b: Group, c: Group, bounds: Bounds, area: Lanes) -> DepthPlane:
+def depth_plane(batch: Record, a: Group, b: Group, c: Group, bounds: ScreenBounds, area: Lanes) -> DepthPlane:
     (bx, by), (cx, cy) = _from_first(a, b), _from_first(a, c)
     start = a[2].astype(np.float64)
     to_b, to_c = b[2] - start, c[2] - start
@@ -100,7 +100,7 @@ def depth_plane(batch: Record, a: Group, b: Group, c: Group, bounds: Bounds, are
 
 
 def along(start: Lanes, slope: Lanes, steps: Lanes) -> Lanes:
-    """A sample's nearness is found down the rows, then across the columns, and is then clamped."""
+    """A sample's reversed Z is found down the rows, then across the columns, and is then clamped."""
     return start + slope * steps
 
 

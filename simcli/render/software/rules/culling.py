@@ -5,14 +5,14 @@ from collections.abc import Iterable
 import numpy as np
 
 from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, clamp, dot, gather
-from simcli.render.software.rules.placement import divisor, nearness, place, transform
+from simcli.render.software.rules.placement import divisor, place, reversed_z, transform
 
 # Of the largest term in a placement: far more than rounding can move a point.
 _ROUNDING = 1e-13
 
 
 def footprint(screen: Record, batch: Record, instance: Lanes, box: Group) -> Group:
-    """(left, top, right, bottom, nearness): the samples that the contents of a box may cover, and how near at most.
+    """(left, top, right, bottom, reversed Z): the samples that the contents of a box may cover, and how near at most.
 
     `box` is the lowest corner, then the highest. For a box out of view, left > right.
     """
@@ -43,7 +43,7 @@ def footprint(screen: Record, batch: Record, instance: Lanes, box: Group) -> Gro
         first, last = (clamp(value, 0, size - 1).astype(np.int32) for value in (low, high))
         limits.append((np.where(bounded, first, 0), np.where(bounded, last, size - 1)))
     (left, right), (top, bottom) = limits
-    nearest = np.where(trusted, nearness(screen, closest_seen, 1 / closest_seen), np.inf)
+    nearest = np.where(trusted, reversed_z(screen, closest_seen, 1 / closest_seen), np.inf)
     return np.where(trusted & outside, screen.width, left), top, right, bottom, np.where(batch.sky, -np.inf, nearest)
 
 

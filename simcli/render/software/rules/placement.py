@@ -14,9 +14,9 @@ from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, cla
 _FARTHEST = 1e75
 
 
-def instance_and_triangle(batch: Record, serial: Lanes) -> Group:
-    """Serials count all of a frame's triangles in drawing order."""
-    local = serial - batch.first
+def instance_and_triangle(batch: Record, primitive_id: Lanes) -> Group:
+    """Primitive ids count all of a frame's triangles in drawing order."""
+    local = primitive_id - batch.first
 
     def instanced() -> Group:
         instance = ((local.astype(np.float64) + 0.5) / batch.triangle_count).astype(np.int32)
@@ -25,9 +25,9 @@ def instance_and_triangle(batch: Record, serial: Lanes) -> Group:
     return branch(batch.instanced, instanced, lambda: (local * 0, local))
 
 
-def identify(batch: Record, serial: Lanes) -> Group:
+def identify(batch: Record, primitive_id: Lanes) -> Group:
     """A triangle's instance and its three vertex indices."""
-    instance, triangle = instance_and_triangle(batch, serial)
+    instance, triangle = instance_and_triangle(batch, primitive_id)
     return instance, *gather(batch.triangles, triangle * 3, 4)[:3]
 
 
@@ -39,15 +39,15 @@ def divisor(batch: Record, distance: Lanes) -> Lanes:
     return branch(batch.perspective, lambda: (distance,), lambda: (np.float64(1),))[0]
 
 
-def nearness(screen: Record, distance: Lanes, reciprocal: Lanes) -> Lanes:
+def reversed_z(screen: Record, distance: Lanes, reciprocal: Lanes) -> Lanes:
     """What the depth buffer holds: a float32 that is linear across the screen and larger for nearer surfaces."""
     (value,) = branch(screen.perspective, lambda: (screen.unit * reciprocal,), lambda: (distance * (-1 / screen.unit),))
     return clamp(value, -1e30, 1e30).astype(np.float32)
 
 
-def distance_of(screen: Record, near: Lanes) -> Lanes:
-    """Undoes `nearness`, in multiples of the screen's `unit`."""
-    return branch(screen.perspective, lambda: (1 / near,), lambda: (0 - near,))[0]
+def distance_of(screen: Record, z: Lanes) -> Lanes:
+    """Undoes `reversed_z`, in multiples of the screen's `unit`."""
+    return branch(screen.perspective, lambda: (1 / z,), lambda: (0 - z,))[0]
 
 
 def place(batch: Record, instance: Lanes, points: Callable[[], Iterable[Group]]) -> list[Group]:

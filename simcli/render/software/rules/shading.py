@@ -16,14 +16,14 @@ LIGHT_SIZE = 8
 _TINY = 1e-36
 
 
-def shade(screen: Record, batch: Record, surface: Surface, column: Lanes, row: Lanes, near: Lanes) -> Group:
-    """RGBA, at a float32 column and row where the surface has the nearness `near`."""
+def shade(screen: Record, batch: Record, surface: Surface, column: Lanes, row: Lanes, z: Lanes) -> Group:
+    """RGBA, at a float32 column and row where the surface has the reversed Z `z`."""
     plane = planes_at(surface, column, row)
 
     def varying(*entries: int) -> Lanes:
         return surface[entries[0]] + surface[entries[1]] * second + surface[entries[2]] * third
 
-    def painted() -> Group:
+    def vertex_colors() -> Group:
         return tuple(varying(COLOR + k, COLOR_CHANGES + k, COLOR_CHANGES + 4 + k) for k in range(4))
 
     def weights() -> Group:
@@ -32,11 +32,11 @@ def shade(screen: Record, batch: Record, surface: Surface, column: Lanes, row: L
 
     def lit() -> Group:
         normal = tuple(varying(start, start + 1, start + 2) for start in range(NORMAL, NORMAL + 9, 3))
-        return product(base[:3], _light(screen, normal, lambda: _position(screen, column, row, near)))
+        return product(base[:3], _light(screen, normal, lambda: _position(screen, column, row, z)))
 
     perspective = 1 / plane(TOTAL)
-    second, third = branch(batch.lit | batch.painted, weights, lambda: (np.float32(0),) * 2)
-    tint = branch(batch.painted, painted, lambda: tuple(surface[COLOR + k] for k in range(4)))
+    second, third = branch(batch.lit | batch.vertex_colors, weights, lambda: (np.float32(0),) * 2)
+    tint = branch(batch.vertex_colors, vertex_colors, lambda: tuple(surface[COLOR + k] for k in range(4)))
     base = branch(batch.mapped, lambda: _mapped(batch, surface, tint, plane, perspective), lambda: tint)
     color = branch(batch.lit, lit, lambda: base[:3])
     return *(clamp(a + b, 0, screen.ceiling) for a, b in zip(color, batch.emissive, strict=True)), clamp(base[3], 0, 1)
@@ -61,9 +61,9 @@ def encode(table: Any, color: Lanes) -> Lanes:
     return gather(table, (clamp(color, 0, 1) * WHITE + 0.5).astype(np.int32), 1)[0]
 
 
-def depth_of(screen: Record, near: Lanes) -> Lanes:
+def depth_of(screen: Record, z: Lanes) -> Lanes:
     """What a frame's depth buffer holds."""
-    return np.where(near > -np.inf, (distance_of(screen, near) * screen.unit).astype(np.float32), np.inf)
+    return np.where(z > -np.inf, (distance_of(screen, z) * screen.unit).astype(np.float32), np.inf)
 
 
 def _mapped(batch: Record, surface: Surface, tint: Group, plane: Callable[[int], Lanes], perspective: Lanes) -> Group:
@@ -89,9 +89,9 @@ def _mapped(batch: Record, surface: Surface, tint: Group, plane: Callable[[int],
     return *color, *branch(batch.disc, disc, lambda: (alpha,))
 
 
-def _position(screen: Record, column: Lanes, row: Lanes, near: Lanes) -> Group:
+def _position(screen: Record, column: Lanes, row: Lanes, z: Lanes) -> Group:
     """In view space, in multiples of the screen's `unit`."""
-    distance = distance_of(screen, near)
+    distance = distance_of(screen, z)
     sides = screen.sample_width, screen.sample_height
     across, down = branch(screen.perspective, lambda: tuple(distance * side for side in sides), lambda: sides)
     return (column - screen.gaze_column) * across, (screen.gaze_row - row) * down, -distance

@@ -25,8 +25,8 @@ COLOR_CHANGES = 32  # From there to the second corner, then to the third.
 SURFACE_SIZE = 40
 
 
-def describe(screen: Record, batch: Record, serial: Lanes, surface: Surface) -> None:
-    instance, *indices = identify(batch, serial)
+def describe(screen: Record, batch: Record, primitive_id: Lanes, surface: Surface) -> None:
+    instance, *indices = identify(batch, primitive_id)
     vertices = tuple(indices)
 
     def put(start: int, values: Group) -> Group:
@@ -42,12 +42,12 @@ def describe(screen: Record, batch: Record, serial: Lanes, surface: Surface) -> 
     def instance_tint() -> Group:
         return product(batch.color, gather(batch.tints, instance * 4, 4))
 
-    def painted() -> Group:
+    def vertex_colors() -> Group:
         a, b, c = (product(tint, gather(batch.colors, vertex * 4, 4)) for vertex in vertices)
         return put(COLOR, (*a, *(q - p for corner in (b, c) for p, q in zip(a, corner, strict=True))))
 
     tint = branch(batch.tinted, instance_tint, lambda: tuple(batch.color))
-    branch(batch.painted, painted, lambda: put(COLOR, tint))
+    branch(batch.vertex_colors, vertex_colors, lambda: put(COLOR, tint))
 
 
 def weights_of(screen: Record, batch: Record, corners: list[Group]) -> tuple[Group, list[Group], Group, Lanes]:

@@ -19,7 +19,7 @@ from simcli.render.software.rules import shading, surfaces
 from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, clamp, cross, dot, gather, product
 from simcli.render.software.rules.placement import divisor, identify, place_vertices, transform
 from simcli.render.software.rules.surfaces import Surface
-from simcli.render.software.shaded.programs import Program, color_output
+from simcli.render.software.shaded.programs import ShaderStage, color_output
 
 USUAL_OUTPUTS = "out vec3 v_position, v_normal; out vec4 v_tangent, v_color, simcli_uvs12, simcli_uvs34; out vec2 v_uv;"
 
@@ -28,7 +28,7 @@ _IN_PERSPECTIVE = SimpleNamespace(perspective=np.True_)
 
 
 class FragmentKey(NamedTuple):
-    program: Program
+    program: ShaderStage
     own_vertices: bool
     """Whether its inputs come from a user's vertex shader."""
 
@@ -53,8 +53,10 @@ class _Corner(NamedTuple):
     inputs: Group
 
 
-def describe(key: FragmentKey, screen: Record, batch: Record, bound: Record, serial: Lanes, surface: Surface) -> None:
-    corners = list((_own_corners if key.own_vertices else _usual_corners)(key, screen, batch, bound, serial))
+def describe(
+    key: FragmentKey, screen: Record, batch: Record, bound: Record, primitive_id: Lanes, surface: Surface
+) -> None:
+    corners = list((_own_corners if key.own_vertices else _usual_corners)(key, screen, batch, bound, primitive_id))
     origin, weights, total, winding = surfaces.weights_of(screen, _IN_PERSPECTIVE, [each.placed for each in corners])
     entries = [*origin, *total, *weights[1], *weights[2], winding * batch.front > 0]
     ws = [corner.placed[2].astype(np.float32) for corner in corners]
@@ -124,11 +126,13 @@ def _scalars(key: FragmentKey) -> list[glsl.Port]:
     return [port for port in key.ports for _ in range(port.type.size)]
 
 
-def _own_corners(key: FragmentKey, screen: Record, batch: Record, bound: Record, serial: Lanes) -> Iterator[_Corner]:
+def _own_corners(
+    key: FragmentKey, screen: Record, batch: Record, bound: Record, primitive_id: Lanes
+) -> Iterator[_Corner]:
     kinds = ["float"] * 4 + [port.type.scalar for port in _scalars(key)]
     count = (bound.outputs.size // np.int64(len(kinds))).astype(np.int32)
     least = batch.near / batch.far
-    for vertex in gather(bound.corners, (serial - batch.first) * 3, 3):
+    for vertex in gather(bound.corners, (primitive_id - batch.first) * 3, 3):
         words = (gather(bound.outputs, vertex + count * row, 1)[0] for row in range(len(kinds)))
         values = tuple(
             word.view(np.float32) if kind == "float" else word for word, kind in zip(words, kinds, strict=True)
@@ -138,8 +142,10 @@ def _own_corners(key: FragmentKey, screen: Record, batch: Record, bound: Record,
         yield _Corner((x * screen.half_width, y * screen.half_height, w), depth, values[4:])
 
 
-def _usual_corners(key: FragmentKey, screen: Record, batch: Record, bound: Record, serial: Lanes) -> Iterator[_Corner]:
-    instance, *vertices = identify(batch, serial)
+def _usual_corners(
+    key: FragmentKey, screen: Record, batch: Record, bound: Record, primitive_id: Lanes
+) -> Iterator[_Corner]:
+    instance, *vertices = identify(batch, primitive_id)
     for vertex, (x, y, distance) in zip(vertices, place_vertices(batch, instance, tuple(vertices)), strict=True):
         depth = np.where(screen.perspective, batch.near, (distance - batch.near) * (0.5 / (batch.far - batch.near)))
         inputs = (value for port in key.ports for value in _usual_output(port.name, batch, bound, instance, vertex))

@@ -17,8 +17,8 @@ from simcli.render.shaders.code import code_of
 from simcli.render.shaders.inputs import Picture, frame_uniforms
 from simcli.render.shaders.passes import steps
 from simcli.render.software.rules import shading
-from simcli.render.software.shaded.pictures import Format, Target, first_word, packed
-from simcli.render.software.shaded.programs import Bindings, Call, Earlier, Program, color_output
+from simcli.render.software.shaded.pictures import Format, RenderTarget, first_word, packed
+from simcli.render.software.shaded.programs import Bindings, BoundStage, Earlier, ShaderStage, color_output
 from simcli.render.srgb import ENCODE
 
 _SIDE = 4
@@ -29,14 +29,14 @@ _SCREEN_VERTEX = expand("out vec2 v_uv; void main() {}", "screen")
 
 
 class PassKey(NamedTuple):
-    program: Program
+    program: ShaderStage
     form: Format | None
     """Of the result. The last pass has none, and writes the frame's bytes."""
 
 
 class Pass(NamedTuple):
     key: PassKey
-    call: Call
+    call: BoundStage
     target: int
 
 
@@ -50,7 +50,7 @@ def passes_of(draw_list: DrawList) -> Iterator[Pass]:
         glsl.link(glsl.compile_shader(_SCREEN_VERTEX, "vertex"), code)
         earlier = {name: Earlier(picture, forms[picture]) for name, picture in reads.items()}
         given = standard | {name: Picture(each) for name, each in {**earlier, "u_depth": _DEPTH}.items()}
-        call = Call.of(code, shader, given, draw_list, **({_KEPT: earlier["u_picture"]} if code.discards else {}))
+        call = BoundStage.of(code, shader, given, draw_list, **({_KEPT: earlier["u_picture"]} if code.discards else {}))
         forms[target] = "hdr" if shader.hdr else "unorm"
         yield Pass(PassKey(call.program, None if number == len(planned) else forms[target]), call, target)
 
@@ -68,12 +68,12 @@ def reads_depth(passes: Sequence[Pass]) -> bool:
 
 
 def run_passes(
-    passes: Sequence[Pass], scene: Target, frame: Frame, far: float, engine: Engine, threads: Threads
+    passes: Sequence[Pass], scene: RenderTarget, frame: Frame, far: float, engine: Engine, threads: Threads
 ) -> None:
     """Fills the frame's colour. Its depth must be there if they read it."""
     pictures, (width, height) = {0: scene}, scene.size
     if frame.depth is not None and reads_depth(passes):
-        depth = pictures[_DEPTH.number] = Target(scene.size, "depth")
+        depth = pictures[_DEPTH.number] = RenderTarget(scene.size, "depth")
         depth.put(slice(None), (np.where(np.isfinite(frame.depth), frame.depth, np.float32(far)),))
         depth.fill_border()
     scene.fill_border()
@@ -81,7 +81,7 @@ def run_passes(
     for key, call, number in passes:
         bindings, words = Bindings(call, pictures, {}), frame.color.view(np.uint32)
         if key.form is not None:
-            pictures[number] = Target(scene.size, key.form)
+            pictures[number] = RenderTarget(scene.size, key.form)
             words = pictures[number].texels
         kernel = shade_pass.build(engine, key)
         run = functools.partial(kernel, call.uniforms, bindings.address, ENCODE, words, width, height)

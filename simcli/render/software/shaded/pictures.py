@@ -13,7 +13,7 @@ WORDS: dict[Format, int] = {"unorm": 2, "hdr": 4, "depth": 1}
 """A texel is four 16-bit fractions, four floats, or one float."""
 
 
-class Target:
+class RenderTarget:
     def __init__(self, size: tuple[int, int], form: Format) -> None:
         self.size, self.form = size, form
         self.texels = np.empty((size[1] + 2, size[0] + 2, WORDS[form]), np.uint32)

@@ -18,15 +18,15 @@ from simcli.render.shaders.inputs import Picture, batch_uniforms, check_attribut
 from simcli.render.software.flat import BATCH_ARRAYS, Flat, arrays_of
 from simcli.render.software.shaded import passes
 from simcli.render.software.shaded.fragments import USUAL_OUTPUTS, FragmentKey
-from simcli.render.software.shaded.pictures import Target
-from simcli.render.software.shaded.programs import MESH_ARRAYS, Bindings, Call, Earlier, color_output, declared
+from simcli.render.software.shaded.pictures import RenderTarget
+from simcli.render.software.shaded.programs import MESH_ARRAYS, Bindings, BoundStage, Earlier, color_output, declared
 from simcli.render.software.shaded.vertices import VertexKey, shade_vertices
 from simcli.render.software.tables import blank_frame
 
 _USUAL_VERTEX = glsl.expand(USUAL_OUTPUTS + " void main() {}", "surface")
 _SHADOWS = Earlier(0, "depth")
 
-Rasterise = Callable[[DrawList, Frame, Target | None], None]
+Rasterise = Callable[[DrawList, Frame, RenderTarget | None], None]
 """Fills the frame's depth and ids, and either its colour or, if there is one, the target."""
 
 
@@ -34,8 +34,8 @@ class Stages(NamedTuple):
     """A material's."""
 
     fragment: FragmentKey
-    fragment_call: Call
-    vertex: tuple[VertexKey, Call] | None
+    fragment_call: BoundStage
+    vertex: tuple[VertexKey, BoundStage] | None
     to_world: Flat
 
 
@@ -101,7 +101,7 @@ def _draw(draw_list: DrawList, depth: bool, ids: bool, rasterise: Rasterise, eng
     if not screen_passes:
         rasterise(scene, frame, None)
         return frame
-    picture = Target(draw_list.size, passes.scene_format(draw_list))
+    picture = RenderTarget(draw_list.size, passes.scene_format(draw_list))
     if scene.batches:
         rasterise(scene, frame, picture)
     else:
@@ -111,8 +111,8 @@ def _draw(draw_list: DrawList, depth: bool, ids: bool, rasterise: Rasterise, eng
     return frame if depth else replace(frame, depth=None)
 
 
-def _shadows(draw_list: DrawList, rasterise: Rasterise, engine: Engine, threads: Threads) -> Target:
-    atlas = Target(draw_list.shadows_size, "depth")
+def _shadows(draw_list: DrawList, rasterise: Rasterise, engine: Engine, threads: Threads) -> RenderTarget:
+    atlas = RenderTarget(draw_list.shadows_size, "depth")
     for column, maps in enumerate(draw_list.shadow_maps):
         for row, each in enumerate(maps):
             side, depth = each.size[0], draw_with_shaders(each, True, False, rasterise, engine, threads).depth
@@ -130,10 +130,10 @@ def _stages(batch: Batch, shader: Shader, standard: dict[str, Any], draw_list: D
     # An initial value in one stage holds in the other too.
     ports = (*vertex.uniforms.values(), *fragment.uniforms.values())
     standard = {port.name: port.default for port in ports if port.default is not None} | standard
-    call, own = Call.of(fragment, shader, standard, draw_list), None
+    call, own = BoundStage.of(fragment, shader, standard, draw_list), None
     key = FragmentKey(call.program, code.vertex is not None)
     if code.vertex is not None:
-        vertex_call = Call.of(vertex, shader, standard, draw_list)
+        vertex_call = BoundStage.of(vertex, shader, standard, draw_list)
         own = VertexKey(vertex_call.program, tuple(pairs[port.name] for port in key.ports)), vertex_call
     model = standard["u_model"][:3]
     side = -1.0 if maths.determinant(model / (np.abs(model[:, :3]).max() or 1.0)) < 0 else 1.0
@@ -141,7 +141,12 @@ def _stages(batch: Batch, shader: Shader, standard: dict[str, Any], draw_list: D
 
 
 def _shaded(
-    batch: Batch, stages: Stages, pictures: dict[int, Target], draw_list: DrawList, engine: Engine, threads: Threads
+    batch: Batch,
+    stages: Stages,
+    pictures: dict[int, RenderTarget],
+    draw_list: DrawList,
+    engine: Engine,
+    threads: Threads,
 ) -> ShadedBatch:
     # The shader does the rest, and what discards is drawn as a mask that no alpha fails.
     material, mesh = replace(batch.material, texture=None, disc_rim=None), batch.mesh
@@ -173,7 +178,7 @@ def _shaded(
     )
 
 
-def _clear(draw_list: DrawList, frame: Frame, picture: Target | None) -> None:
+def _clear(draw_list: DrawList, frame: Frame, picture: RenderTarget | None) -> None:
     """A scene that is all passes needs no rasteriser."""
     for array, nothing in ((frame.depth, np.inf), (frame.ids, 0)):
         if array is not None:

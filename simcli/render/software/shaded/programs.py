@@ -14,7 +14,7 @@ from simcli.model.geometry import Shader, Texture
 from simcli.render.shaders.inputs import Declared, uniform_values
 from simcli.render.software.flat import Flat
 from simcli.render.software.rules.lanes import Group
-from simcli.render.software.shaded.pictures import Format, Target
+from simcli.render.software.shaded.pictures import Format, RenderTarget
 from simcli.render.software.shaded.samplers import Filtering, sampler_of
 from simcli.render.software.texels import texels_of
 
@@ -46,7 +46,7 @@ class Earlier(NamedTuple):
     form: Format
 
 
-class Program(NamedTuple):
+class ShaderStage(NamedTuple):
     """A routine's key, or a part of one."""
 
     code: glsl.Shader
@@ -74,10 +74,10 @@ class Program(NamedTuple):
         return sampler_of(self.samplers[index][1], getattr(bound, f"sampler{index}"))
 
 
-class Call(NamedTuple):
+class BoundStage(NamedTuple):
     """A program with a frame's uniforms."""
 
-    program: Program
+    program: ShaderStage
     uniforms: Flat
     sources: tuple[Texture | Earlier, ...]
     """For each sampler."""
@@ -90,7 +90,7 @@ class Call(NamedTuple):
         standard: Mapping[str, Any],
         draw_list: DrawList,
         **more_samplers: Earlier,
-    ) -> "Call":
+    ) -> "BoundStage":
         values = uniform_values(declared(code, code.uniforms.values()), shader, standard, draw_list)
         sources = {
             name: value if isinstance(value, Texture) else value.texels
@@ -100,13 +100,13 @@ class Call(NamedTuple):
         kinds = (
             (name, Filtering.of(each) if isinstance(each, Texture) else each.form) for name, each in sources.items()
         )
-        return cls(Program(code, tuple(kinds)), code.pack(values), tuple(sources.values()))
+        return cls(ShaderStage(code, tuple(kinds)), code.pack(values), tuple(sources.values()))
 
 
 class Bindings:
     """A call's textures and a mesh's arrays, which a routine reaches by one address. It keeps them alive."""
 
-    def __init__(self, call: Call, pictures: Mapping[int, Target], arrays: Mapping[str, Flat]) -> None:
+    def __init__(self, call: BoundStage, pictures: Mapping[int, RenderTarget], arrays: Mapping[str, Flat]) -> None:
         self._held = [arrays.get(name, _ABSENT) for name in MESH_ARRAYS]
         fields: list[Any] = list(map(_span, self._held))
         for source in call.sources:

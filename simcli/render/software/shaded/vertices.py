@@ -17,7 +17,7 @@ from simcli.render.shaders.inputs import ATTRIBUTES
 from simcli.render.software.flat import Flat
 from simcli.render.software.rules.lanes import Group, branch
 from simcli.render.software.shaded.passes import run_lanes
-from simcli.render.software.shaded.programs import Bindings, Call, Program
+from simcli.render.software.shaded.programs import Bindings, BoundStage, ShaderStage
 
 _OUTPUT_NUMBERS = Limit(
     "numbers from the vertex shader of one object", 200_000_000, "Use a simpler mesh, or `--backend gl`."
@@ -32,7 +32,7 @@ _ARRAYS = {
 
 
 class VertexKey(NamedTuple):
-    program: Program
+    program: ShaderStage
     outputs: tuple[str, ...]
     """Those that the fragment shader reads. They follow `gl_Position`."""
 
@@ -46,7 +46,7 @@ class Shaded(NamedTuple):
 
 def shade_vertices(
     key: VertexKey,
-    call: Call,
+    call: BoundStage,
     batch: Batch,
     arrays: dict[str, Flat],
     draw_list: DrawList,

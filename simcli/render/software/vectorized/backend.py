@@ -10,10 +10,10 @@ from simcli.model.drawlist import DrawList, Frame
 from simcli.render.software.flat import BATCH_ARRAYS
 from simcli.render.software.rules.lanes import Record
 from simcli.render.software.rules.modes import BLEND
-from simcli.render.software.shaded.pictures import Target
+from simcli.render.software.shaded.pictures import RenderTarget
 from simcli.render.software.tables import blank_frame, tabulate
 from simcli.render.software.vectorized.canvas import Canvas
-from simcli.render.software.vectorized.triangles import lots_of
+from simcli.render.software.vectorized.triangles import chunks_of
 
 _CANVAS_SAMPLES = 10_000_000
 _SAMPLES_AT_ONCE = 50_000  # Fewer make threads queue for the GIL; more make the allocator give pages back each time.
@@ -38,7 +38,7 @@ class NumpyBackend:
     def close(self) -> None:
         self._threads.close()
 
-    def _rasterise(self, draw_list: DrawList, frame: Frame, picture: Target | None) -> None:
+    def _rasterise(self, draw_list: DrawList, frame: Frame, picture: RenderTarget | None) -> None:
         tables = tabulate(draw_list)
         screen = _record(tables.screen[0], lights=tables.lights)
         batches = [
@@ -51,17 +51,17 @@ class NumpyBackend:
                 self._draw_rows(screen, batches, range(top, min(top + step, screen.height)), frame, picture)
 
     def _draw_rows(
-        self, screen: Record, batches: list[Record], rows: range, frame: Frame, picture: Target | None
+        self, screen: Record, batches: list[Record], rows: range, frame: Frame, picture: RenderTarget | None
     ) -> None:
         canvas = Canvas(screen, batches, rows, ids=frame.ids is not None)
         size, step = len(rows) * int(screen.width), _rows_holding(screen, _SAMPLES_AT_ONCE) * int(screen.width)
         parts = [slice(start, min(start + step, size)) for start in range(0, size, step)]
-        lots = [lot for batch in batches for lot in lots_of(screen, batch, rows)]
-        self._threads.run(canvas.draw_solid, (lot for lot in lots if lot.batch.mode < BLEND))
+        chunks = [chunk for batch in batches for chunk in chunks_of(screen, batch, rows)]
+        self._threads.run(canvas.draw_solid, (chunk for chunk in chunks if chunk.batch.mode < BLEND))
         self._threads.run(canvas.shade, parts if frame.color.size else [])
-        for lot in lots:
-            if lot.batch.mode >= BLEND:
-                canvas.draw_blended(lot)
+        for chunk in chunks:
+            if chunk.batch.mode >= BLEND:
+                canvas.draw_blended(chunk)
         self._threads.run(lambda part: canvas.resolve(part, frame, picture), parts)
 
 

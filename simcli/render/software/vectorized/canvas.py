@@ -11,9 +11,9 @@ from simcli.render.software.rules import shading, surfaces
 from simcli.render.software.rules.coverage import NOTHING, sortable
 from simcli.render.software.rules.lanes import Group, Lanes, Record, pick
 from simcli.render.software.rules.modes import ADD, MASK
-from simcli.render.software.shaded.pictures import Target
+from simcli.render.software.shaded.pictures import RenderTarget
 from simcli.render.software.vectorized.fragments import Fragments, fragments_of
-from simcli.render.software.vectorized.triangles import Lot, triangles_of
+from simcli.render.software.vectorized.triangles import Chunk, triangles_of
 from simcli.render.srgb import ENCODE
 
 
@@ -27,13 +27,13 @@ class Canvas:
         self._color = np.empty((3 + screen.keeps_alpha, size), np.float32)
         self._ids = np.zeros(size, np.int32) if ids else None
 
-    def draw_solid(self, lot: Lot) -> None:
-        """Notes which triangle shows at each sample. Lots may come in any order, and from several threads."""
-        for fragments in fragments_of(self._screen, lot.batch, triangles_of(self._screen, lot), self._rows):
-            samples, keys = fragments.samples, _keys(fragments.nearness, fragments.serials)
-            if lot.batch.mode == MASK:
+    def draw_solid(self, chunk: Chunk) -> None:
+        """Notes which triangle shows at each sample. Chunks may come in any order, and from several threads."""
+        for fragments in fragments_of(self._screen, chunk.batch, triangles_of(self._screen, chunk), self._rows):
+            samples, keys = fragments.samples, _keys(fragments.reversed_z, fragments.primitive_ids)
+            if chunk.batch.mode == MASK:
                 ahead = np.flatnonzero(keys > pick(self._keys, samples))
-                kept = ahead[shading.is_kept(lot.batch, self._shaded(lot.batch, fragments.only(ahead))[3])]
+                kept = ahead[shading.is_kept(chunk.batch, self._shaded(chunk.batch, fragments.only(ahead))[3])]
                 samples, keys = samples[kept], keys[kept]
             with self._keys_lock:
                 np.maximum.at(self._keys, samples, keys)
@@ -41,18 +41,20 @@ class Canvas:
     def shade(self, part: slice) -> None:
         """Colours samples from the solid triangles that show there, each once."""
         keys = self._keys[part]
-        serials = NOTHING - keys.astype(np.int32)
+        primitive_ids = NOTHING - keys.astype(np.int32)
         self._color[:3, part], self._color[3:, part] = self._screen.background[:, None], 1
-        run_serials = serials[_run_starts(serials)]
-        for index in np.flatnonzero(np.bincount(np.searchsorted(self._firsts, run_serials, "right") - 1)):
+        run_primitives = primitive_ids[_run_starts(primitive_ids)]
+        for index in np.flatnonzero(np.bincount(np.searchsorted(self._firsts, run_primitives, "right") - 1)):
             if index == len(self._batches):
                 continue
             batch = self._batches[index]
-            own = np.flatnonzero((serials >= batch.first) & (serials < self._firsts[index + 1]))
+            own = np.flatnonzero((primitive_ids >= batch.first) & (primitive_ids < self._firsts[index + 1]))
             samples = own + part.start
             whole = len(own) == len(keys)
             fragments = Fragments(
-                samples, _nearness(keys if whole else pick(keys, own)), serials if whole else pick(serials, own)
+                samples,
+                _reversed_z(keys if whole else pick(keys, own)),
+                primitive_ids if whole else pick(primitive_ids, own),
             )
             where = part if whole else samples
             for channel, values in zip(self._color, self._shaded(batch, fragments), strict=False):
@@ -60,12 +62,12 @@ class Canvas:
             if self._ids is not None:
                 self._ids[where] = batch.object_id
 
-    def draw_blended(self, lot: Lot) -> None:
-        batch = lot.batch
-        for fragments in fragments_of(self._screen, batch, triangles_of(self._screen, lot), self._rows):
+    def draw_blended(self, chunk: Chunk) -> None:
+        batch = chunk.batch
+        for fragments in fragments_of(self._screen, batch, triangles_of(self._screen, chunk), self._rows):
             if batch.depth_test:
-                solid = _nearness(pick(self._keys, fragments.samples))
-                fragments = fragments.only(np.flatnonzero(fragments.nearness >= solid))
+                solid = _reversed_z(pick(self._keys, fragments.samples))
+                fragments = fragments.only(np.flatnonzero(fragments.reversed_z >= solid))
             rgba = self._shaded(batch, fragments)
             kept = np.flatnonzero(shading.is_kept(batch, rgba[3]))
             samples, alpha = pick(fragments.samples, kept), pick(rgba[3], kept)
@@ -83,7 +85,7 @@ class Canvas:
             if self._ids is not None and batch.object_id:
                 self._ids[samples] = batch.object_id
 
-    def resolve(self, part: slice, frame: Frame, picture: Target | None) -> None:
+    def resolve(self, part: slice, frame: Frame, picture: RenderTarget | None) -> None:
         """Writes some whole rows of pixels. Their colours go to the picture, if there is one."""
         n, width = int(self._screen.antialias), int(self._screen.width)
         rows = slice((self._rows.start + part.start // width) // n, (self._rows.start + part.stop // width) // n)
@@ -104,12 +106,12 @@ class Canvas:
                 frame.color[rows, :, index] = shading.encode(ENCODE, mean(channel))
             frame.color[rows, :, 3] = 255
         if frame.depth is not None:
-            frame.depth[rows] = shading.depth_of(self._screen, _nearness(sample(self._keys, n // 2, n // 2)))
+            frame.depth[rows] = shading.depth_of(self._screen, _reversed_z(sample(self._keys, n // 2, n // 2)))
         if frame.ids is not None:
             frame.ids[rows] = sample(self._ids, n // 2, n // 2)
 
     def _shaded(self, batch: Record, fragments: Fragments) -> Group:
-        samples, nearness, serials = fragments
+        samples, reversed_z, primitive_ids = fragments
         if not len(samples):
             return (np.empty(0, np.float32),) * 4
         width = self._screen.width
@@ -119,9 +121,11 @@ class Canvas:
         if batch.drawn.material.shader:
             from simcli.render.software.vectorized.shaders import shaded
 
-            return shaded(self._screen, batch, serials, column, row)
-        surface = _Surfaces(self._screen, batch, serials)
-        rgba = shading.shade(self._screen, batch, surface, column.astype(np.float32), row.astype(np.float32), nearness)
+            return shaded(self._screen, batch, primitive_ids, column, row)
+        surface = _Surfaces(self._screen, batch, primitive_ids)
+        rgba = shading.shade(
+            self._screen, batch, surface, column.astype(np.float32), row.astype(np.float32), reversed_z
+        )
         return tuple(np.broadcast_to(values, samples.shape) for values in rgba)
 
 
@@ -130,11 +134,11 @@ class _Surfaces:
 
     _LONG_RUN = 8
 
-    def __init__(self, screen: Record, batch: Record, serials: I32) -> None:
-        starts = _run_starts(serials)
-        distinct, self._owners = np.unique(pick(serials, starts), return_inverse=True)
-        self._lengths = np.diff(starts, append=len(serials))
-        self._by_run = len(starts) * self._LONG_RUN < len(serials)
+    def __init__(self, screen: Record, batch: Record, primitive_ids: I32) -> None:
+        starts = _run_starts(primitive_ids)
+        distinct, self._owners = np.unique(pick(primitive_ids, starts), return_inverse=True)
+        self._lengths = np.diff(starts, append=len(primitive_ids))
+        self._by_run = len(starts) * self._LONG_RUN < len(primitive_ids)
         if not self._by_run:
             self._owners = self._owners.repeat(self._lengths)
         self._entries: dict[int, Lanes] = {}
@@ -157,12 +161,12 @@ def _run_starts(values: I32 | I64) -> I64:
     return np.flatnonzero(changes)
 
 
-def _keys(nearness: F32, serials: I32) -> I64:
+def _keys(reversed_z: F32, primitive_ids: I32) -> I64:
     """Larger for the nearer fragment and, at equal depth, for the earlier. Adding 0 turns −0 into 0."""
-    return (sortable((nearness + 0).view(np.int32)).astype(np.int64) << 32) | (NOTHING - serials)
+    return (sortable((reversed_z + 0).view(np.int32)).astype(np.int64) << 32) | (NOTHING - primitive_ids)
 
 
-def _nearness(keys: I64) -> F32:
+def _reversed_z(keys: I64) -> F32:
     return sortable((keys >> 32).astype(np.int32)).view(np.float32)
 
 

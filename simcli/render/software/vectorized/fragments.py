@@ -17,17 +17,17 @@ _ORIGIN = np.int32(0), np.int32(0)
 class Fragments(NamedTuple):
     samples: I64
     """Indices into the rows being drawn."""
-    nearness: F32
-    serials: I32
+    reversed_z: F32
+    primitive_ids: I32
 
     def only(self, chosen: I64) -> "Fragments":
-        return Fragments(pick(self.samples, chosen), pick(self.nearness, chosen), pick(self.serials, chosen))
+        return Fragments(pick(self.samples, chosen), pick(self.reversed_z, chosen), pick(self.primitive_ids, chosen))
 
 
 def fragments_of(screen: Record, batch: Record, triangles: Triangles, rows: range) -> Iterator[Fragments]:
-    """In drawing order, and in lots of bounded size."""
-    serials, corners, bounds, area = triangles
-    if not len(serials):
+    """In drawing order, and in chunks of bounded size."""
+    primitive_ids, corners, bounds, area = triangles
+    if not len(primitive_ids):
         return
     a, b, c = corners
     plane = coverage.depth_plane(batch, a, b, c, bounds, area)
@@ -44,14 +44,14 @@ def fragments_of(screen: Record, batch: Record, triangles: Triangles, rows: rang
         at_row = coverage.along(at_corner, per_row, (row - pick(bounds.top, owner)).astype(np.float32))
         row_start = (row - rows.start) * screen.width
         corner = (row_start + pick(bounds.left, owner)).astype(np.int32)
-        per_span = corner, at_row, per_column, least, most, pick(serials, owner)
+        per_span = corner, at_row, per_column, least, most, pick(primitive_ids, owner)
         for spans, samples in _expanded(row_start + left, widths):
             start, *depth, low, high, own = (values[spans].repeat(widths[spans]) for values in per_span)
             across = (samples.astype(np.int32) - start).astype(np.float32)
             yield Fragments(samples, clamp(coverage.along(depth[0], depth[1], across), low, high), own)
 
 
-def _spans(edges: list[list[F64]], bounds: coverage.Bounds, owner: I64, row: I64) -> tuple[F64, F64]:
+def _spans(edges: list[list[F64]], bounds: coverage.ScreenBounds, owner: I64, row: I64) -> tuple[F64, F64]:
     """The first and last column that each triangle covers in each row."""
     left, right = pick(bounds.left, owner).astype(np.float64), pick(bounds.right, owner).astype(np.float64)
     at_row = row.astype(np.float64)

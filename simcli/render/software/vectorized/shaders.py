@@ -15,18 +15,22 @@ _QUAD = np.arange(4, dtype=np.int32)
 _ENTRIES_AT_ONCE = 1 << 22
 
 
-def shaded(screen: Record, batch: Record, serials: I32, columns: I32, rows: I32) -> Group:
+def shaded(screen: Record, batch: Record, primitive_ids: I32, columns: I32, rows: I32) -> Group:
     """As `rules.shading.shade`."""
     step = max(_ENTRIES_AT_ONCE // batch.drawn.key.surface_size, 1)
     parts = [
-        _shaded(screen, batch, batch.drawn, *(values[start : start + step] for values in (serials, columns, rows)))
-        for start in range(0, len(serials), step)
+        _shaded(
+            screen, batch, batch.drawn, *(values[start : start + step] for values in (primitive_ids, columns, rows))
+        )
+        for start in range(0, len(primitive_ids), step)
     ]
     return tuple(np.hstack(parts))
 
 
-def _shaded(screen: Record, batch: Record, drawn: ShadedBatch, serials: I32, columns: I32, rows: I32) -> np.ndarray:
-    key, (distinct, owners) = drawn.key, np.unique(serials, return_inverse=True)
+def _shaded(
+    screen: Record, batch: Record, drawn: ShadedBatch, primitive_ids: I32, columns: I32, rows: I32
+) -> np.ndarray:
+    key, (distinct, owners) = drawn.key, np.unique(primitive_ids, return_inverse=True)
     described: dict[int, Lanes] = {}
     fragments.describe(key, screen, batch, SimpleNamespace(**drawn.arrays), distinct, described)
     surfaces = np.array([np.broadcast_to(values, distinct.shape) for values in described.values()])

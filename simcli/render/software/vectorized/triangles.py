@@ -14,7 +14,7 @@ from simcli.render.software.rules.placement import identify, place_vertices
 _AT_ONCE = 1 << 15
 
 
-class Lot(NamedTuple):
+class Chunk(NamedTuple):
     """The same run of a mesh's triangles, in each of some instances."""
 
     batch: Record
@@ -23,13 +23,13 @@ class Lot(NamedTuple):
 
 
 class Triangles(NamedTuple):
-    serials: I32
+    primitive_ids: I32
     corners: list[Group]
-    bounds: coverage.Bounds
+    bounds: coverage.ScreenBounds
     area: F64
 
 
-def lots_of(screen: Record, batch: Record, rows: range) -> Iterator[Lot]:
+def chunks_of(screen: Record, batch: Record, rows: range) -> Iterator[Chunk]:
     """In drawing order, without the instances that miss these rows."""
     count, together = int(batch.triangle_count), max(_AT_ONCE // int(batch.triangle_count), 1)
     for start in range(0, batch.instance_count, _AT_ONCE):
@@ -40,12 +40,12 @@ def lots_of(screen: Record, batch: Record, rows: range) -> Iterator[Lot]:
             instances = instances[np.broadcast_to(seen, instances.shape)]
         for at in range(0, len(instances), together):
             for first in range(0, count, _AT_ONCE):
-                yield Lot(batch, instances[at : at + together], range(first, min(first + _AT_ONCE, count)))
+                yield Chunk(batch, instances[at : at + together], range(first, min(first + _AT_ONCE, count)))
 
 
-def triangles_of(screen: Record, lot: Lot) -> Triangles:
-    """In drawing order. The pieces of a clipped triangle share its serial."""
-    batch, instances, run = lot
+def triangles_of(screen: Record, chunk: Chunk) -> Triangles:
+    """In drawing order. The pieces of a clipped triangle share its primitive id."""
+    batch, instances, run = chunk
     indices = batch.triangles[3 * run.start : 3 * run.stop]
     lowest, highest = int(indices.min()), int(indices.max())
     if highest - lowest < len(indices):
@@ -58,15 +58,17 @@ def triangles_of(screen: Record, lot: Lot) -> Triangles:
     inside = clipping.is_inside(batch, point)
     starts = np.arange(len(instances))[:, None] * len(vertices)
     corner_slots = [(starts + slots[corner::3]).reshape(-1) for corner in range(3)]
-    serials = batch.first + instances[:, None] * batch.triangle_count + np.arange(run.start, run.stop, dtype=np.int32)
-    serials = serials.reshape(-1)
+    primitive_ids = (
+        batch.first + instances[:, None] * batch.triangle_count + np.arange(run.start, run.stop, dtype=np.int32)
+    )
+    primitive_ids = primitive_ids.reshape(-1)
     corners = [tuple(pick(values, at) for values in snapped) for at in corner_slots]
     if not inside.all():
         whole = pick(inside, corner_slots[0]) & pick(inside, corner_slots[1]) & pick(inside, corner_slots[2])
-        cut_serials, pieces = _clipped(batch, serials[~whole])
-        serials = np.concatenate([serials[whole], cut_serials])
-        order = np.argsort(serials, kind="stable")
-        serials = serials[order]
+        cut_primitives, pieces = _clipped(batch, primitive_ids[~whole])
+        primitive_ids = np.concatenate([primitive_ids[whole], cut_primitives])
+        order = np.argsort(primitive_ids, kind="stable")
+        primitive_ids = primitive_ids[order]
         corners = [
             tuple(
                 np.concatenate([a[whole], b])[order]
@@ -77,16 +79,16 @@ def triangles_of(screen: Record, lot: Lot) -> Triangles:
     bounds, area = coverage.bounds_of(screen, *corners), coverage.area_of(*corners)
     drawn = np.flatnonzero(coverage.is_drawn(batch, bounds, area))
     return Triangles(
-        pick(serials, drawn),
+        pick(primitive_ids, drawn),
         [tuple(pick(values, drawn) for values in corner) for corner in corners],
-        coverage.Bounds(*(pick(side, drawn) for side in bounds)),
+        coverage.ScreenBounds(*(pick(side, drawn) for side in bounds)),
         pick(area, drawn),
     )
 
 
-def _clipped(batch: Record, serials: I32) -> tuple[I32, list[Group]]:
+def _clipped(batch: Record, primitive_ids: I32) -> tuple[I32, list[Group]]:
     """Sutherland–Hodgman on all polygons at once, then a fan of each. Their corners lie in one list, with owners."""
-    instance, *vertices = identify(batch, serials)
+    instance, *vertices = identify(batch, primitive_ids)
     corners = place_vertices(batch, instance, tuple(vertices))
     kept = np.flatnonzero(~clipping.misses_depth_range(batch, corners))
     points: F64 = np.array(corners)[:, :, kept].transpose(1, 2, 0).reshape(3, -1)
@@ -109,7 +111,7 @@ def _clipped(batch: Record, serials: I32) -> tuple[I32, list[Group]]:
         points, owners = points[:, room], owners[room]
     ranks = _ranks(owners)
     last = np.flatnonzero(ranks >= 2)
-    return serials[owners[last]], [tuple(points[:, at]) for at in (last - ranks[last], last - 1, last)]
+    return primitive_ids[owners[last]], [tuple(points[:, at]) for at in (last - ranks[last], last - 1, last)]
 
 
 def _ranks(owners: I64) -> I64:

@@ -6,7 +6,7 @@ import numpy as np
 
 from simcli.base.arrays import F64
 from simcli.compiler import Array, Lanes, Var, width
-from simcli.compiler.target import host_target
+from simcli.compiler.routines import host_target
 from simcli.sim.gravity.direct import inverse_cube
 
 Vector = tuple[Lanes, ...]

@@ -38,8 +38,9 @@ def sum_pairs(points: Memory, softening: Lanes, first: Lanes, tickets: Memory, s
         Break(start * SUMS_OF_A_PAIR >= sums.size)
         for entry in Range(SUMS_OF_A_PAIR):
             scratch.store(entry * width(), 0.0)
+        later, earlier = _blocks_of(first + start + lane_numbers())
         for place in Range(0, BLOCK, _run()):
-            _add_run(points, softening, *_blocks_of(first + start + lane_numbers()), place, scratch)
+            _add_run(points, softening, later, earlier, place, scratch)
         for entry in Range(0, SUMS_OF_A_PAIR, 2):
             sums.store_rows(start * SUMS_OF_A_PAIR + entry, SUMS_OF_A_PAIR, _load(scratch, entry, 2))
 

@@ -7,7 +7,7 @@ from simcli.compiler import Array, Break, If, Lanes, Memory, Range, While, lift,
 from simcli.sim.gravity.compiled.lanes import READ, WRITTEN, add_pull, narrow, scratch, zeros
 from simcli.sim.gravity.direct import BLOCK
 from simcli.sim.gravity.integrators import FIXED_STEP
-from simcli.sim.gravity.system import Motion, System
+from simcli.sim.gravity.system import Kinematics, System
 
 _PAIRS_IN_A_CALL = 10_000_000  # some tens of milliseconds, so that Ctrl-C is felt
 # The state is rows of 64 bodies each. These are where quantities begin; the first five are a point's fields.
@@ -16,7 +16,9 @@ _X, _STRENGTH, _ROW, _SOFTENING, _ACCELERATION, _VELOCITY, _FIELD, _START, _RADI
 )
 
 
-def take_plain_steps(system: System, motion: Motion, watched: I64, step: float, most: int) -> tuple[Motion, int]:
+def take_plain_steps(
+    system: System, motion: Kinematics, watched: I64, step: float, most: int
+) -> tuple[Kinematics, int]:
     """Stops before a step in which a watched pair may touch, or the state stops being finite. Counts those taken."""
     method, count = FIXED_STEP[system.spec.integrator], len(system.free)
     lanes, kernel = scratch(_SIZE), plain_steps.build("compiled")
@@ -49,7 +51,7 @@ def take_plain_steps(system: System, motion: Motion, watched: I64, step: float, 
     position, velocity, acceleration = (
         rows[at // BLOCK : at // BLOCK + 3].copy() for at in (_X, _VELOCITY, _ACCELERATION)
     )
-    return Motion(position, velocity, acceleration), done
+    return Kinematics(position, velocity, acceleration), done
 
 
 @routine(WRITTEN, np.int64, Array(np.int64), Array(np.int64), READ, np.int64, width=narrow)

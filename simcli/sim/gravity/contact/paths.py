@@ -7,7 +7,7 @@ import numpy as np
 
 from simcli.base.arrays import F64, I64, Bools
 from simcli.model.gravity import Bodies, GravitySpec
-from simcli.sim.gravity.system import Motion, dot
+from simcli.sim.gravity.system import Kinematics, dot
 
 _ROUNDING = math.ldexp(1.0, -49)
 _SETTLED = 1e-4  # what is left of a contact's change of path, once it counts as dealt with
@@ -34,7 +34,7 @@ class Touches(NamedTuple):
 class Paths:
     """Contacts bend these in place. A body's path holds from the moment of its last contact, `since`."""
 
-    def __init__(self, before: Motion, after: Motion, span: float) -> None:
+    def __init__(self, before: Kinematics, after: Kinematics, span: float) -> None:
         self.end = after.position.copy()
         self.travel = after.position - before.position
         self.coasting = before.velocity * span
@@ -83,7 +83,7 @@ class Paths:
         unforced = -dot(normal, relative(self.coasting, pairs))
         impact = (1.5 * unforced > closing) & (unforced > np.maximum(*self.tremor[pairs]))
         resting_gap = _RESTING_GAP * _detail(bodies, pairs)
-        if spec.integrator == "adaptive":  # uneven steps make a sliding body hop, but never out of that gap
+        if spec.integrator == "adaptive":  # uneven steps make a sliding body hop, but by less than that gap
             impact &= unforced * unforced > -2.0 * dot(normal, relative(self.gain, pairs)) * resting_gap
         impact |= distance - reach > resting_gap
         found = Touches(pairs, since + entry, normal, impact).only(touching)
@@ -102,7 +102,7 @@ class Paths:
         return 2.0 * brief if moment < brief else 0.9999 * moment
 
 
-def straight_share(bodies: Bodies, pairs: I64, before: Motion, after: Motion, span: float) -> float:
+def straight_share(bodies: Bodies, pairs: I64, before: Kinematics, after: Kinematics, span: float) -> float:
     """The share of the step, perhaps over 1, in which paths are straight enough to tell where these pairs touch."""
     sag = size(relative(after.velocity - before.velocity, pairs)) * (span / 8.0)
     offset = relative(before.position, pairs)

@@ -174,6 +174,6 @@ class Collisions:
         paths.keep(kept)
 
     def _halt(self, touches: Touches) -> None:
-        """Rather than pass through anything, a body that has not done rattling waits out the step where it is."""
+        """A body still bouncing when the rounds run out stays where it is, so that it passes through nothing."""
         rows = np.unique(touches.pairs)
         self.paths.end[:, rows] = self.paths.at(rows, self.paths.since[rows])

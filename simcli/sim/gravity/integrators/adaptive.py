@@ -13,7 +13,7 @@ import numpy as np
 
 from simcli.base.arrays import F64
 from simcli.sim.gravity.integrators.gauss_legendre import STAGES, tableau
-from simcli.sim.gravity.system import Fault, Motion, System, dot, is_finite
+from simcli.sim.gravity.system import Fault, Kinematics, System, dot, is_finite
 
 _EPSILON = math.ldexp(1.0, -53)
 _MOST_ITERATIONS = 20
@@ -49,7 +49,7 @@ class Adaptive:
         self._tries = 0
         self._headway = 0.0
 
-    def move(self, system: System, motion: Motion, time: float, span: float) -> tuple[Motion, float]:
+    def move(self, system: System, motion: Kinematics, time: float, span: float) -> tuple[Kinematics, float]:
         wanted = motion.step
         while True:
             # Equal steps to the end of the span, rounded so that what is left of it stays exact.
@@ -73,10 +73,10 @@ class Adaptive:
             if wanted < 4.0 * _EPSILON * self._substep:
                 raise _stalled(system, motion, trial)
 
-    def finish(self, system: System, motion: Motion, time: float, span: float) -> Motion:
+    def finish(self, system: System, motion: Kinematics, time: float, span: float) -> Kinematics:
         return motion._replace(acceleration=system.finite_gravity(motion.position))
 
-    def _try(self, system: System, motion: Motion, time: float, step: float) -> _Trial:
+    def _try(self, system: System, motion: Kinematics, time: float, step: float) -> _Trial:
         stages = _solve(system, motion, time, step, self._tolerance)
         sums = _weigh(tableau().whole_step, stages.acceleration)
         roughness = np.maximum(np.maximum(_largest(sums[2:3]) / 32.0, _largest(sums[3:])), stages.unsettled)
@@ -84,7 +84,7 @@ class Adaptive:
         noise = _largest(motion.position[None]) * (_EPSILON / 16.0) / step / step
         allowed = stages.scale * math.sqrt(self._tolerance) + np.fmin(noise, 1e-3 * stages.scale)
         if stages.extra is not None:
-            # The stages leave both ends of the step unseen, and a thruster may well start there.
+            # No stage lies at either end of the step, so a force that switches on there needs its own check.
             end, inset = _add_step(motion, sums, step, step), _JUMP_TIMING * step
             at_ends = np.array(
                 [system.extra_force(*motion[:2], time + inset), system.extra_force(*end[:2], time + (step - inset))]
@@ -95,7 +95,7 @@ class Adaptive:
         return _Trial(sums, np.where(excess == excess, excess, math.inf))
 
 
-def _solve(system: System, motion: Motion, time: float, step: float, tolerance: float) -> _Stages:
+def _solve(system: System, motion: Kinematics, time: float, step: float, tolerance: float) -> _Stages:
     table = tableau()
     coasting = table.nodes[:, None, None] * (motion.velocity * step)
     if motion.rounding is not None:
@@ -142,17 +142,17 @@ def _largest(stack: F64) -> F64:
     return np.maximum.reduce(np.abs(stack), axis=(0, 1))
 
 
-def _add_step(motion: Motion, sums: F64, step: float, next_step: float) -> Motion:
+def _add_step(motion: Kinematics, sums: F64, step: float, next_step: float) -> Kinematics:
     """Compensated summation: what rounding drops from one step is added to the next."""
     before = np.array([motion.position, motion.velocity])
     change = np.array([motion.velocity + sums[0] * step, sums[1]]) * step
     if motion.rounding is not None:
         change += motion.rounding
     after = before + change
-    return Motion(after[0], after[1], motion.acceleration, change - (after - before), next_step)
+    return Kinematics(after[0], after[1], motion.acceleration, change - (after - before), next_step)
 
 
-def _stalled(system: System, motion: Motion, trial: _Trial) -> Fault:
+def _stalled(system: System, motion: Kinematics, trial: _Trial) -> Fault:
     troubled = trial.excess >= 0.5 * trial.excess.max()
     felt = float(np.sqrt(dot(motion.acceleration, motion.acceleration))[troubled].max())
     by_gravity = felt > 0 and (system.extra is None or is_finite(trial.sums))

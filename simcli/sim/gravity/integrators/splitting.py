@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from simcli.base.arrays import F64
-from simcli.sim.gravity.system import Motion, System
+from simcli.sim.gravity.system import Kinematics, System
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Splitting:
     kicks: tuple[float, ...]
     drifts: tuple[float, ...]
 
-    def move(self, system: System, motion: Motion, time: float, span: float) -> tuple[Motion, float]:
+    def move(self, system: System, motion: Kinematics, time: float, span: float) -> tuple[Kinematics, float]:
         position, velocity, acceleration = motion[:3]
         for stage, drift in enumerate(self.drifts):
             if stage:
@@ -22,14 +22,14 @@ class Splitting:
             velocity = self._kick(system, position, velocity, acceleration, time, self.kicks[stage] * span)
             position = position + velocity * (drift * span)
             time += drift * span
-        return Motion(position, velocity, acceleration), span
+        return Kinematics(position, velocity, acceleration), span
 
-    def finish(self, system: System, motion: Motion, time: float, span: float) -> Motion:
+    def finish(self, system: System, motion: Kinematics, time: float, span: float) -> Kinematics:
         position, velocity = motion[:2]
         acceleration = system.finite_gravity(position)
         if self.kicks[-1]:
             velocity = self._kick(system, position, velocity, acceleration, time + span, self.kicks[-1] * span)
-        return Motion(position, velocity, acceleration)
+        return Kinematics(position, velocity, acceleration)
 
     def _kick(self, system: System, position: F64, velocity: F64, gravity: F64, time: float, span: float) -> F64:
         if system.extra is None:

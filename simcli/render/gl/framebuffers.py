@@ -16,7 +16,7 @@ _FORMATS = {
 }
 
 
-class Targets:
+class Framebuffers:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._sizes: dict[str, tuple[int, int]] = {}

@@ -7,7 +7,7 @@ import numpy as np
 from simcli.compiler import LANE, WIDTH, Array, If, Lanes, Memory, Range, routine, unchecked
 from simcli.model.drawlist import Batch
 from simcli.render.software.compiled import layout
-from simcli.render.software.compiled.blocks import COLUMN, ROW, Block, Table
+from simcli.render.software.compiled.blocks import COLUMN, ROW, LaneTable, SampleBlock
 from simcli.render.software.flat import Flat
 from simcli.render.software.rules import shading, surfaces
 from simcli.render.software.rules.lanes import Group, Record, branch, gather
@@ -16,23 +16,23 @@ from simcli.render.software.rules.surfaces import SURFACE_SIZE
 
 
 class Features(NamedTuple):
-    """What `paint` is specialised by, so that a material pays only for what it uses."""
+    """What `shade_blocks` is specialised by, so that a material pays only for what it uses."""
 
     opaque: bool
     lit: bool
-    painted: bool
+    vertex_colors: bool
     textured: bool
     disc: bool
 
     @classmethod
     def of(cls, batch: Batch) -> "Features":
         material = batch.material
-        opaque, painted = material.alpha_mode == "opaque", batch.mesh.colors is not None
-        return cls(opaque, batch.is_lit, painted, material.texture is not None, material.disc_rim is not None)
+        opaque, vertex_colors = material.alpha_mode == "opaque", batch.mesh.colors is not None
+        return cls(opaque, batch.is_lit, vertex_colors, material.texture is not None, material.disc_rim is not None)
 
 
-class Painter(NamedTuple):
-    """The kernel that paints a batch, and what a user's shader needs beside it."""
+class ShadingKernel(NamedTuple):
+    """The kernel that shades a batch, and what a user's shader needs beside it."""
 
     address: int
     bindings: int
@@ -45,7 +45,7 @@ class _Specialised:
 
     def __init__(self, batch: Record, features: Features) -> None:
         self._batch = batch
-        self.lit, self.painted, self.textured, self.disc = map(np.bool_, features[1:])
+        self.lit, self.vertex_colors, self.textured, self.disc = map(np.bool_, features[1:])
         self.mapped = self.textured | self.disc
         if features.opaque:
             self.mode = np.int32(OPAQUE)
@@ -54,33 +54,35 @@ class _Specialised:
         return getattr(self._batch, name)
 
 
-PAINT_PARAMETERS = (
+SHADING_PARAMETERS = (
     *(Array(layout.SCREEN), Array(layout.BATCH), Array(layout.BAND, writable=True), Array(np.uint32)),
     *(np.int64,) * 3,
 )
 
 
-@routine(*PAINT_PARAMETERS)
+@routine(*SHADING_PARAMETERS)
 @unchecked()
-def paint(
+def shade_blocks(
     screens: Memory, batches: Memory, bands: Memory, _: Memory, first: Lanes, end: Lanes, count: Lanes, *, key: Features
 ) -> None:
     """Fills the slots from `first` to `end`, then shades the listed blocks and puts them in. All are of one batch."""
     screen, batch, band = screens[0], _Specialised(batches[0], key), bands[0]
     surface: dict[int, Lanes] = {}
     for start in Range(first, end, WIDTH):
-        surfaces.describe(screen, batch, serials_in_slots(band, start, end), surface)
+        surfaces.describe(screen, batch, primitives_in_slots(band, start, end), surface)
         for entry in _entries_in_use(surface):
             values = [surface.get(entry + k, 0) for k in range(4)]
             band.slot_surfaces.store_rows(start * SURFACE_SIZE + entry, SURFACE_SIZE, values)
     band.spread_slots.store(0, -1)
     for block in Range(count):
-        _paint_block(screen, batch, band, block, _entries_in_use(surface))
+        _shade_block(screen, batch, band, block, _entries_in_use(surface))
 
 
-def serials_in_slots(band: Record, start: Lanes, end: Lanes) -> Lanes:
+def primitives_in_slots(band: Record, start: Lanes, end: Lanes) -> Lanes:
     """Slots from `end` on hold no triangle yet, and repeat the first."""
-    return np.where((end - start).astype(np.int32) > LANE, band.slot_serials.load(start), band.slot_serials[start])
+    return np.where(
+        (end - start).astype(np.int32) > LANE, band.slot_primitives.load(start), band.slot_primitives[start]
+    )
 
 
 def _entries_in_use(surface: dict[int, Lanes]) -> list[int]:
@@ -88,17 +90,17 @@ def _entries_in_use(surface: dict[int, Lanes]) -> list[int]:
     return sorted({entry & -4 for entry in surface})
 
 
-def _paint_block(screen: Record, batch: Record, band: Record, entry: Lanes, in_use: list[int]) -> None:
+def _shade_block(screen: Record, batch: Record, band: Record, entry: Lanes, in_use: list[int]) -> None:
     column, row, lanes = gather(band.listed, entry * 4, 3)
-    slots, surface = band.fragment_slots.load(entry * WIDTH), Table(band.surface)
+    slots, surface = band.fragment_slots.load(entry * WIDTH), LaneTable(band.surface)
     with If((slots != band.spread_slots.load(0)).bits() & lanes != 0):
         band.spread_slots.store(0, slots)
         for first in in_use:
             surface.fill(band.slot_surfaces.gather(slots * SURFACE_SIZE, 4, first), first)
-    nearness = band.fragment_nearness.load(entry * WIDTH)
+    reversed_z = band.fragment_z.load(entry * WIDTH)
     columns, rows = (column + COLUMN).astype(np.float32), (row + ROW).astype(np.float32)
-    rgba = shading.shade(screen, batch, surface, columns, rows, nearness)
-    put_block(screen, batch, band, column, row, lanes, slots, nearness, rgba)
+    rgba = shading.shade(screen, batch, surface, columns, rows, reversed_z)
+    put_block(screen, batch, band, column, row, lanes, slots, reversed_z, rgba)
 
 
 def put_block(
@@ -109,7 +111,7 @@ def put_block(
     row: Lanes,
     lanes: Lanes,
     slots: Lanes,
-    nearness: Lanes,
+    reversed_z: Lanes,
     rgba: Group,
 ) -> None:
     """Puts shaded lanes into the band, as the batch's mode asks."""
@@ -117,7 +119,7 @@ def put_block(
     (lanes,) = branch(
         batch.mode == OPAQUE, lambda: (lanes,), lambda: (lanes & shading.is_kept(batch, alpha).bits().astype(np.int32),)
     )
-    block = Block(screen, band, column, row)
+    block = SampleBlock(screen, band, column, row)
 
     def update(targets: Group, values: Group) -> Group:
         kept = (lanes & (1 << LANE)) != 0
@@ -141,7 +143,8 @@ def put_block(
     mix_in((band.red, band.green, band.blue), rgba[:3])
     branch(screen.keeps_alpha, lambda: mix_in((band.alpha,), (alpha,)))
     branch(
-        batch.mode == MASK, lambda: update((band.nearness, band.serials), (nearness, band.slot_serials[slots.lane(0)]))
+        batch.mode == MASK,
+        lambda: update((band.reversed_z, band.primitive_ids), (reversed_z, band.slot_primitives[slots.lane(0)])),
     )
     names_itself = (batch.mode < BLEND) | (batch.object_id != 0)
     branch((screen.frame_ids.size > 0) & names_itself, lambda: update((band.ids,), (batch.object_id,)))

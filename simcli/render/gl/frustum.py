@@ -1,4 +1,4 @@
-"""How distance is kept in the depth buffer.
+"""A view's projection and bounding planes, and how distance is kept in the depth buffer.
 
 Pictures are drawn upside down, so that OpenGL's first row is the top one and its fill rule is the top-left rule.
 
@@ -20,7 +20,7 @@ _ORTHOGRAPHIC_SKY = 0.75
 
 
 @dataclass(frozen=True, eq=False)
-class Lens:
+class Frustum:
     projection: F64
     """(4, 4), from view space to clip space."""
     depth_range: Vec2
@@ -39,19 +39,19 @@ def empty_depth(view: View) -> float:
     return 0.0 if view.half_height is None else 1.0
 
 
-def scene_lens(view: View, size: tuple[int, int], clip_control: bool) -> Lens:
+def scene_frustum(view: View, size: tuple[int, int], clip_control: bool) -> Frustum:
     near, far = view.near, view.far
     ends = [(0, 0, -1, -near), (0, 0, 1, far)]
     rows = _for_driver(scene_projection(view, size), clip_control)
     if view.half_height is None:
-        return Lens(rows, (near / far, 1.0), (near, 0.0, 0.0), _planes(rows, ends))
-    return Lens(rows, (0.0, 0.5), (0.0, 1.0, 0.0), _planes(rows, ends))
+        return Frustum(rows, (near / far, 1.0), (near, 0.0, 0.0), _planes(rows, ends))
+    return Frustum(rows, (0.0, 0.5), (0.0, 1.0, 0.0), _planes(rows, ends))
 
 
-def sky_lens(view: View, size: tuple[int, int], clip_control: bool) -> Lens:
+def sky_frustum(view: View, size: tuple[int, int], clip_control: bool) -> Frustum:
     depth = _PERSPECTIVE_SKY if view.half_height is None else _ORTHOGRAPHIC_SKY
     rows = _for_driver(sky_projection(view, size), clip_control)
-    return Lens(rows, (depth, depth), (0.0, 0.0, depth), _planes(rows, []))
+    return Frustum(rows, (depth, depth), (0.0, 0.0, depth), _planes(rows, []))
 
 
 def _for_driver(rows: F64, clip_control: bool) -> F64:

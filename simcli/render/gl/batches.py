@@ -10,10 +10,10 @@ from simcli.model.drawlist import Batch, DrawList
 from simcli.model.geometry import Texture
 from simcli.render.gl import calls, user_inputs
 from simcli.render.gl.context import Context
-from simcli.render.gl.lens import Lens, nearer, scene_lens, sky_lens
+from simcli.render.gl.frustum import Frustum, nearer, scene_frustum, sky_frustum
 from simcli.render.gl.oversize import cut_to_view
 from simcli.render.gl.placement import Placement
-from simcli.render.gl.programs import Defines, Program, Programs
+from simcli.render.gl.programs import Defines, GlProgram, Programs
 from simcli.render.gl.resources import Resources, Stream
 from simcli.render.shaders.code import code_of
 from simcli.render.shaders.inputs import Picture, batch_uniforms, frame_uniforms, square
@@ -21,7 +21,7 @@ from simcli.render.shaders.inputs import Picture, batch_uniforms, frame_uniforms
 _FAINTEST = 1 / 512
 
 
-class Painter:
+class BatchDrawer:
     def __init__(
         self,
         context: Context,
@@ -35,17 +35,17 @@ class Painter:
         """`encodes` says that the target holds sRGB bytes rather than linear light."""
         self._context, self._programs, self._resources = context, programs, resources
         self._draw_list, self._encodes = draw_list, encodes
-        self.scene_lens = scene_lens(draw_list.view, draw_list.size, context.has_clip_control)
-        self.sky_lens = sky_lens(draw_list.view, draw_list.size, context.has_clip_control)
+        self.scene_frustum = scene_frustum(draw_list.view, draw_list.size, context.has_clip_control)
+        self.sky_frustum = sky_frustum(draw_list.view, draw_list.size, context.has_clip_control)
         self._lights = _light_uniforms(draw_list)
         self._pictures = {} if shadows is None else {"u_shadows": Picture(shadows)}
         self._ceiling = str(draw_list.ceiling)
-        self._lit_programs: set[Program] = set()
+        self._lit_programs: set[GlProgram] = set()
 
-    def paint(self, batch: Batch) -> None:
+    def draw(self, batch: Batch) -> None:
         if not batch.has_triangles:
             return
-        lens = self.sky_lens if batch.space == "sky" else self.scene_lens
+        frustum = self.sky_frustum if batch.space == "sky" else self.scene_frustum
         placement = Placement.of(batch, self._draw_list.view)
         shader = batch.material.shader
         may_skip = self._draw_list.cull and (shader is None or shader.vertex is None)
@@ -54,22 +54,24 @@ class Painter:
         streams: list[Stream] = []
         if batch.instances is not None:
             instances = self._resources.instances(batch.instances)
-            count = instances.select(placement.instances_in_view(lens.bounds, bounds, instances) if may_skip else None)
+            count = instances.select(
+                placement.instances_in_view(frustum.bounds, bounds, instances) if may_skip else None
+            )
             bounds, streams = instances.bounds, [instances.stream]
-        elif may_skip and not placement.box_in_view(lens.bounds, bounds):
+        elif may_skip and not placement.box_in_view(frustum.bounds, bounds):
             count = 0
-        elif (cut := cut_to_view(batch, placement, self._draw_list.view, lens.bounds)) is not None:
+        elif (cut := cut_to_view(batch, placement, self._draw_list.view, frustum.bounds)) is not None:
             mesh, bounds, count = cut, cut.bounds, min(len(cut.triangles), 1)
             placement = dataclasses.replace(placement, linear=np.eye(3), offset=np.zeros(3), eye=np.zeros(3))
         # A user's shader is compiled and checked even while it is out of sight, so that its faults show at once.
         if count or shader is not None:
             buffers = self._resources.mesh(mesh)
             program = self._program(batch, far_off="a_position_rest" in buffers.streams)
-            self._set_uniforms(program, batch, placement, placement.anchor(bounds), lens)
-            self._set_state(batch, placement, lens)
+            self._set_uniforms(program, batch, placement, placement.anchor(bounds), frustum)
+            self._set_state(batch, placement, frustum)
             self._draw(program, [*streams, *buffers.streams.values()], buffers.indices, count)
 
-    def _program(self, batch: Batch, *, far_off: bool) -> Program:
+    def _program(self, batch: Batch, *, far_off: bool) -> GlProgram:
         material = batch.material
         placing = (("INSTANCED", batch.instances is not None), ("FAR_OFF", far_off))
         finishing = (
@@ -98,14 +100,16 @@ class Painter:
             program.set(self._lights)
         return program
 
-    def _set_uniforms(self, program: Program, batch: Batch, placement: Placement, anchor: F64, lens: Lens) -> None:
+    def _set_uniforms(
+        self, program: GlProgram, batch: Batch, placement: Placement, anchor: F64, frustum: Frustum
+    ) -> None:
         material = batch.material
         to_view = square(placement.linear, placement.linear @ anchor + placement.offset)
         values = {
             "simcli_anchor": anchor,
-            "simcli_to_clip": lens.projection @ to_view,
+            "simcli_to_clip": frustum.projection @ to_view,
             "simcli_cutoff": material.alpha_cutoff if material.alpha_mode == "mask" else _FAINTEST,
-            "simcli_depth_terms": lens.depth_terms,
+            "simcli_depth_terms": frustum.depth_terms,
             "simcli_object": _id_of(batch),
         }
         if material.shader is None:
@@ -118,7 +122,7 @@ class Painter:
         else:
             if material.shader.vertex is not None:
                 user_inputs.check_attributes(program)
-            standard = frame_uniforms(self._draw_list, lens.projection, self._context.objects.fbo.size)
+            standard = frame_uniforms(self._draw_list, frustum.projection, self._context.objects.fbo.size)
             standard |= batch_uniforms(batch, self._draw_list) | self._pictures
             values["simcli_to_shading"] = standard["u_model"] @ square(np.eye(3), anchor)
             values["simcli_normals"] = standard["u_normal_matrix"]
@@ -126,7 +130,7 @@ class Painter:
             values |= user_inputs.checked_uniforms(program, material.shader, standard, self._draw_list, self._resources)
         program.set(values)
 
-    def _set_state(self, batch: Batch, placement: Placement, lens: Lens) -> None:
+    def _set_state(self, batch: Batch, placement: Placement, frustum: Frustum) -> None:
         objects, gl = self._context.objects, self._context.calls
         factors = calls.BLEND_FACTORS.get(batch.material.alpha_mode)
         solid = factors is None
@@ -142,10 +146,10 @@ class Painter:
         objects.front_face = "ccw" if placement.mirrors else "cw"  # the picture is upside down
         objects.depth_func = nearer(self._draw_list.view) + ("" if solid else "=")
         gl.depth_mask(solid)
-        gl.depth_range(*lens.depth_range)
+        gl.depth_range(*frustum.depth_range)
         gl.color_mask(1, *[solid or _id_of(batch) != 0] * 4)
 
-    def _draw(self, program: Program, streams: list[Stream], indices: Any, count: int) -> None:
+    def _draw(self, program: GlProgram, streams: list[Stream], indices: Any, count: int) -> None:
         fed = {name for stream in streams for name in stream[2:]}
         streams = [_read_by(program, stream) for stream in streams if set(stream[2:]) & set(program.attributes)]
         streams += [self._resources.absent[name] for name in program.attributes if name not in fed]
@@ -157,7 +161,7 @@ class Painter:
         vertex_array.release()
 
 
-def _read_by(program: Program, stream: Stream) -> Stream:
+def _read_by(program: GlProgram, stream: Stream) -> Stream:
     """With padding for what the program leaves unread. moderngl's `skip_errors` would feed that to `gl_VertexID`."""
     buffer, layout, *names = stream
     formats, slash, rate = layout.partition("/")
