@@ -2,12 +2,15 @@ import pickle
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from simcli.base.threads import Threads
 from simcli.model.gravity import GravitySpec
-from simcli.sim.gravity import Gravity, choose_engine, energy
+from simcli.sim.gravity import Gravity, choose_engine, direct, energy
+from simcli.sim.gravity.compiled import lanes, mutual, sums
 from tests.support.nbody import FIXED_STEP, INTEGRATORS, bits, bodies, cloud, run
 
 CONTACTS = ["pass", "stop", "merge", "bounce"]
@@ -39,6 +42,18 @@ def test_engines_and_jobs_give_the_same_bits(count, massless, fixed, solver):
     ends = [bits(Gravity(spec, 0.1, engine=engine, jobs=jobs).advance(start).bodies) for engine, jobs in settings]
     assert ends[0] == ends[1] == ends[2]
     assert len({energy(spec, start, engine=engine, jobs=jobs) for engine, jobs in settings}) == 1
+
+
+@pytest.mark.parametrize("has_avx512", [False, True])
+def test_the_mutual_pull_has_numpys_bits_at_either_vector_width_and_over_several_waves(monkeypatch, has_avx512):
+    monkeypatch.setattr(lanes, "host_target", lambda: SimpleNamespace(has_mask_registers=has_avx512))
+    monkeypatch.setattr(sums, "_BLOCK_PAIRS_IN_A_WAVE", 16)
+    for routine in (mutual.sum_pairs, mutual.add_pairs):
+        monkeypatch.setattr(routine, "_kernels", {})
+    points = np.column_stack([np.random.default_rng(1).random((551, 4)), np.arange(551)])
+    points[-1, :3] = 0
+    with np.errstate(all="ignore"):
+        assert sums.pull_each_other(points, 0.0, Threads(1)).tobytes() == direct.pull(points, points, 0.0).tobytes()
 
 
 @pytest.mark.slow
