@@ -88,12 +88,12 @@ def load_scene(
     else:
         source = SceneText(str(path), path.parent, read_text(path))
         document = parse_document(source)
-    return _finish(document, source, path.stem, path, overrides, allow_code)
+    return _read(document, source, path.stem, path, overrides, allow_code)
 
 
 def build_scene(tables: Mapping[str, Any], *, name: str = "scene", folder: str | os.PathLike[str] = ".") -> Scene:
     """Makes a scene from what its TOML file would hold. A controller's or a force's `type` may be the class itself."""
-    return _finish(copy.deepcopy(dict(tables)), SceneText(name, Path(folder)), name, None, (), True)
+    return _read(copy.deepcopy(dict(tables)), SceneText(name, Path(folder)), name, None, (), True)
 
 
 def _in_studio(path: Path, overrides: Sequence[str], allow_code: bool) -> Scene:
@@ -104,23 +104,9 @@ def _in_studio(path: Path, overrides: Sequence[str], allow_code: bool) -> Scene:
         raise InputError("only a model file has a full view", file=path, remedy="Leave out --full.")
     file = ModelFile(path, pbr=True)
     document = showroom.studio(path, len(file.contents.rig.clips) if file.contents.rig else 0)
-    scene = _read(
-        document, SceneText(str(path), path.parent, models={path: file}), path.stem, path, overrides, allow_code
-    )
+    source = SceneText(str(path), path.parent, models={path: file})
+    scene = _read(document, source, path.stem, path, overrides, allow_code, framing=False)
     return dataclasses.replace(showroom.directed(scene), inventory=inventory_of(file))
-
-
-def _finish(
-    document: dict[str, Any],
-    source: SceneText,
-    name: str,
-    path: Path | None,
-    overrides: Sequence[str],
-    allow_code: bool,
-) -> Scene:
-    document.setdefault("camera", {"frame": True})
-    scene = _read(document, source, name, path, overrides, allow_code)
-    return framed(scene, document["camera"]) if scene.spec.camera.frame else scene
 
 
 def _read(
@@ -130,12 +116,15 @@ def _read(
     path: Path | None,
     overrides: Sequence[str],
     allow_code: bool,
+    framing: bool = True,
 ) -> Scene:
+    document.setdefault("camera", {"frame": True})
     for assignment in overrides:
         apply_override(document, assignment, source)
-    return read_scene(
+    scene = read_scene(
         document, source, name=name, path=path, controller_kind=CONTROLLERS, force_kind=FORCES, allow_code=allow_code
     )
+    return framed(scene, document["camera"]) if framing and scene.spec.camera.frame else scene
 
 
 class ListedScene(NamedTuple):
@@ -154,7 +143,7 @@ def catalogue() -> list[ListedScene]:
 
 
 def _description(path: Path) -> str:
-    if path.suffix.lower() in MODEL_SUFFIXES:
+    if is_model_file(path):
         return "A model file"
     if path.suffix.lower() in SHADER_SUFFIXES:
         return "A Shadertoy file"

@@ -1,6 +1,5 @@
 """What differs between a run and its golden, and why. A finding holds facts; `report/prose.py` has the words."""
 
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -10,15 +9,10 @@ from simcli.harness.judge.expectations import Unmet
 from simcli.harness.judge.frames import FrameFinding
 from simcli.harness.judge.inventory import changes_between
 from simcli.harness.judge.policy import Policy
-from simcli.harness.judge.state import (
-    SetChange,
-    StateFinding,
-    compare_states,
-    input_before,
-    set_changes,
-)
+from simcli.harness.judge.script import blame_loop, blame_script
+from simcli.harness.judge.state import SetChange, StateFinding, compare_states, set_changes
 from simcli.harness.record.inputs import Inputs
-from simcli.harness.record.manifest import TRAJECTORY, Manifest
+from simcli.harness.record.manifest import Manifest
 from simcli.harness.record.recording import Recording
 from simcli.harness.record.verdict import Divergence, InputChange, ScriptLine
 from simcli.harness.record.writer import Description
@@ -118,7 +112,7 @@ def explain(
     if not (split := state.significant):
         return finding
     if new.ticks_per_frame:
-        lines, dropped = input_before(
+        blamed = blame_script(
             split.tick,
             edits,
             about.script if about else (),
@@ -126,7 +120,7 @@ def explain(
             look_back=new.of_engine,
         )
     else:
-        finding, lines, dropped = _with_loop_inputs(finding, expected, actual, split.tick)
+        blamed = blame_loop(split.tick, expected, actual)
     depths = {name: sum(each in split.real for each in edits.ancestors(name)) for name in split.real}
     lead = split.lead(lambda name: (depths[name], not edits.moves(name), name == CAMERA))
     named = split.real if new.of_engine or not state.first else state.first.fields
@@ -134,28 +128,14 @@ def explain(
     sets = {name: members.get(name, ()) for name in split.fields if "index" in split.actual.get(name, ())}
     return replace(
         finding,
-        divergence=replace(lead, after=lines),
+        divergence=replace(lead, after=blamed.lines),
         entities=tuple(sorted(named, key=lambda name: sum(each in named for each in edits.ancestors(name)))),
         carrier=None if edits.moves(lead.entity) else edits.carrier(lead.entity),
-        dropped=dropped,
+        dropped=blamed.dropped,
+        input_changes=(*finding.input_changes, *blamed.changes),
+        script=blamed.recent,
         set_changes=tuple(set_changes(expected, actual, sets)),
     )
-
-
-def _with_loop_inputs(
-    finding: Finding, expected: Recording, actual: Recording, tick: int
-) -> tuple[Finding, tuple[str, ...], tuple[str, ...]]:
-    """A loop has no script, but each tick may carry its input. Blames the last input that is not the golden's."""
-    given: deque[ScriptLine] = deque(maxlen=100)
-    changed: list[InputChange] = []
-    for number, *heads in zip(range(tick + 1), expected.heads(TRAJECTORY), actual.heads(TRAJECTORY), strict=False):
-        before, after = (None if head.get("input") is None else str(head["input"]) for head in heads)
-        given += [ScriptLine(number - 1, after)] if after else []
-        changed = [InputChange("script", str(number), before, after)] if before != after else changed
-    finding = replace(finding, input_changes=(*finding.input_changes, *changed), script=tuple(given))
-    if changed and not changed[0].actual:
-        return finding, (), (changed[0].expected or "",)
-    return finding, (changed[0].actual or "",) if changed else tuple(line.text for line in given)[-1:], ()
 
 
 def _scenery(manifest: Manifest, inputs: Inputs, other: Manifest) -> set[str]:

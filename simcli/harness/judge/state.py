@@ -1,23 +1,19 @@
-"""Finds the first tick, entity and field at which two runs differ, and the input that led there."""
+"""Finds the first tick, entity and field at which two runs differ."""
 
 import functools
 import itertools
 import math
-import operator
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from simcli.harness.judge.edits import Edits
 from simcli.harness.judge.policy import Policy
 from simcli.harness.record.digests import StateDigester, Values, ValuesByName
-from simcli.harness.record.inputs import changed_keys
 from simcli.harness.record.manifest import MANIFEST, TRAJECTORY
 from simcli.harness.record.recording import Recording, UnusableGolden
-from simcli.harness.record.verdict import Divergence, ScriptLine
+from simcli.harness.record.verdict import Divergence
 
 # Within a step an entity turns, then moves, then settles on the ground, so causes come before their effects.
 _CAUSAL_ORDER = ("heading", "x", "y", "z", "pitch", "roll", "vx", "vy", "vz")
@@ -142,33 +138,6 @@ def compare_states(expected: Recording, actual: Recording, policy: Policy, left_
             pairs = (split.values(name, field) for name, fields in split.fields.items() for field in fields)
             largest, farthest = max(largest, split.largest), max(farthest, *(abs(a - b) for a, b in pairs))
     return StateFinding(judge.split, judge.split, farthest if judge.split else None, judge.tolerated)
-
-
-def input_before(
-    tick: int, edits: Edits, script: Sequence[ScriptLine], matters: Callable[[str], bool], look_back: bool = False
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The lines to blame, and the golden's that are gone: the last edit before the tick, or the input just before.
-
-    Only events that `matters` accepts count. With `look_back`, the last input does however long ago it was.
-    """
-
-    def sides(when: int) -> list[list[str]]:
-        return [list(filter(matters, side.events_at(when))) for side in (edits.expected, edits.actual)]
-
-    keys = changed_keys(edits.expected.script, edits.actual.script)
-    edited = [int(key) for key in keys if re.fullmatch("[0-9]{1,20}", key) and int(key) < tick]
-    latest = max((line.tick for line in script if look_back and line.tick < tick), default=tick - 1)
-    when = max((when for when in edited if operator.ne(*sides(when))), default=latest)
-    if any(sides(tick - 1)) and (edits.settings or edits.objects):  # another edit explains a split right after input
-        when = tick - 1
-    before, now = sides(when)
-    given = edits.actual.events_at(when)
-    texts = [line.text for line in script if line.tick == when] or [edits.actual.line_of(when, e) for e in given]
-    lines = [(text, event) for text, event in zip(texts, given, strict=False) if matters(event)]
-    added = [text for text, event in lines if event not in before]
-    if not added and (dropped := [edits.expected.line_of(when, event) for event in before if event not in now]):
-        return (), tuple(dropped)
-    return tuple(dict.fromkeys(added or (text for text, _ in lines))), ()
 
 
 @dataclass(frozen=True)

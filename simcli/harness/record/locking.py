@@ -22,6 +22,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def _lock_itself(folder: Path, held: contextlib.ExitStack) -> bool:
+    """filelock needs a file, and one in the cache is not seen by another user or container that shares the folder."""
     if sys.platform == "win32":
         return False
     import fcntl

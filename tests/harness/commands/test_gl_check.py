@@ -1,5 +1,6 @@
 import contextlib
 import dataclasses
+import json
 import shutil
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import pytest
 
 from simcli.harness.commands.check import check_file
 from simcli.harness.commands.settings import Settings
+from simcli.harness.record.logs import measure_text
+from simcli.harness.record.recording import open_recording
 from simcli.pipeline.rendering import Renderer
 from tests.support import ROOT
 from tests.support.goldens import (
@@ -91,6 +94,15 @@ def test_of_a_shaders_files_only_those_that_changed_are_named(simcli):
         edit(f"scenes/{file}", old, new)
         assert f"changed:   code {file} (box.shader)\n" in simcli("test", status=1).stdout
         simcli("accept")
+
+    inputs = Path("golden/yard/inputs.json")  # as the first release wrote it
+    inputs.write_text(
+        json.dumps({key: json.loads(inputs.read_text())[key] for key in ("settings", "objects", "script")})
+    )
+    edit_manifest(files=open_recording(inputs.parent).manifest.files | {inputs.name: measure_text(inputs)[0]})
+    assert verdict_of(simcli, "--update", status=0)["golden"] == "unchanged"
+    edit("scenes/glow.frag", "0.8", "0.4")
+    assert "changed:   code glow.frag, sway.vert (box.shader)\n" in simcli("test", status=1).stdout
 
 
 def test_a_shader_error_is_printed_once(simcli):
