@@ -17,7 +17,7 @@ from simcli.model.state import State
 from simcli.pipeline import rendering
 from simcli.pipeline.loading import find_scene, load_scene
 from simcli.pipeline.trajectory import trajectory_arrays
-from simcli.scene.script import read_alone
+from simcli.scene.script import read_standalone_script
 from simcli.sim.input import Input, first_controls, inputs_by_tick
 from simcli.sim.simulation import Simulation
 
@@ -88,7 +88,7 @@ def trajectory(
 
 def read_script(path: str | os.PathLike[str], *, ticks: int | None = None, tick_rate: float = 60) -> Iterator[Input]:
     """The input of each step under a script file, for a loop of your own. By default up to its last event."""
-    spec, events = read_alone(path, tick_rate)
+    spec, events = read_standalone_script(path, tick_rate)
     count = spec.time.frames if ticks is None else _count(ticks, "ticks", 0)
     return itertools.islice(inputs_by_tick(events, first_controls(spec.render.size).cursor), count)
 

@@ -18,14 +18,16 @@ def with_tangents(mesh: Mesh, uv_set: int = 0) -> Mesh:
     chosen = (mesh.uvs, *mesh.more_uvs)[uv_set]
     uvs = np.zeros((len(mesh.positions), 2)) if chosen is None else chosen.astype(np.float64)
     corners = mesh.triangles.reshape(-1).astype(np.int64)
-    votes, mirrored = _votes(mesh.positions[mesh.triangles], mesh.normals[mesh.triangles], uvs[mesh.triangles])
+    weighted, mirrored = _corner_tangents(
+        mesh.positions[mesh.triangles], mesh.normals[mesh.triangles], uvs[mesh.triangles]
+    )
     welded = _welded(np.hstack([mesh.positions, mesh.normals, uvs]))
     # A corner without a direction of its own takes the side that its vertex has, so that it splits nothing.
-    idle = is_zero(votes)
+    idle = is_zero(weighted)
     has_upright = np.bincount(welded[corners], ~mirrored & ~idle) > 0
     has_mirrored = np.bincount(welded[corners], mirrored & ~idle) > 0
     mirrored = np.where(idle, (has_mirrored & ~has_upright)[welded[corners]], mirrored)
-    sums = sum_by(welded[corners] * 2 + mirrored, votes, 2 * len(welded))
+    sums = sum_by(welded[corners] * 2 + mirrored, weighted, 2 * len(welded))
 
     kept, triangles = np.unique(corners * 2 + mirrored, return_inverse=True)
     vertices, sides = kept >> 1, kept & 1
@@ -43,7 +45,7 @@ def with_tangents(mesh: Mesh, uv_set: int = 0) -> Mesh:
     )
 
 
-def _votes(points: F64, normals: np.ndarray, uvs: F64) -> tuple[F64, np.ndarray]:
+def _corner_tangents(points: F64, normals: np.ndarray, uvs: F64) -> tuple[F64, np.ndarray]:
     """For each corner, the direction of +u times the corner's angle, and whether the texture is mirrored there."""
     (first, second), ((u1, v1), (u2, v2)) = _sides(points), (side.T for side in _sides(uvs))
     area = u1 * v2 - v1 * u2
@@ -51,9 +53,9 @@ def _votes(points: F64, normals: np.ndarray, uvs: F64) -> tuple[F64, np.ndarray]
     normals = normals.astype(np.float64)
     onward, back = (_flattened(np.roll(points, step, axis=1) - points, normals) for step in (-1, 1))
     angles = maths.acos(np.clip(maths.dot(onward, back), -1.0, 1.0))
-    votes = _flattened(along_u[:, None], normals) * angles[..., None]
+    weighted = _flattened(along_u[:, None], normals) * angles[..., None]
     # v runs down the texture, so an upright triangle is clockwise in it.
-    return votes.reshape(-1, 3), (area > 0).repeat(3)
+    return weighted.reshape(-1, 3), (area > 0).repeat(3)
 
 
 def _sides(corners: F64) -> tuple[F64, F64]:

@@ -1,4 +1,4 @@
-"""Type aliases for arrays and vectors, and two helpers for their values."""
+"""Type aliases for arrays and vectors, and a few helpers for their values."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -30,3 +30,9 @@ def vec3(values: ArrayLike) -> Vec3:
 def quietly(function: Function) -> Function:
     """For a function whose results are checked for being finite, so that numpy's own warnings would only be noise."""
     return np.errstate(over="ignore", invalid="ignore", divide="ignore", under="ignore")(function)
+
+
+def joined_ranges(starts: I64, counts: I64) -> I64:
+    """The ranges that have these starts and lengths, one after another."""
+    shifts = np.repeat(starts + counts - np.cumsum(counts), counts)
+    return shifts + np.arange(len(shifts))

@@ -21,3 +21,19 @@ def paths_in(value: Any) -> list[Path]:
     if isinstance(value, tuple | list):
         return [path for item in value for path in paths_in(item)]
     return [value] if isinstance(value, Path) else []
+
+
+def spelled_on_disk(path: Path, *, first_of_several: bool = False) -> Path | None:
+    """The file that Windows or macOS would open. Elsewhere several names may differ only in letter case."""
+    found = Path(path.anchor)
+    try:
+        for part in path.parts[bool(path.anchor) :]:
+            if not (found / part).exists():
+                matches = [entry.name for entry in found.iterdir() if folded(entry.name) == folded(part)]
+                if not matches or (len(matches) > 1 and not first_of_several):
+                    return None
+                part = min(matches)
+            found /= part
+        return found if found.is_file() else None
+    except (OSError, ValueError):
+        return None

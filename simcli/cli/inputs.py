@@ -28,13 +28,13 @@ def command(
     from simcli.base import limits
     from simcli.pipeline.dumping import text_output, write_inputs
     from simcli.pipeline.loading import MODEL_SUFFIXES, load_scene
-    from simcli.scene.script import read_alone
+    from simcli.scene.script import read_standalone_script
     from simcli.scene.shaders import SHADER_SUFFIXES
 
     if os.path.isfile(name) and not name.lower().endswith((".toml", *MODEL_SUFFIXES, *SHADER_SUFFIXES)):  # noqa: PTH113
         if overrides:
             raise click.UsageError("--set is for a scene, not for a script file.")
-        spec, events = read_alone(name, 60 if tick_rate is None else tick_rate)
+        spec, events = read_standalone_script(name, 60 if tick_rate is None else tick_rate)
     elif tick_rate is not None:
         raise click.UsageError("--tick-rate is for a script file. For a scene, use --set time.tick_rate=N.")
     else:

@@ -186,8 +186,8 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
-class Fixture:
-    """Something at a node of a model file that faces along the node's −Z, with +Y up."""
+class Attachment:
+    """A light or a camera at a node of a model file. It faces along the node's −Z, with +Y up."""
 
     name: str
     node: int
@@ -196,7 +196,7 @@ class Fixture:
 
 
 @dataclass(frozen=True, eq=False)
-class ModelLight(Fixture):
+class ModelLight(Attachment):
     kind: Literal["directional", "point", "spot"]
     color: Vec3
     intensity: float
@@ -207,7 +207,7 @@ class ModelLight(Fixture):
 
 
 @dataclass(frozen=True, eq=False)
-class ModelCamera(Fixture):
+class ModelCamera(Attachment):
     fov: float | None
     """Vertical, in degrees. An orthographic camera has `half_height` instead."""
     half_height: float | None

@@ -12,7 +12,7 @@ DIGEST = "#"
 INVERTED = "-"
 """An image's digest has a part for each channel. A channel and its negative differ by this sign alone."""
 ARRANGEMENT = "arrangement"
-"""A digest of how the other facts of a thing belong together, which is worth a word only if they are all unchanged."""
+"""A digest of how a thing's attributes pair up. A change in it is reported only if no other fact changed."""
 KINDS = {
     "clips": "clip",
     "morph_targets": "morph target",

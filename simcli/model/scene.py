@@ -8,8 +8,7 @@ from typing import Any, Literal
 from simcli.base.arrays import F32, F64, I64
 from simcli.model.geometry import Image, Model, Shader
 from simcli.model.inventory import Inventory
-from simcli.model.spec.document import SceneSpec
-from simcli.model.spec.engine import EngineSpec
+from simcli.model.spec.document import EngineSpec, SceneSpec
 from simcli.model.spec.entities import CAMERA, CameraSpec, ObjectSpec
 
 Verb = Literal[

@@ -8,9 +8,9 @@ from simcli.formats.text import read_text
 from simcli.model.scene import Event, Scene
 from simcli.model.state import Controls
 from simcli.play.script import script_lines
-from simcli.sim.controllers.looking import MouseOptions
+from simcli.sim.controllers.mouse_look import MouseOptions
 from simcli.sim.controllers.pan_zoom import PanZoom
-from simcli.sim.input import first_controls, fold
+from simcli.sim.input import first_controls, fold_events
 
 
 class InputLog:
@@ -45,7 +45,7 @@ class InputLog:
             events = [event for event in events if self._has_mouse or event.verb in ("press", "release")]
             self._played += events
             self.events += events
-            self.controls, _ = fold(self.controls, events)
+            self.controls, _ = fold_events(self.controls, events)
         self.length += 1
 
     def take_over(self) -> None:
@@ -71,7 +71,7 @@ class InputLog:
         end = self._scripted[-1].tick + 1 if self._scripted else 0
         self.handover = end if self._cut is None else self._cut
         self.events[:] = [*_before(self._scripted, self.handover), *self._played]
-        self.controls, _ = fold(first_controls(self._size), self.events)
+        self.controls, _ = fold_events(first_controls(self._size), self.events)
 
 
 def _may_read_mouse(scene: Scene) -> bool:

@@ -82,7 +82,7 @@ def check_scene(spec: SceneSpec, document: Mapping[str, Any], root: Place) -> No
     _check_camera(spec.camera, document.get("camera"), root / "camera")
     for index, item in enumerate(spec.object):
         _check_object(item, document["object"][index], root / "object" / index)
-    _check_family(spec, root)
+    _check_parents(spec, root)
     _check_gravity(spec, document.get("gravity"), root)
 
 
@@ -175,7 +175,7 @@ def _animation_problem(animation: AnimationSpec, entity: EntitySpec) -> tuple[st
     return None
 
 
-def _check_family(spec: SceneSpec, root: Place) -> None:
+def _check_parents(spec: SceneSpec, root: Place) -> None:
     parents = {CAMERA: spec.camera.parent, **{item.name: item.parent for item in spec.object}}
     places = {CAMERA: root / "camera", **{item.name: root / "object" / i for i, item in enumerate(spec.object)}}
     templates = {item.name for item in spec.object if item.spawn}
@@ -194,7 +194,7 @@ def _check_family(spec: SceneSpec, root: Place) -> None:
 
 
 def check_totals(spec: SceneSpec, root: Place) -> None:
-    """What comes from files is added to these totals as each is read."""
+    """Holds generated bodies, triangles and texels to their limits. Those of files are counted as each is read."""
     bodies = triangles = texels = 0
     for index, table in enumerate(spec.bodies):
         if generator := table.disc or table.plummer:

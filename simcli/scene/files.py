@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from simcli.base.errors import suggest, warn
-from simcli.base.paths import folded
+from simcli.base.paths import spelled_on_disk
 from simcli.scene.names import holds_control_character
 from simcli.scene.places import Place
 
@@ -15,25 +15,12 @@ def locate_file(written: str, place: Place) -> Path:
     path = place.source.folder / written.replace("\\", "/")
     if os.path.isfile(path):  # noqa: PTH113  # Path.is_file raises on a name that is too long
         return path
-    if found := _as_spelled_on_disk(path):
+    if found := spelled_on_disk(path):
         warn(f"{place.source.file}: {place}: {written!r} is spelled {str(found)!r} on disk")
         return found
     remedy = suggest(path.name, _names_in(path.parent))
     remedy = remedy if remedy.startswith("Did") else "Paths are relative to the scene file."
     raise place.error(f"there is no file {str(path)!r}", remedy)
-
-
-def _as_spelled_on_disk(path: Path) -> Path | None:
-    """Windows and macOS ignore letter case and accent encoding, so scenes written there may too."""
-    found = Path(path.anchor)
-    for part in path.parts[bool(path.anchor) :]:
-        if not os.path.exists(found / part):  # noqa: PTH110
-            matches = [name for name in _names_in(found) if folded(name) == folded(part)]
-            if len(matches) != 1:
-                return None
-            part = matches[0]
-        found /= part
-    return found if found.is_file() else None
 
 
 def _names_in(folder: Path) -> list[str]:

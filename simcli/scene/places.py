@@ -21,7 +21,7 @@ _LONG_QUOTES = re.compile(r"\"\"\"|'''")
 
 @dataclass
 class SceneText:
-    """A scene's text and whereabouts. One built in code has no text."""
+    """A scene's file and text, and what loading has met so far. A scene built in code has no text."""
 
     file: str
     folder: Path

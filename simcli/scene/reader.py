@@ -13,6 +13,7 @@ from simcli.model.scene import BodySet, Event, Plugin, Scene, Shape
 from simcli.model.spec.document import SCENE_FORMAT, SceneSpec
 from simcli.model.spec.entities import CAMERA, DEFAULT_MODE
 from simcli.model.spec.looks import TextureSpec
+from simcli.scene.assets import AssetLoader
 from simcli.scene.body_sets import load_body_sets
 from simcli.scene.consistency import check_references, check_scene, check_totals
 from simcli.scene.engine import load_engine
@@ -20,8 +21,7 @@ from simcli.scene.model_checks import check_clips_and_joints, check_lighting, ri
 from simcli.scene.names import UniqueNames, name_objects
 from simcli.scene.places import Place, SceneText
 from simcli.scene.plugins import PluginKind, PluginLoader
-from simcli.scene.script import Targets, parse_script
-from simcli.scene.shapes import AssetLoader
+from simcli.scene.script import ScriptContext, parse_script
 from simcli.scene.validation import read_table, read_value
 
 
@@ -138,15 +138,15 @@ def _load_script(
     def mass_of(name: str) -> float | None:
         return next((float(found.mass[found.names.index(name)]) for found in body_sets if name in found.names), None)
 
-    targets = Targets(spec, mass_of, lambda name: rig_of(shapes, name))
+    context = ScriptContext(spec, mass_of, lambda name: rig_of(shapes, name))
     if spec.input.file is not None:
         if not (text := read_text(spec.input.file)).strip():
             warn(f"{spec.input.file}: the script is empty")
-        return parse_script(text, targets, str(spec.input.file))
+        return parse_script(text, context, str(spec.input.file))
     source = place.source
     script, line = spec.input.script or "", None if place.is_overridden else source.line_of(place.path)
     opening = source.text.split("\n")[line - 1] if line else ""
     # Lines that were joined with \n are not lines of the file.
     if line is None or ("\n" in script and '"""' not in opening and "'''" not in opening):
-        return parse_script(script, targets, f"{source.file}: {place}")
-    return parse_script(script, targets, source.file, line + opening.endswith(('"""', "'''")))
+        return parse_script(script, context, f"{source.file}: {place}")
+    return parse_script(script, context, source.file, line + opening.endswith(('"""', "'''")))

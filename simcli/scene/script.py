@@ -39,8 +39,8 @@ class _LineError(Exception):
 
 
 @dataclass(frozen=True)
-class Targets:
-    """Whom a script may address."""
+class ScriptContext:
+    """What a script is checked against: the clock, and the entities and clips that it may name."""
 
     spec: SceneSpec
     bodies: Callable[[str], float | None] | None = None
@@ -48,7 +48,7 @@ class Targets:
     rigs: Callable[[str], Rig | None] = lambda name: None
 
 
-def parse_script(text: str, targets: Targets, file: str, first_line: int | None = None) -> tuple[Event, ...]:
+def parse_script(text: str, context: ScriptContext, file: str, first_line: int | None = None) -> tuple[Event, ...]:
     """`first_line` is where an inline script starts in its scene file."""
     spans: list[tuple[range, tuple[Verb, str, tuple[float, ...], int, str]]] = []
     count = 0
@@ -60,7 +60,7 @@ def parse_script(text: str, targets: Targets, file: str, first_line: int | None 
         file_line = number + (first_line or 1) - 1
         place = f"line {number}" if first_line is None else f"line {file_line} (line {number} of the script)"
         try:
-            for start, end, verb, subject, values in _read_line([m[1] or m[3] for m in matches], targets):
+            for start, end, verb, subject, values in _read_line([m[1] or m[3] for m in matches], context):
                 count += end - start
                 limits.EVENTS.check(count)
                 spans.append((range(start, end), (cast(Verb, verb), subject, values, file_line, shown)))
@@ -74,13 +74,13 @@ def parse_script(text: str, targets: Targets, file: str, first_line: int | None 
     return tuple(sorted(events, key=lambda event: event.tick))
 
 
-def _read_line(words: list[str], targets: Targets) -> Iterator[tuple[int, int, str, str, tuple[float, ...]]]:
+def _read_line(words: list[str], context: ScriptContext) -> Iterator[tuple[int, int, str, str, tuple[float, ...]]]:
     """Events, each with its first tick and the one after its last."""
     if (words[1:] and words[1].startswith("..")) or words[0].endswith(".."):
         raise _LineError("the range is split or has no end", "Write the range with no spaces, as in `100..130 hold D`.")
     first, dots, last = words[0].partition("..")
-    start = _tick(first, targets.spec.time)
-    end = _tick(last, targets.spec.time) if dots else start + 1
+    start = _tick(first, context.spec.time)
+    end = _tick(last, context.spec.time) if dots else start + 1
     verb, arguments = (words[1].lower(), words[2:]) if words[1:] else ("", [])
     if verb not in _FORMS:
         raise _LineError(f"unknown event {words[1]!r}" if verb else "no event follows the time", suggest(verb, _FORMS))
@@ -96,21 +96,21 @@ def _read_line(words: list[str], targets: Targets) -> Iterator[tuple[int, int, s
         return
     subject = ""
     if "NAME" in _FORMS[verb] or verb == "camera":
-        subject, arguments = _subject(arguments[0] if arguments else "", verb, targets), arguments[1:]
+        subject, arguments = _subject(arguments[0] if arguments else "", verb, context), arguments[1:]
     if verb == "clip":
-        yield start, end, verb, subject, _playback(subject, arguments, targets)
+        yield start, end, verb, subject, _playback(subject, arguments, context)
         return
     if len(arguments) not in _NUMBER_COUNTS.get(verb, (0,)):
         raise _LineError(f"wrong number of values after `{verb}`", f"Write `{_FORMS[verb]}`.")
     yield start, end, verb, subject, tuple(_number(word) for word in arguments)
 
 
-def _playback(name: str, words: list[str], targets: Targets) -> tuple[float, ...]:
-    if targets.bodies is None:
+def _playback(name: str, words: list[str], context: ScriptContext) -> tuple[float, ...]:
+    if context.bodies is None:
         return ()
-    objects = {item.name: item for item in targets.spec.object}
+    objects = {item.name: item for item in context.spec.object}
     item = objects.get(name) or objects.get(name.rpartition(".")[0])
-    if item is None or (rig := targets.rigs(item.name)) is None or not rig.clips:
+    if item is None or (rig := context.rigs(item.name)) is None or not rig.clips:
         raise _LineError(f"{name!r} has no clips", "Give it a glTF or GLB model with animations.")
     loop = item.clip_loop
     if words[1:] and words[-1].lower() in ("once", "loop"):
@@ -155,11 +155,11 @@ def _number(word: str) -> float:
     return float(plain)
 
 
-def _subject(name: str, verb: str, targets: Targets) -> str:
-    spec = targets.spec
+def _subject(name: str, verb: str, context: ScriptContext) -> str:
+    spec = context.spec
     if not name:
         raise _LineError("the name is missing", f"Write `{_FORMS[verb]}`.")
-    if verb == "value" or targets.bodies is None:
+    if verb == "value" or context.bodies is None:
         return name
     if verb == "camera":
         return _one_of(name, [DEFAULT_MODE, *(mode.name for mode in spec.camera.mode)], "camera mode")
@@ -172,7 +172,7 @@ def _subject(name: str, verb: str, targets: Targets) -> str:
         if target.spawn:
             raise _LineError(f"{name!r} is a template", f"Address one of its copies, such as {name}.1.")
         target = None
-    mass = target.mass if target else targets.bodies(name)
+    mass = target.mass if target else context.bodies(name)
     if target is None and mass is None:
         _one_of(name, [*([] if verb == "remove" else [CAMERA]), *objects], "entity")
     if verb == "impulse" and not mass:
@@ -190,12 +190,12 @@ def _one_of(name: str, known: list[str], what: str) -> str:
     return name
 
 
-def read_alone(path: FilePath, tick_rate: float) -> tuple[SceneSpec, tuple[Event, ...]]:
+def read_standalone_script(path: FilePath, tick_rate: float) -> tuple[SceneSpec, tuple[Event, ...]]:
     """A script file with no scene, and the default scene that lasts until its last event."""
     if not 0 < tick_rate < math.inf:
         raise InputError(f"{tick_rate!r} is not a tick rate", remedy="Give the ticks a second, such as 60.")
     time = TimeSpec(tick_rate=float(tick_rate))
-    events = parse_script(read_text(path), Targets(SceneSpec(time=time)), os.fspath(path))
+    events = parse_script(read_text(path), ScriptContext(SceneSpec(time=time)), os.fspath(path))
     if not events:
         warn(f"{os.fspath(path)}: the script is empty")
     return SceneSpec(time=replace(time, frames=events[-1].tick + 1 if events else 1)), events

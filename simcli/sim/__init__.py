@@ -1,4 +1,4 @@
 """The fixed tick: input, controllers, animation and gravity."""
 
 PHYSICS_REVISION = 1
-"""Like the pixel revision, for states."""
+"""Goldens record it. `docs/internals/storage.md` says when it rises."""

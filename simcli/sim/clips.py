@@ -13,7 +13,7 @@ from simcli.model.state import Entity
 from simcli.sim.plugins import Actor
 
 _MOST_FADES = 4
-"""Of clips that were cut short while they faded in, older ones than these are dropped."""
+"""How many interrupted cross-fades are blended at once. Older ones are dropped."""
 
 
 class ClipPlayer:

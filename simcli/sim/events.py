@@ -6,7 +6,7 @@ from dataclasses import replace
 from simcli.model.scene import Event
 from simcli.model.spec.entities import CAMERA
 from simcli.sim.draft import Draft
-from simcli.sim.input import Input, fold
+from simcli.sim.input import Input, fold_events
 
 _BACK_TO_CAMERA = "Backquote"
 
@@ -19,7 +19,7 @@ class TickInput:
         self._draft, self._mouse_takers = draft, mouse_takers
         self._movers: list[str] = []
         held = set(draft.controls.held)
-        draft.controls, self.whole = fold(draft.controls, events)
+        draft.controls, self.whole = fold_events(draft.controls, events)
         for event in events:
             if event.verb == "press" and event.subject not in held:
                 held.add(event.subject)

@@ -85,7 +85,7 @@ def first_controls(size: tuple[int, int]) -> Controls:
     return Controls(cursor=(size[0] / 2, size[1] / 2))
 
 
-def fold(controls: Controls, events: Sequence[Event]) -> tuple[Controls, Input]:
+def fold_events(controls: Controls, events: Sequence[Event]) -> tuple[Controls, Input]:
     """Applies the events of the keys, the mouse and the values, in order, and passes over the rest."""
     if not events:
         return controls, Input(controls.cursor, controls.held, values=Values(controls.values))
@@ -124,5 +124,5 @@ def inputs_by_tick(events: Sequence[Event], cursor: Vec2) -> Iterator[Input]:
     """What is in force for the step from each tick to the next, without end."""
     timeline, controls = Timeline(events), Controls(cursor)
     for tick in itertools.count():
-        controls, command = fold(controls, timeline.at(tick))
+        controls, command = fold_events(controls, timeline.at(tick))
         yield command

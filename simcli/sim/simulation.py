@@ -124,7 +124,7 @@ class Simulation:
         return self._physics.energy(state)
 
     def _quiet_span(self, state: State, end: int) -> int:
-        """How many ticks can be taken at once. The last stands alone, to give the massless a velocity."""
+        """How many ticks can be taken at once. The last goes alone, since a velocity is measured over one tick."""
         if self._needs_every_tick or end - state.tick < 3:
             return 1
         next_event = self._timeline.next_from(state.tick)

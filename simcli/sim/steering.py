@@ -14,7 +14,7 @@ from simcli.model.state import Entity, Motion, State
 from simcli.sim import masses
 from simcli.sim.clips import ClipPlayer
 from simcli.sim.collision.solids import Solids
-from simcli.sim.controllers.looking import MouseOptions
+from simcli.sim.controllers.mouse_look import MouseOptions
 from simcli.sim.draft import Draft
 from simcli.sim.fast_forward import FastForward
 from simcli.sim.hosting import Host, Saved
@@ -39,7 +39,7 @@ class Steering:
         return {slot: host.first_state for slot, host in self._hosts.items()}
 
     def can_fast_forward(self, state: State) -> bool:
-        """Whether every controller at work can take many ticks at once. A user's never can, whatever it extends."""
+        """Whether every controller at work can take many ticks at once. Only built-in ones can."""
         world = World(self._scene, state.entities, state.tick, solids=self._solids)
         for (name, mode), host in self._hosts.items():
             entity = state.entities.get(name)

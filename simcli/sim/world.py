@@ -17,7 +17,7 @@ from simcli.sim.collision.height_field import HeightField
 from simcli.sim.collision.solids import Solid, Solids, faces_near
 
 _BOXES = ("cube", "plane", "blocks")
-_ALWAYS_TRUE = ("cylinder", "capsule", "cone")
+_NEVER_BOXES = ("cylinder", "capsule", "cone")
 """The first release had no such shapes, so no golden has them as boxes."""
 
 
@@ -35,7 +35,7 @@ class World:
         self.asker = asker
         self.solids = solids or Solids(scene)
         self.landings: list[str] = []
-        """What the asker has landed on in this step."""
+        """What `asker`, the entity being steered, has landed on in this step."""
 
     def entity(self, name: str) -> Entity | None:
         """None once it is gone. A template's name gives its newest copy."""
@@ -80,7 +80,7 @@ class World:
             shape = solid.spec.shape
             if shape == "terrain" or self._is_carried(solid.entity) or not counts(solid):
                 continue
-            if shape in _ALWAYS_TRUE or (true_shapes and shape not in _BOXES):
+            if shape in _NEVER_BOXES or (true_shapes and shape not in _BOXES):
                 hit = cylinder.sweep_triangles(_triangles_near(solid, body), body)
             else:
                 hit = solid.slabs and cylinder.sweep_box(solid.shape, solid.slabs, body)

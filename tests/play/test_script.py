@@ -7,12 +7,12 @@ from simcli.model.scene import Event
 from simcli.model.spec.document import SceneSpec
 from simcli.play.live_input import LiveInput
 from simcli.play.script import script_lines
-from simcli.scene.script import Targets, parse_script
-from simcli.sim.input import first_controls, fold
+from simcli.scene.script import ScriptContext, parse_script
+from simcli.sim.input import first_controls, fold_events
 
 
 def parsed(text):
-    return parse_script(text, Targets(SceneSpec()), "script")
+    return parse_script(text, ScriptContext(SceneSpec()), "script")
 
 
 def by_hand(*ticks):
@@ -22,7 +22,7 @@ def by_hand(*ticks):
         for name, *arguments in calls:
             getattr(live, name)(*arguments)
         events += (new := live.events(tick, controls))
-        controls, _ = fold(controls, new)
+        controls, _ = fold_events(controls, new)
     return [" ".join(line.split()) for line in script_lines(events)]
 
 
@@ -64,7 +64,7 @@ def test_any_events_read_back_in_their_order(ticks):
     again = parsed("\n".join(script_lines(events)))
     ours = theirs = first_controls((8, 8))
     for tick in range(len(ticks) + 1):
-        ours, given_input = fold(ours, [event for event in events if event.tick == tick])
-        theirs, read_input = fold(theirs, [event for event in again if event.tick == tick])
+        ours, given_input = fold_events(ours, [event for event in events if event.tick == tick])
+        theirs, read_input = fold_events(theirs, [event for event in again if event.tick == tick])
         assert (ours, given_input) == (theirs, read_input)
     assert [e for e in again if e.verb != "release"] == [e for e in events if e.verb != "release"]

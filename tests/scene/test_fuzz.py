@@ -15,7 +15,7 @@ from simcli.pipeline.loading import build_scene
 from simcli.render.staging import Stage
 from simcli.scene.document import parse_document
 from simcli.scene.places import SceneText
-from simcli.scene.script import Targets, parse_script
+from simcli.scene.script import ScriptContext, parse_script
 from simcli.sim.simulation import Simulation
 from tests.support.fuzz import cases, mutations
 
@@ -105,7 +105,7 @@ def exercise(scene):
     Stage(scene).draw_list(simulation.snapshot(simulation.advance(simulation.start(), 2)))
 
 
-TARGETS = Targets(build_scene(tomllib.loads(SCENE)).spec, lambda name: None)
+CONTEXT = ScriptContext(build_scene(tomllib.loads(SCENE)).spec, lambda name: None)
 
 
 def read_scene_text(text):
@@ -114,7 +114,7 @@ def read_scene_text(text):
 
 @pytest.mark.parametrize(
     ("seed", "read"),
-    [(SCENE, read_scene_text), (SCRIPT, lambda text: parse_script(text, TARGETS, "fuzzed"))],
+    [(SCENE, read_scene_text), (SCRIPT, lambda text: parse_script(text, CONTEXT, "fuzzed"))],
     ids=["scene", "script"],
 )
 def test_mutated_text(seed, read):

@@ -14,12 +14,12 @@ from tests.support import ROOT
 
 def inputs(script, ticks):
     from simcli import build_scene
-    from simcli.sim.input import Timeline, first_controls, fold
+    from simcli.sim.input import Timeline, first_controls, fold_events
 
     timeline = Timeline(build_scene({"time": {"frames": 1000}, "input": {"script": script}}).events)
     controls = first_controls((640, 360))
     for tick in range(ticks):
-        controls, input = fold(controls, timeline.at(tick))
+        controls, input = fold_events(controls, timeline.at(tick))
         yield input
 
 

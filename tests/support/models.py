@@ -10,7 +10,7 @@ import numpy as np
 
 from simcli.assets.models import load_model
 from simcli.formats.png import encode_png
-from simcli.model.imports import ImportOptions
+from simcli.model.spec.imports import ImportOptions
 
 TRIANGLE = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
 SQUARE = [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]]

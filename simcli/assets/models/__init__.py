@@ -3,19 +3,19 @@
 from dataclasses import replace
 from pathlib import Path
 
+from simcli.assets.models.files import ModelFiles
 from simcli.assets.models.gltf import read_gltf
 from simcli.assets.models.gltf.document import Document
-from simcli.assets.models.mend import mend
+from simcli.assets.models.importing import apply_import_options
 from simcli.assets.models.obj import read_obj
 from simcli.assets.models.ply import read_ply
-from simcli.assets.models.source import ModelFiles
 from simcli.assets.models.stl import read_stl
 from simcli.assets.models.surfaces import Contents, Surface, check_extent, to_model
 from simcli.assets.tangents import with_tangents
 from simcli.base.arrays import quietly
 from simcli.base.errors import InputError, warn
 from simcli.model.geometry import Model
-from simcli.model.imports import ImportOptions
+from simcli.model.spec.imports import ImportOptions
 
 __all__ = ["MODEL_SUFFIXES", "ModelFile", "load_model"]
 
@@ -39,7 +39,6 @@ class ModelFile:
 
     @quietly
     def __init__(self, path: Path, *, pbr: bool = False, tangents: bool = False) -> None:
-        """Overflow and NaN from a broken file are caught by looking at the results."""
         if path.suffix.lower() not in MODEL_SUFFIXES:
             remedy = f"Export it as one of: {', '.join(MODEL_SUFFIXES)}."
             raise InputError("this is not a model format that simcli reads", file=path, remedy=remedy)
@@ -56,10 +55,10 @@ class ModelFile:
 
     @quietly
     def model(self, options: ImportOptions = _AS_IT_IS, *, to_draw: bool = True) -> Model:
-        """Unless it is to be drawn, the warning leaves out what another choice of shading would show."""
+        """Warns of what is not drawn. Without `to_draw`, what `pbr` shading would draw is not mentioned."""
         if not to_draw:
             self.source.not_drawn -= _ONLY_IN_PBR
-        contents = mend(self.contents, options)
+        contents = apply_import_options(self.contents, options)
         check_extent(contents.surfaces, self.source.path, "import")
         if self._not_drawn:
             warn(f"{self.source.path}: not drawn: {self._not_drawn}")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from simcli.assets.models.source import EXPORT_AGAIN, ModelFiles
+from simcli.assets.models.files import EXPORT_AGAIN, ModelFiles
 from simcli.base.arrays import F64, I64, U8, Bools
 from simcli.base.errors import InputError
 from simcli.formats.text import decode_text

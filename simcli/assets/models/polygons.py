@@ -7,17 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from simcli.assets.normals import sum_by, triangle_normals
-from simcli.base.arrays import F64, I64
+from simcli.base.arrays import F64, I64, joined_ranges
 from simcli.base.limits import CONCAVE_CORNERS
 from simcli.maths import dot
 
 _RESCANS = 8
-
-
-def runs(starts: I64, sizes: I64) -> I64:
-    """The ranges from each start, of each size, end to end."""
-    ends = np.cumsum(sizes)
-    return np.repeat(starts - (ends - sizes), sizes) + np.arange(ends[-1] if len(ends) else 0)
 
 
 def triangulate(positions: F64, vertices: I64, sizes: I64, file: Path) -> I64:
@@ -26,7 +20,7 @@ def triangulate(positions: F64, vertices: I64, sizes: I64, file: Path) -> I64:
         return np.arange(len(vertices)).reshape(-1, 3)
     starts, counts = np.cumsum(sizes) - sizes, sizes - 2
     polygon = np.repeat(np.arange(len(sizes)), counts)
-    second = runs(starts + 1, counts)
+    second = joined_ranges(starts + 1, counts)
     triangles = np.stack([starts[polygon], second, second + 1], axis=1)
 
     # A fan is right unless one of its triangles is folded over.
@@ -63,7 +57,7 @@ class _Outline:
         self.left = dict.fromkeys(range(count))
         self.triangles: list[tuple[int, int, int]] = []
         # Only a corner that is not convex can be the first to reach into an ear.
-        self.dents = sorted((self.points[i][0], i) for i in range(count) if self._turn(i) <= 0)
+        self.reflex_corners = sorted((self.points[i][0], i) for i in range(count) if self._turn(i) <= 0)
 
     def clip_ears(self) -> list[tuple[int, int, int]]:
         self._clip_spikes(list(self.left))
@@ -105,10 +99,10 @@ class _Outline:
         if self._turn(corner) <= 0:
             return False
         (ax, ay), (bx, by), (cx, cy) = ear = self._around(corner)
-        first = bisect_left(self.dents, (min(ax, bx, cx), -1))
-        last = bisect_right(self.dents, (max(ax, bx, cx), len(self.points)))
+        first = bisect_left(self.reflex_corners, (min(ax, bx, cx), -1))
+        last = bisect_right(self.reflex_corners, (max(ax, bx, cx), len(self.points)))
         low, high = min(ay, by, cy), max(ay, by, cy)
-        for _, other in self.dents[first:last]:
+        for _, other in self.reflex_corners[first:last]:
             x, y = point = self.points[other]
             if (
                 low <= y <= high

@@ -3,9 +3,9 @@
 import numpy as np
 
 from simcli.assets.models.faces import Attribute, Faces, build_meshes
+from simcli.assets.models.files import ModelFiles
 from simcli.assets.models.lines import blocks
-from simcli.assets.models.source import ModelFiles
-from simcli.assets.models.surfaces import Surface, linear_rgba, usable
+from simcli.assets.models.surfaces import Surface, in_range, linear_rgba
 from simcli.base.arrays import U16
 from simcli.base.errors import warn
 from simcli.base.limits import TRIANGLES
@@ -48,7 +48,7 @@ def _read_binary(source: ModelFiles, data: bytes) -> Faces:
     TRIANGLES.check(count, file=source.path)
     facets = np.frombuffer(data, _FACET, count, _HEADER)
     positions = facets["corners"].reshape(-1, 3)
-    if not (fine := usable(positions)).all():
+    if not (fine := in_range(positions)).all():
         raise source.fault(f"triangle {fine.argmin() // 9 + 1}", "a coordinate is not finite, or too large")
     corners = Attribute(positions.astype(np.float64), np.arange(3 * count))
     return Faces(np.full(count, 3), corners, colors=_colors(data[: _HEADER - 4], facets["color"]))
@@ -75,7 +75,7 @@ def _read_ascii(source: ModelFiles, text: str) -> Faces:
     for block in blocks(text, source.path):
         vertices = block.after(b"vertex")
         positions.append(vertices.columns(3, 3, "a vertex"))
-        if not (fine := usable(positions[-1])).all():
+        if not (fine := in_range(positions[-1])).all():
             raise vertices.fault(fine.argmin() // 3, "a coordinate is not finite, or too large")
         vertex_lines.append(vertices.numbers)
         facet_lines.append(block.numbers[block.keywords == b"facet"])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simcli.assets.posing import fixtures_at, posture_of
+from simcli.assets.posing import attachments_at, posture_of
 from simcli.assets.posing.meshes import placed, repeated
 from simcli.base.arrays import F32, F64, Bools
 from simcli.base.errors import InputError
@@ -45,7 +45,7 @@ def to_model(contents: Contents) -> Model:
     surfaces, rig, lights, cameras = contents.surfaces, contents.rig, contents.lights, contents.cameras
     if rig and (lights or cameras):
         transforms = posture_of(rig, AT_REST).transforms
-        lights, cameras = fixtures_at(lights, transforms), fixtures_at(cameras, transforms)
+        lights, cameras = attachments_at(lights, transforms), attachments_at(cameras, transforms)
     parts = tuple(Part(surface.mesh, surface.material, binding=surface.binding) for surface in surfaces)
     return Model(
         parts, tuple(_glow(surface, surface.glow) for surface in surfaces if surface.glow), rig, lights, cameras
@@ -72,25 +72,25 @@ def bounds_of(meshes: Sequence[Mesh]) -> F64:
 
 
 def check_extent(surfaces: Sequence[Surface], file: Path, cause: str) -> None:
-    if not usable(bounds_of([surface.mesh for surface in surfaces])).all():
+    if not in_range(bounds_of([surface.mesh for surface in surfaces])).all():
         problem = f"the model grows past {LARGEST:g} units"
         raise InputError(problem, file=file, place=cause, remedy="Use a smaller scale.")
 
 
-def usable(values: NDArray[Any]) -> Bools:
+def in_range(values: NDArray[Any]) -> Bools:
     """False for NaN too."""
     return np.abs(values) <= LARGEST
 
 
-def tidy(values: NDArray[Any]) -> F32:
+def finite_f32(values: NDArray[Any]) -> F32:
     """Exporters write NaN for the normals and texture coordinates of degenerate faces. Those read as 0."""
-    return np.ascontiguousarray(np.where(usable(values), values, 0), np.float32)
+    return np.ascontiguousarray(np.where(in_range(values), values, 0), np.float32)
 
 
 def linear_rgba(encoded: ArrayLike) -> F32:
     """From rows of sRGB, with or without alpha, that run from 0 to 1."""
     values = np.asarray(encoded, np.float64)
-    values = np.clip(np.where(usable(values), values, 0.0), 0.0, 1.0) + 0.0
+    values = np.clip(np.where(in_range(values), values, 0.0), 0.0, 1.0) + 0.0
     colors = np.ones((len(values), 4), np.float32)
     colors[:, : values.shape[1]] = values
     # Most files use 256 levels or fewer, and the portable power is slow.
@@ -101,4 +101,4 @@ def linear_rgba(encoded: ArrayLike) -> F32:
 
 def full_scale(channels: F64) -> float:
     """What stands for white among colours written as decimals: tools write either 0 to 1 or 0 to 255."""
-    return 255.0 if ((channels >= 2) & usable(channels)).any() else 1.0
+    return 255.0 if ((channels >= 2) & in_range(channels)).any() else 1.0

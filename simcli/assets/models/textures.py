@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from simcli.assets.models.source import ModelFiles
+from simcli.assets.models.files import ModelFiles
 from simcli.base.arrays import U8, Vec3
 from simcli.model.geometry import Image, Material, Texture
 

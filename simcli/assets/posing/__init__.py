@@ -10,12 +10,12 @@ from simcli.assets.posing.clips import Posture, posture_of
 from simcli.assets.posing.meshes import deformed, rigid_transforms
 from simcli.base.arrays import F64, quietly
 from simcli.base.errors import InputError
-from simcli.model.geometry import Fixture, Instances, Model, Part
+from simcli.model.geometry import Attachment, Instances, Model, Part
 from simcli.model.rig import AT_REST, Pose, Rig
 
-__all__ = ["fixtures_at", "posed", "posture_of"]
+__all__ = ["attachments_at", "posed", "posture_of"]
 
-F = TypeVar("F", bound=Fixture)
+F = TypeVar("F", bound=Attachment)
 
 _FARTHEST = 1e30
 _TOO_FAR = f"a clip takes the model past {_FARTHEST:g} units"
@@ -33,13 +33,13 @@ def posed(model: Model, pose: Pose, *, instances: bool = False) -> Model:
     return Model(
         tuple(_posed_part(part, rig, posture, instances) for part in model.parts),
         tuple(_posed_part(part, rig, posture, instances) for part in model.glow),
-        lights=fixtures_at(model.lights, posture.transforms),
-        cameras=fixtures_at(model.cameras, posture.transforms),
+        lights=attachments_at(model.lights, posture.transforms),
+        cameras=attachments_at(model.cameras, posture.transforms),
     )
 
 
-def fixtures_at(fixtures: tuple[F, ...], transforms: F64) -> tuple[F, ...]:
-    return tuple(dataclasses.replace(fixture, transform=transforms[fixture.node]) for fixture in fixtures)
+def attachments_at(attachments: tuple[F, ...], transforms: F64) -> tuple[F, ...]:
+    return tuple(dataclasses.replace(attachment, transform=transforms[attachment.node]) for attachment in attachments)
 
 
 def _posed_part(part: Part, rig: Rig, posture: Posture, instances: bool) -> Part:

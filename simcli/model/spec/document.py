@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from simcli.model.gravity import GravitySpec
 from simcli.model.options import option
 from simcli.model.spec.checks import ExpectSpec, GoldenSpec
-from simcli.model.spec.engine import EngineSpec
 from simcli.model.spec.entities import BodiesSpec, CameraSpec, ObjectSpec
 from simcli.model.spec.looks import LightSpec, RenderSpec, ShaderSpec, SkySpec
 from simcli.model.values import Key, PluginTable
@@ -43,6 +43,22 @@ class InputSpec:
     file: Path | None = option(None, "A file that holds the script.")
     bindings: dict[str, Key | tuple[Key, ...]] = option({}, "Other keys for controllers' actions, by action.")
     pause_key: Key | None = option(None, "The key that stops and restarts gravity.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EngineSpec:
+    """Your own program, which then takes the script and gives the state and the pictures."""
+
+    type: Any = option(None, 'A Python class, as "game.py:Game", or "pygame", "mujoco" or "gymnasium".')
+    command: tuple[str, ...] | None = option(None, "A program and its arguments, started in the scene's folder.")
+    options: dict[str, Any] = option({}, "Keyword arguments for the class. A program gets them in its first request.")
+    timeout: float = option(10.0, "The seconds that one tick may take. Starting may take three times that.", above=0)
+    log: bool = option(False, "Whether to show what the engine prints. An error always shows the end of it.")
+
+    def problem(self) -> str | None:
+        if (self.type is None) == (not self.command):
+            return "an engine needs either `type` or `command`"
+        return None if isinstance(self.type, str | type | None) else '`type` names a class, as "game.py:Game"'
 
 
 @dataclass(frozen=True, kw_only=True)

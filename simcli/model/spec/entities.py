@@ -8,8 +8,8 @@ from simcli import maths
 from simcli.base.arrays import Vec3
 from simcli.model.geometry import AlphaMode
 from simcli.model.gravity import DiscSpec, PlummerSpec
-from simcli.model.imports import ImportOptions
 from simcli.model.options import REQUIRED, option
+from simcli.model.spec.imports import ImportOptions
 from simcli.model.spec.looks import FlareSpec, ShaderSpec, TextureSpec, TrailSpec
 from simcli.model.values import BLACK, WHITE, Color, EntityName, Key, PluginTable
 

@@ -28,7 +28,7 @@ def crossings(scene: Scene, triggers: list[str], live: list[str], before: State,
     movers = _movers(scene, [name for name in live if name in before.entities], before, after)
     names = {after.entities[name].id: name for name in live}
     for trigger in (name for name in triggers if name in before.entities and name in after.entities):
-        was_in, is_in, passed = _test(scene, before.entities[trigger], after.entities[trigger], movers)
+        was_in, is_in, passed = _inside(scene, before.entities[trigger], after.entities[trigger], movers)
         for kind, happened in (("enter", passed & ~was_in), ("leave", passed & ~is_in)):
             for id in (movers.ids[row] for row in np.flatnonzero(happened).tolist()):
                 if (name := names.get(id) or masses.member_name(scene, id)) != trigger:
@@ -52,7 +52,7 @@ def _movers(scene: Scene, live: list[str], before: State, after: State) -> _Move
     return _Movers(ids, np.concatenate(start), np.concatenate(end), *np.concatenate(sizes).T)
 
 
-def _test(scene: Scene, old: Entity, new: Entity, movers: _Movers) -> tuple[Bools, Bools, Bools]:
+def _inside(scene: Scene, old: Entity, new: Entity, movers: _Movers) -> tuple[Bools, Bools, Bools]:
     """Who is inside at the start, at the end, and at any moment, in the volume's own space."""
     spec, inverse = scene.spec.object[new.object_id - 1], invert_each(new.transform)
     start, end = (

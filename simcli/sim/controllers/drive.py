@@ -34,8 +34,8 @@ class Drive(FastForward):
     in_world_space = True
     actions = {"forward": "W", "back": "S", "left": "A", "right": "D"}
 
-    _unwatched = 5000
-    """Ticks left in which to notice that it drives through a solid. This only decides a warning."""
+    _ticks_to_watch = 5000
+    """With `collide` left out, how many more ticks are checked for driving through a solid, to warn of it."""
 
     def start(self, me: Actor, world: World) -> None:
         self.step(me, Input(bindings=dict.fromkeys(self.actions, ())), world)
@@ -64,7 +64,7 @@ class Drive(FastForward):
             x, z = x + sine * stride, z + cosine * stride
             if surface:
                 x, z = surface.hold_inside(x, z, options.margin)
-            if (x, z) != before and (options.collide or (options.collide is None and self._unwatched > 0)):
+            if (x, z) != before and (options.collide or (options.collide is None and self._ticks_to_watch > 0)):
                 x, z = self._stopped(before, (x, z), y, surface, ground, world)
             if not turn and (x, z) == before:
                 break
@@ -87,7 +87,7 @@ class Drive(FastForward):
         hit = world.cast(feet, move, radius, height * 0.8, true_shapes=True, counts=lambda s: s.entity.name != ground)
         if hit and self.options.collide:
             return start[0] + move[0] * hit.fraction, start[1] + move[2] * hit.fraction
-        self._unwatched = 0 if hit else self._unwatched - 1
+        self._ticks_to_watch = 0 if hit else self._ticks_to_watch - 1
         if hit:
             remedy = "Set its controller's collide = true to stop it, or false if that is meant."
             warn(f"{world.scene.name}: {world.asker} drives through {hit.name}. {remedy}")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from simcli.base.arrays import F64
 from simcli.model.options import option
-from simcli.sim.controllers.looking import MouseOptions, look
+from simcli.sim.controllers.mouse_look import MouseOptions, look
 from simcli.sim.fast_forward import TurnAndMove
 from simcli.sim.input import Input
 from simcli.sim.plugins import Actor

@@ -6,7 +6,7 @@ import numpy as np
 
 from simcli import maths
 from simcli.model.scene import Scene
-from simcli.sim.controllers.logs import Log, LogOptions, Track
+from simcli.sim.controllers.pose_log import Log, LogOptions, Track
 from simcli.sim.input import Input
 from simcli.sim.plugins import Actor, Controller
 from simcli.sim.world import World

@@ -8,7 +8,7 @@ from simcli import maths
 from simcli.base.arrays import F64, Vec3
 from simcli.model.options import option
 from simcli.model.values import EntityName
-from simcli.sim.controllers.looking import MouseOptions, look
+from simcli.sim.controllers.mouse_look import MouseOptions, look
 from simcli.sim.input import Input
 from simcli.sim.plugins import Actor, Controller
 from simcli.sim.world import World

@@ -10,7 +10,7 @@ from simcli.base.arrays import F64
 from simcli.model.options import option
 from simcli.sim.collision.cylinder import Hit
 from simcli.sim.collision.height_field import UP, HeightField
-from simcli.sim.controllers.looking import MouseOptions, look
+from simcli.sim.controllers.mouse_look import MouseOptions, look
 from simcli.sim.input import Input
 from simcli.sim.plugins import Actor, Controller
 from simcli.sim.world import World

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simcli.base.arrays import F64, I64
+from simcli.base.arrays import F64, I64, joined_ranges
 from simcli.sim.gravity.direct import ROW, STRENGTH
-from simcli.sim.gravity.ranges import expand
 
 _LEAF_SIZE = 6
 _GROUP_SIZE = 64
@@ -77,7 +76,7 @@ def walk(tree: Tree, box: F64) -> I64:
         children = near[~leaf] + 1
         cells = np.concatenate([children, after[children]])
     accepted, leaves = np.concatenate(whole), np.concatenate(opened)
-    bodies = expand(start[leaves], stop[leaves] - start[leaves])
+    bodies = joined_ranges(start[leaves], stop[leaves] - start[leaves])
     return np.concatenate([accepted, bodies])[np.argsort(np.concatenate([start[accepted], bodies]), kind="stable")]
 
 

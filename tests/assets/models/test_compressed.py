@@ -8,10 +8,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from simcli.assets.models import load_model
-from simcli.assets.models.gltf import lattices
+from simcli.assets.models.files import ModelFiles
+from simcli.assets.models.gltf import dequantize
 from simcli.assets.models.gltf.item import Item
 from simcli.assets.models.gltf.meshopt import decode
-from simcli.assets.models.source import ModelFiles
 from simcli.base.errors import InputError, SetupError
 from tests.support.compressed import DRACO, MESHOPT, draco_stream, in_draco, in_meshopt, sheet
 from tests.support.models import Gltf, fronts, load
@@ -39,11 +39,11 @@ def test_dracos_floats_do_not_depend_on_how_the_library_rounded_them():
     decoded = DracoPy.decode(data := draco_stream())
     for values in (decoded.points, decoded.tex_coord):
         with np.errstate(all="ignore"):
-            assert np.array_equal(lattices.snapped(np.nextafter(np.float32(values), np.float32(9)), data), values)
+            assert np.array_equal(dequantize.snapped(np.nextafter(np.float32(values), np.float32(9)), data), values)
     normals = np.float32(decoded.normals)
-    assert np.array_equal(lattices.snapped_normals(np.nextafter(normals, 9)), lattices.snapped_normals(normals))
-    assert_allclose(lattices.snapped_normals(normals), normals, atol=1e-6)
-    assert lattices.snapped_normals(np.float32(sheet()[1])) is None
+    assert np.array_equal(dequantize.snapped_normals(np.nextafter(normals, 9)), dequantize.snapped_normals(normals))
+    assert_allclose(dequantize.snapped_normals(normals), normals, atol=1e-6)
+    assert dequantize.snapped_normals(np.float32(sheet()[1])) is None
 
 
 @pytest.mark.parametrize(

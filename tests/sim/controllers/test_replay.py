@@ -6,7 +6,7 @@ import pytest
 from simcli.base.errors import InputError, SimcliWarning
 from simcli.formats.table import read_table
 from simcli.maths.transforms import orientation, rotation_x, rotation_y, rotation_z
-from simcli.sim.controllers import logs
+from simcli.sim.controllers import pose_log
 from tests.support.worlds import path_of, run
 
 pytestmark = pytest.mark.filterwarnings("error::simcli.base.errors.SimcliWarning")
@@ -203,7 +203,7 @@ def test_kitti_has_ten_rows_a_second_and_tum_may_repeat_a_time(tmp_path):
 
 def test_a_shared_log_is_read_once_and_each_reader_s_columns_count_as_used(tmp_path, monkeypatch):
     reads = []
-    monkeypatch.setattr(logs, "read_table", lambda file, **more: reads.append(file) or read_table(file, **more))
+    monkeypatch.setattr(pose_log, "read_table", lambda file, **more: reads.append(file) or read_table(file, **more))
     (tmp_path / "run.csv").write_text("tick,a,b,c\n0,1,2,3\n")
     table = '[[object]]\nname = "{0}"\ncontroller = {{ type = "replay", file = "run.csv", columns.x = "{0}" }}\n'
     state = run("".join(map(table.format, "abc")), ticks=0, folder=tmp_path)[0]

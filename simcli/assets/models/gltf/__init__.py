@@ -10,10 +10,10 @@ import numpy as np
 from simcli import maths
 from simcli.assets.models.gltf import draco, meshopt
 from simcli.assets.models.gltf.animation import animated
+from simcli.assets.models.gltf.attachments import LIGHTS, read_cameras, read_lights
 from simcli.assets.models.gltf.document import Document
-from simcli.assets.models.gltf.fixtures import LIGHTS, read_cameras, read_lights
 from simcli.assets.models.gltf.item import Item
-from simcli.assets.models.gltf.materials import Look, default_look, read_look
+from simcli.assets.models.gltf.materials import MappedMaterial, default_material, read_material
 from simcli.assets.models.gltf.nodes import MeshNode, NodeTree
 from simcli.assets.models.gltf.primitives import Primitive
 from simcli.assets.models.gltf.vertices import MODES, TRIANGLE_MODES, Vertices, count_triangles
@@ -61,15 +61,15 @@ def read_gltf(document: Document) -> Contents:
 
     rig = animated(document, tree.rig())
     placer = _Placer(document, rig)
-    looks: dict[str, Look] = {}
+    materials: dict[str, MappedMaterial] = {}
     surfaces: list[Surface] = []
     for group, primitives in zip(groups.values(), drawn, strict=True):
         for item in primitives:
-            look = default_look(source)
+            mapped = default_material(source)
             if "material" in item:
                 material = document.follow(item, "material", "materials")
-                look = looks[material.place] = looks.get(material.place) or read_look(document, material)
-            surfaces.extend(placer.copies(Primitive(Vertices(document, item), group[0].weights, look), group))
+                mapped = materials[material.place] = materials.get(material.place) or read_material(document, material)
+            surfaces.extend(placer.copies(Primitive(Vertices(document, item), group[0].weights, mapped), group))
     rig = replace(rig, displaces=placer.displaced)
     if source.pbr:
         return Contents(surfaces, rig, read_lights(document, tree), read_cameras(document, tree))
@@ -103,7 +103,7 @@ class _Placer:
             yield surface
 
     def _bind(self, primitive: Primitive, group: list[MeshNode]) -> tuple[Binding, F64]:
-        """Also where the nodes put the copies."""
+        """The binding of all the copies, and their transforms at rest."""
         offsets = [placement.offsets(self._document) for placement in group]
         counts = [1 if some is None else len(some) for some in offsets]
         nodes = np.repeat([placement.index for placement in group], counts)

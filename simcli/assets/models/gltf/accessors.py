@@ -12,7 +12,8 @@ from simcli.base.arrays import F64, I64
 _COMPONENTS = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5124: "<i4", 5125: "<u4", 5126: "<f4"}
 _INDEX_COMPONENTS = {code: kind for code, kind in _COMPONENTS.items() if kind != "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-_FREE_ZEROS = 65_536
+_MOST_IMPLICIT_ZEROS = 65_536
+"""An accessor with no buffer view is all zeros. Past this many VEC4s, the file must be large enough to justify it."""
 
 
 def read_indices(document: Document, accessor: Item, vertices: int) -> I64:
@@ -54,7 +55,7 @@ def _read(document: Document, accessor: Item, components: dict[int, str], types:
     width = accessor.choice("type", {name: _WIDTHS[name] for name in types})
     if "bufferView" in accessor:
         values = _stored(document, accessor, kind, count, width)
-    elif count * width > 4 * _FREE_ZEROS and count * width > 4 * document.stored_bytes():
+    elif count * width > 4 * _MOST_IMPLICIT_ZEROS and count * width > 4 * document.stored_bytes():
         raise accessor.fault("count", f"{count:,} elements is far more than the file has data for")
     else:
         values = np.zeros((count, width), kind)

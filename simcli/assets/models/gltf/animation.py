@@ -9,7 +9,7 @@ import numpy as np
 from simcli.assets.models.gltf.accessors import read_floats
 from simcli.assets.models.gltf.document import Document
 from simcli.assets.models.gltf.item import Item
-from simcli.assets.models.surfaces import usable
+from simcli.assets.models.surfaces import in_range
 from simcli.base.arrays import F64
 from simcli.base.limits import KEYFRAME_VALUES
 from simcli.model.rig import Channel, Clip, Interpolation, Rig, Skin, Tracks
@@ -132,7 +132,7 @@ def _rest_weights(document: Document, index: int) -> F64:
 
 def _finite(document: Document, accessor: Item, *types: str, count: int) -> F64:
     values = read_floats(document, accessor, *types, count=count)
-    if not (fine := usable(values)).all():
+    if not (fine := in_range(values)).all():
         raise accessor.fault("", f"element {fine.argmin() // values.shape[1]} is not finite, or too large")
     return values
 

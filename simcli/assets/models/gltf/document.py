@@ -8,9 +8,9 @@ import struct
 from collections import Counter
 from urllib.parse import unquote, unquote_to_bytes
 
+from simcli.assets.models.files import ModelFiles
 from simcli.assets.models.gltf import meshopt
 from simcli.assets.models.gltf.item import Item
-from simcli.assets.models.source import ModelFiles
 from simcli.base.errors import InputError
 from simcli.base.limits import DECODED_BYTES, NESTING, Limit, depth_of
 from simcli.formats.text import decode_text
@@ -70,12 +70,12 @@ class Document:
         self.count(DECODED_BYTES, size, owner.place)
         self._decoded_bytes += size
 
-    def start_counting(self) -> None:
-        """For a second pass over the file."""
+    def reset_totals(self) -> None:
+        """So that a second pass over the file does not count everything twice."""
         self._totals.clear()
 
     def stored_bytes(self) -> int:
-        """With what has been decompressed so far."""
+        """The size of the buffers, and of what has been decompressed so far."""
         size = self._decoded_bytes
         for buffer in self.root.children("buffers"):
             size += 0 if _is_fallback(buffer) else len(self._buffer(buffer))

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from simcli.assets.models.gltf.dequantize import snapped, snapped_normals
 from simcli.assets.models.gltf.document import Document
 from simcli.assets.models.gltf.item import Item
-from simcli.assets.models.gltf.lattices import snapped, snapped_normals
 from simcli.base.arrays import I64
 from simcli.base.limits import NESTING, TRIANGLES
 

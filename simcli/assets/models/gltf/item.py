@@ -3,7 +3,7 @@
 import reprlib
 from typing import Any, TypeVar
 
-from simcli.assets.models.source import EXPORT_AGAIN, ModelFiles
+from simcli.assets.models.files import EXPORT_AGAIN, ModelFiles
 from simcli.assets.models.surfaces import LARGEST
 from simcli.base.errors import InputError
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from simcli.assets.models.files import ModelFiles
 from simcli.assets.models.gltf.document import Document
 from simcli.assets.models.gltf.item import Item
-from simcli.assets.models.source import ModelFiles
-from simcli.assets.models.surfaces import tidy
+from simcli.assets.models.surfaces import finite_f32
 from simcli.assets.models.textures import glow_material
 from simcli.base.arrays import F32, F64, Vec3
 from simcli.maths import sin_cos
@@ -29,7 +29,7 @@ _IMAGE_EXTENSIONS = ("EXT_texture_webp", "KHR_texture_basisu")
 
 
 @dataclass(frozen=True)
-class Mapping:
+class UvMapping:
     """Which coordinates a texture uses, and KHR_texture_transform."""
 
     attribute: str
@@ -40,28 +40,30 @@ class Mapping:
     def apply(self, uvs: F64) -> F32:
         sine, cosine = sin_cos(self.rotation)
         u, v = uvs[:, 0] * self.scale[0], uvs[:, 1] * self.scale[1]
-        return tidy(np.stack([cosine * u + sine * v, cosine * v - sine * u], axis=1) + self.offset)
+        return finite_f32(np.stack([cosine * u + sine * v, cosine * v - sine * u], axis=1) + self.offset)
 
 
 @dataclass(frozen=True)
-class Look:
+class MappedMaterial:
+    """A material, and how the texture coordinates of a mesh that uses it are made."""
+
     material: Material = Material()  # noqa: RUF009 (it is frozen)
-    mapping: Mapping | None = None
+    mapping: UvMapping | None = None
     glow: Material | None = None
-    glow_mapping: Mapping | None = None
-    more_mappings: tuple[Mapping, ...] = ()
+    glow_mapping: UvMapping | None = None
+    more_mappings: tuple[UvMapping, ...] = ()
     """Those of a mesh's `more_uvs`."""
 
 
-_PLAIN = Mapping("TEXCOORD_0", [1.0, 1.0], 0.0, [0.0, 0.0])
+_PLAIN = UvMapping("TEXCOORD_0", [1.0, 1.0], 0.0, [0.0, 0.0])
 
 
-def default_look(source: ModelFiles) -> Look:
+def default_material(source: ModelFiles) -> MappedMaterial:
     """A primitive without a material is a rough white metal."""
-    return Look(Material(pbr=Pbr(metallic=1.0))) if source.pbr else Look()
+    return MappedMaterial(Material(pbr=Pbr(metallic=1.0))) if source.pbr else MappedMaterial()
 
 
-def read_look(document: Document, item: Item) -> Look:
+def read_material(document: Document, item: Item) -> MappedMaterial:
     extensions = item.child("extensions")
     unlit = "KHR_materials_unlit" in extensions
     if _GLOSSY in extensions:
@@ -84,20 +86,26 @@ def read_look(document: Document, item: Item) -> Look:
     strength = extensions.child("KHR_materials_emissive_strength").number("emissiveStrength", 1.0)
     red, green, blue = (min(max(0.0, value * strength), 1e6) for value in item.numbers("emissiveFactor", (0, 0, 0)))
     if document.source.pbr:
-        return Look(material, mapping) if unlit else _pbr_look(document, item, material, mapping, (red, green, blue))
+        return (
+            MappedMaterial(material, mapping)
+            if unlit
+            else _with_pbr(document, item, material, mapping, (red, green, blue))
+        )
     if not unlit and base == "baseColor" and surface.number("metallicFactor", 1.0) > 0:
         document.source.not_drawn.add("metalness")
     document.source.not_drawn.update(what for key, what in _NOT_DRAWN.items() if key in item)
     if unlit or not (red or green or blue):
-        return Look(material, mapping)
+        return MappedMaterial(material, mapping)
     glow, glow_mapping = read_texture(document, item, "emissiveTexture")
     if glow is None:
-        return Look(replace(material, emissive=(red, green, blue)), mapping)
+        return MappedMaterial(replace(material, emissive=(red, green, blue)), mapping)
     emission = glow_material(document.source, glow, (red, green, blue), material, aligned=mapping == glow_mapping)
-    return Look(material, mapping, emission, glow_mapping)
+    return MappedMaterial(material, mapping, emission, glow_mapping)
 
 
-def _pbr_look(document: Document, item: Item, material: Material, mapping: Mapping | None, emission: Vec3) -> Look:
+def _with_pbr(
+    document: Document, item: Item, material: Material, mapping: UvMapping | None, emission: Vec3
+) -> MappedMaterial:
     mappings = [mapping or _PLAIN]
 
     def read_map(owner: Item, key: str, *, is_color: bool = False) -> Map | None:
@@ -127,14 +135,14 @@ def _pbr_look(document: Document, item: Item, material: Material, mapping: Mappi
         material = replace(material, pbr=replace(pbr, emissive_map=emissive_map, emissive_tint=emission))
     else:
         material = replace(material, pbr=pbr, emissive=emission)
-    return Look(material, mapping, more_mappings=tuple(mappings[1:]))
+    return MappedMaterial(material, mapping, more_mappings=tuple(mappings[1:]))
 
 
 def _share(value: float) -> float:
     return min(max(0.0, value), 1.0)
 
 
-def read_texture(document: Document, owner: Item, key: str) -> tuple[Texture | None, Mapping | None]:
+def read_texture(document: Document, owner: Item, key: str) -> tuple[Texture | None, UvMapping | None]:
     if key not in owner:
         return None, None
     use = owner.child(key)
@@ -155,7 +163,7 @@ def read_texture(document: Document, owner: Item, key: str) -> tuple[Texture | N
         sampler.choice("wrapT", _WRAPS, 10497),
     )
     transform = use.extension("KHR_texture_transform")
-    return texture, Mapping(
+    return texture, UvMapping(
         f"TEXCOORD_{transform.integer('texCoord', use.integer('texCoord', 0))}",
         transform.numbers("scale", (1, 1)),
         transform.number("rotation", 0.0),

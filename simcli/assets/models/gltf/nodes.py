@@ -101,7 +101,7 @@ class NodeTree:
         return Rig(names, np.array(self.parents, np.int64), levels, rest, translation, rotation, scale)
 
     def _visit(self, index: int, parent: int, owner: Item, key: str, shown: bool) -> None:
-        """What is not shown is not held to being a tree."""
+        """Only the nodes that are shown must form a tree."""
         if not shown and (index >= len(self.nodes) or self._depths[index]):
             return
         node = self.nodes[index] if index < len(self.nodes) else self._document.at("nodes", index, owner, key)

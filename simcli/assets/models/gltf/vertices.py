@@ -10,7 +10,7 @@ from simcli.assets.models.gltf import draco
 from simcli.assets.models.gltf.accessors import check_range, read_floats, read_indices
 from simcli.assets.models.gltf.document import Document
 from simcli.assets.models.gltf.item import Item
-from simcli.assets.models.surfaces import usable
+from simcli.assets.models.surfaces import in_range
 from simcli.base.arrays import F64, I64
 from simcli.base.limits import MORPH_DELTAS
 
@@ -18,13 +18,18 @@ MODES = {0: "points", 1: "lines", 2: "line loop", 3: "line strip", 4: "triangles
 TRIANGLE_MODES = ("triangles", "strip", "fan")
 
 
+def corner_accessor(document: Document, primitive: Item) -> Item:
+    """The one with an element for each corner: the indices or, without them, the positions."""
+    owner, key = (primitive, "indices") if "indices" in primitive else (primitive.child("attributes"), "POSITION")
+    return document.follow(owner, key, "accessors")
+
+
 def count_triangles(document: Document, primitive: Item) -> int:
     """From the JSON alone, so that the limit can be checked before any data is read."""
     mode, attributes = primitive.choice("mode", MODES, 4), primitive.child("attributes")
     if mode not in TRIANGLE_MODES or "POSITION" not in attributes:
         return 0
-    owner, key = (primitive, "indices") if "indices" in primitive else (attributes, "POSITION")
-    accessor = document.follow(owner, key, "accessors")
+    accessor = corner_accessor(document, primitive)
     corners = accessor.integer("count")
     if mode == "triangles" and corners % 3:
         raise accessor.fault("count", f"{corners:,} corners do not make whole triangles")
@@ -63,23 +68,24 @@ class Vertices:
             return None
         values = self._read(self.accessor(name), types, self._decoded.get(name))
         for weight, target in zip(weights, self.targets, strict=False):
-            if weight and (change := self.change(target, name, *types)) is not None:
+            if weight and (change := self.delta(target, name, *types)) is not None:
                 width = min(values.shape[1], change.shape[1])
                 values[:, :width] += weight * change[:, :width]
         return values
 
-    def change(self, target: Item, name: str, *types: str) -> F64 | None:
+    def delta(self, target: Item, name: str, *types: str) -> F64 | None:
+        """What a morph target adds to an attribute."""
         if name not in target:
             return None
         accessor = self.document.follow(target, name, "accessors")
         return self._read(accessor, ("VEC3", "VEC4") if name == "TANGENT" else types, None)
 
     def count_targets(self) -> None:
-        """Call this before reading all of them."""
+        """Counts the morph targets towards their limit, before any is read."""
         self.document.count(MORPH_DELTAS, self._count * len(self.targets), f"{self._place}.targets")
 
     def check_finite(self, values: F64, accessor: Item, what: str) -> None:
-        if not (fine := usable(values)).all():
+        if not (fine := in_range(values)).all():
             element = self.rows[fine.argmin() // values.shape[1]]
             raise accessor.fault("", f"{what} of element {element} is not finite, or too large")
 

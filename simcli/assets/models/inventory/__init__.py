@@ -3,9 +3,9 @@
 import numpy as np
 
 from simcli.assets.models import ModelFile
-from simcli.assets.models.inventory.digests import Tally, hash_rows, rounded
+from simcli.assets.models.inventory.digests import HashSums, hash_rows, rounded
 from simcli.assets.models.inventory.gltf import GltfInventory, Section
-from simcli.assets.models.inventory.materials import Materials
+from simcli.assets.models.inventory.materials import MaterialFacts
 from simcli.assets.models.surfaces import bounds_of
 from simcli.base.arrays import quietly
 from simcli.model.inventory import Facts, Inventory, quoted
@@ -26,7 +26,7 @@ def inventory_of(file: ModelFile) -> Inventory:
 
 def _of_surfaces(file: ModelFile) -> dict[str, Section]:
     """The other formats hold one mesh."""
-    tally, describe, triangles = Tally(), Materials(file.source), 0
+    sums, describe, triangles = HashSums(), MaterialFacts(file.source), 0
     materials: Section = {}
     for surface in file.contents.surfaces:
         mesh, name = surface.mesh, surface.name or f"#{len(materials)}"
@@ -37,7 +37,7 @@ def _of_surfaces(file: ModelFile) -> dict[str, Section]:
             "vertex colors": mesh.colors,
         }
         hashes = {attribute: hash_rows(values) for attribute, values in arrays.items() if values is not None}
-        tally.add_vertices(hashes, mesh.triangles.ravel(), 3, name)
+        sums.add_vertices(hashes, mesh.triangles.ravel(), 3, name)
         materials[name], triangles = describe.of_surface(surface), triangles + len(mesh.triangles)
-    facts: Facts = {"triangles": triangles, "materials": ", ".join(map(quoted, sorted(materials))), **tally.facts()}
+    facts: Facts = {"triangles": triangles, "materials": ", ".join(map(quoted, sorted(materials))), **sums.facts()}
     return {"meshes": {"#0": facts}, "materials": dict(sorted(materials.items()))}

@@ -16,7 +16,7 @@ Hashes = NDArray[np.uint64]
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Tally:
+class HashSums:
     """Sums of hashes, by name. A sum is the same in any order, and however a mesh is cut into primitives."""
 
     def __init__(self) -> None:

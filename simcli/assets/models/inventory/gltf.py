@@ -8,13 +8,13 @@ import numpy as np
 
 from simcli import maths
 from simcli.assets.models.gltf.animation import Curve, duration_of, read_curves
+from simcli.assets.models.gltf.attachments import light_of
 from simcli.assets.models.gltf.document import Document
-from simcli.assets.models.gltf.fixtures import LIGHTS
 from simcli.assets.models.gltf.item import Item
 from simcli.assets.models.gltf.nodes import MeshNode, NodeTree
-from simcli.assets.models.gltf.vertices import MODES, TRIANGLE_MODES, Vertices, count_triangles
-from simcli.assets.models.inventory.digests import Hashes, Tally, digest_of, hash_rows, hash_text, mixed, rounded
-from simcli.assets.models.inventory.materials import Materials, as_fact, in_words
+from simcli.assets.models.gltf.vertices import MODES, TRIANGLE_MODES, Vertices, corner_accessor, count_triangles
+from simcli.assets.models.inventory.digests import Hashes, HashSums, digest_of, hash_rows, hash_text, mixed, rounded
+from simcli.assets.models.inventory.materials import MaterialFacts, as_fact, in_words
 from simcli.base.arrays import F64
 from simcli.base.errors import InputError, warn
 from simcli.base.limits import TRIANGLES
@@ -38,7 +38,7 @@ _POINTER = re.compile(r"/(nodes|materials|meshes)/([0-9]{1,9})/(.*)")
 
 class GltfInventory:
     def __init__(self, document: Document, rig: Rig) -> None:
-        document.start_counting()
+        document.reset_totals()
         self._document, self._rig, self._tree = document, rig, NodeTree(document)
         self._items = {kind: document.root.children(kind) for kind in ("meshes", "materials", "skins", "animations")}
         self._items["nodes"] = self._tree.nodes
@@ -57,7 +57,7 @@ class GltfInventory:
         self._targets: Section = {}
 
     def sections(self) -> dict[str, Section]:
-        materials = Materials(self._document.source)
+        materials = MaterialFacts(self._document.source)
         return {
             "scenes": self._scenes(),
             "nodes": self._nodes(),
@@ -92,7 +92,9 @@ class GltfInventory:
 
     def _section(self, kind: str, describe: Callable[[int, Item], Facts]) -> Section:
         items = self._items[kind]
-        return {label: _leniently(describe, index, items[index]) for index, label in self._labels[kind].items()}
+        return {
+            label: _facts_or_unreadable(describe, index, items[index]) for index, label in self._labels[kind].items()
+        }
 
     def _at_nodes(self, describe: Callable[[int, Item], Facts]) -> Section:
         return {label: facts for label, facts in self._section("nodes", describe).items() if facts}
@@ -113,8 +115,7 @@ class GltfInventory:
 
     def _nodes(self) -> Section:
         translation, rotation, scale = decompose(self._rig.rest)
-        # q and −q are one rotation.
-        rotation *= np.sign(rotation[np.arange(len(rotation)), np.abs(rotation).argmax(axis=1)])[:, None]
+        rotation = _canonical(rotation)
 
         def describe(index: int, node: Item) -> Facts:
             parent = self._tree.parents[index]
@@ -132,15 +133,15 @@ class GltfInventory:
                 if any(placement.weights):
                     facts["morph weights"] = rounded(placement.weights)
                 if (offsets := placement.offsets(self._document)) is not None:
-                    (tally := Tally()).add("instance transforms", hash_rows(offsets.reshape(-1, 12)))
-                    facts |= {"instances": len(offsets), **tally.facts()}
+                    (sums := HashSums()).add("instance transforms", hash_rows(offsets.reshape(-1, 12)))
+                    facts |= {"instances": len(offsets), **sums.facts()}
             return facts
 
         return self._section("nodes", describe)
 
     def _mesh(self, index: int, mesh: Item) -> Facts:
-        tally, counts, materials, variants = Tally(), Counter(triangles=0), set[str](), set[str]()
-        targets: dict[int, Tally] = {}
+        sums, counts, materials, variants = HashSums(), Counter(triangles=0), set[str](), set[str]()
+        targets: dict[int, HashSums] = {}
         for primitive in mesh.children("primitives"):
             if not (elements := self._count(primitive)):
                 continue
@@ -153,32 +154,29 @@ class GltfInventory:
             counts["triangles" if is_surface else f"vertices of {mode}"] += elements
             materials.add(material := self._name("materials", primitive, "material"))
             variants.update(self._variants(primitive))
-            whole, uses = tally.add_vertices(attributes, vertices.corners, 3 if is_surface else 1, material)
+            whole, uses = sums.add_vertices(attributes, vertices.corners, 3 if is_surface else 1, material)
             vertices.count_targets()
             for number, target in enumerate(vertices.targets):
-                _add_target(targets.setdefault(number, Tally()), vertices, target, whole, uses)
+                _add_target(targets.setdefault(number, HashSums()), vertices, target, whole, uses)
         extras = mesh.fields.get("extras")
         names = extras.get("targetNames") if isinstance(extras, dict) else None
         names = [*(names if isinstance(names, list) else []), *[""] * len(targets)][: len(targets)]
-        for label, target_tally in zip(_distinct([str(name) for name in names]), targets.values(), strict=True):
-            self._targets[f"{self._labels['meshes'][index]}/{label}"] = target_tally.facts()
-        facts: Facts = {**counts, "materials": ", ".join(sorted(materials)), **tally.facts()}
+        for label, target_sums in zip(_distinct([str(name) for name in names]), targets.values(), strict=True):
+            self._targets[f"{self._labels['meshes'][index]}/{label}"] = target_sums.facts()
+        facts: Facts = {**counts, "materials": ", ".join(sorted(materials)), **sums.facts()}
         return facts | ({"variants": ", ".join(sorted(variants))} if variants else {})
 
     def _count(self, primitive: Item) -> int:
-        """Triangles, or else vertices. Nothing else holds a mesh that is not shown to the limit."""
+        """Triangles, or else vertices. They count towards the limit here, since a hidden mesh was never read."""
         if primitive.choice("mode", MODES, 4) in TRIANGLE_MODES or "POSITION" not in primitive.child("attributes"):
             count = count_triangles(self._document, primitive)
         else:
-            owner, key = (
-                (primitive, "indices") if "indices" in primitive else (primitive.child("attributes"), "POSITION")
-            )
-            count = self._document.follow(owner, key, "accessors").integer("count")
+            count = corner_accessor(self._document, primitive).integer("count")
         self._document.count(TRIANGLES, count, primitive.place)
         return count
 
     def _influences(self, vertices: Vertices, node: Item) -> tuple[Hashes, int] | None:
-        """By the joints' names, in whichever slots. Also the number of vertices that have none."""
+        """A hash of each vertex's joint names and weights, in any order, and how many vertices have no weight."""
         if (found := vertices.influences()) is None:
             return None
         joints, weights = found
@@ -197,12 +195,12 @@ class GltfInventory:
                 yield f"{quoted(names[variant])}: {self._name('materials', mapping, 'material')}"
 
     def _skin(self, index: int, _: Item) -> Facts:
-        skin, tally = self._rig.skins[index], Tally()
+        skin, sums = self._rig.skins[index], HashSums()
         names = self._joint_hashes(skin.joints.tolist())
-        tally.add("joint names", names)
-        tally.add("bind pose", matrices := hash_rows(skin.inverse_binds.reshape(-1, 12)))
-        tally.add(ARRANGEMENT, mixed(names + matrices))
-        return {"joints": len(names), **tally.facts()}
+        sums.add("joint names", names)
+        sums.add("bind pose", matrices := hash_rows(skin.inverse_binds.reshape(-1, 12)))
+        sums.add(ARRANGEMENT, mixed(names + matrices))
+        return {"joints": len(names), **sums.facts()}
 
     def _clip(self, _: int, animation: Item) -> Facts:
         curves = read_curves(self._document, animation)
@@ -216,18 +214,11 @@ class GltfInventory:
         return f"{match[3]} of {quoted(self._labels[match[1]].get(int(match[2]), '?'))}" if match else curve.channel
 
     def _light(self, _: int, node: Item) -> Facts:
-        if "light" not in (use := node.extension(LIGHTS)):
+        if (light := light_of(self._document, node)) is None:
             return {}
-        if (index := use.integer("light")) >= len(lights := self._document.root.extension(LIGHTS).children("lights")):
-            raise use.fault("light", f"index {index} is out of range: the file has {len(lights)} lights")
-        cone = (
-            {"innerConeAngle": 0, "outerConeAngle": maths.radians(45.0)}
-            if lights[index].fields.get("type") == "spot"
-            else {}
-        )
-        return _plain(
-            {"color": [1, 1, 1], "intensity": 1, **cone, **lights[index].fields, **lights[index].child("spot").fields}
-        )
+        is_spot = light.fields.get("type") == "spot"
+        cone = {"innerConeAngle": 0, "outerConeAngle": maths.radians(45.0)} if is_spot else {}
+        return _plain({"color": [1, 1, 1], "intensity": 1, **cone, **light.fields, **light.child("spot").fields})
 
     def _camera(self, _: int, node: Item) -> Facts:
         if "camera" not in node:
@@ -236,8 +227,8 @@ class GltfInventory:
         return _plain({"type": camera.text("type"), **camera.child(camera.text("type")).fields})
 
 
-def _leniently(describe: Callable[[int, Item], Facts], index: int, item: Item) -> Facts:
-    """What the model needs has been read already. Damage elsewhere is one more fact."""
+def _facts_or_unreadable(describe: Callable[[int, Item], Facts], index: int, item: Item) -> Facts:
+    """All that is drawn has been read by now, so damage here is only a warning, and is listed as a fact."""
     try:
         return describe(index, item)
     except InputError as error:
@@ -272,23 +263,23 @@ def _attribute_name(name: str) -> str:
 def _attributes(vertices: Vertices) -> Iterator[tuple[str, Hashes]]:
     for name in vertices.attributes.fields:
         if not name.startswith(("JOINTS_", "WEIGHTS_")) and (values := vertices.read(name, *_ANY_TYPE)) is not None:
-            opaque = name.startswith("COLOR_") and values.shape[1] == 3
-            yield (
-                _attribute_name(name),
-                hash_rows(np.column_stack([values, np.ones(len(values))]) if opaque else values),
-            )
+            if name.startswith("COLOR_") and values.shape[1] == 3:
+                values = np.column_stack([values, np.ones(len(values))])
+            yield _attribute_name(name), hash_rows(values)
 
 
-def _add_target(tally: Tally, vertices: Vertices, target: Item, whole: Hashes, uses: Hashes) -> None:
+def _add_target(sums: HashSums, vertices: Vertices, target: Item, whole: Hashes, uses: Hashes) -> None:
     for name in sorted(target.fields):
-        if (change := vertices.change(target, name, *_ANY_TYPE)) is not None and (moved := change.any(axis=1)).any():
-            tally.add(_attribute_name(name), hashes := hash_rows(change[moved]), uses[moved])
-            tally.add(ARRANGEMENT, mixed(hashes + whole[moved]), uses[moved])
+        if (change := vertices.delta(target, name, *_ANY_TYPE)) is not None and (moved := change.any(axis=1)).any():
+            sums.add(_attribute_name(name), hashes := hash_rows(change[moved]), uses[moved])
+            sums.add(ARRANGEMENT, mixed(hashes + whole[moved]), uses[moved])
 
 
 def _values(curve: Curve) -> F64:
-    if curve.channel != "rotation" or curve.interpolation == "cubic":
-        return curve.values
-    return (
-        curve.values * np.sign(curve.values[np.arange(len(curve.values)), np.abs(curve.values).argmax(axis=1)])[:, None]
-    )
+    return _canonical(curve.values) if curve.channel == "rotation" and curve.interpolation != "cubic" else curve.values
+
+
+def _canonical(quaternions: F64) -> F64:
+    """q and −q are one rotation, so the largest component is made positive."""
+    largest = quaternions[np.arange(len(quaternions)), np.abs(quaternions).argmax(axis=1)]
+    return quaternions * np.sign(largest)[:, None]

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from simcli.assets.models.files import ModelFiles
 from simcli.assets.models.gltf.document import Document
 from simcli.assets.models.gltf.item import Item
 from simcli.assets.models.gltf.materials import read_texture
 from simcli.assets.models.inventory.digests import image_digest, rounded
 from simcli.assets.models.obj.mtl import Statement, parse_map, without_comment
-from simcli.assets.models.source import ModelFiles
 from simcli.assets.models.surfaces import Surface
 from simcli.base.errors import InputError, warn
 from simcli.model.geometry import Texture
@@ -43,7 +43,7 @@ _MAP_STATEMENT = re.compile(r"map_.*|bump|norm|disp|decal|refl")
 _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
-class Materials:
+class MaterialFacts:
     def __init__(self, source: ModelFiles) -> None:
         self._source = source
         self._digest = functools.cache(image_digest)
@@ -65,7 +65,7 @@ class Materials:
         return facts
 
     def of_surface(self, surface: Surface) -> Facts:
-        """Of the formats that have no more than an MTL file to say."""
+        """For OBJ, STL and PLY."""
         material, glow = surface.material, surface.glow
         facts: Facts = {
             "base color": rounded(material.color),

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcli.assets.models.faces import Attribute, Faces
+from simcli.assets.models.files import ModelFiles
 from simcli.assets.models.lines import Lines, blocks, read_statements
-from simcli.assets.models.source import ModelFiles
-from simcli.assets.models.surfaces import full_scale, linear_rgba, tidy, usable
+from simcli.assets.models.surfaces import finite_f32, full_scale, in_range, linear_rgba
 from simcli.base.arrays import I64
 from simcli.base.errors import InputError, warn
 from simcli.base.limits import TRIANGLES
@@ -73,7 +73,7 @@ class _Reader:
 
         def optional(values: NDArray[Any], index: I64) -> Attribute | None:
             """Row 0 stands in for the corners that name none."""
-            return Attribute(np.insert(tidy(values), 0, 0, axis=0), index) if index.any() else None
+            return Attribute(np.insert(finite_f32(values), 0, 0, axis=0), index) if index.any() else None
 
         positions = Attribute(np.ascontiguousarray(vertices[:, :3]), indices["v"] - 1)
         materials, material_of_face = _in_force(self.statements[b"usemtl"], face_lines)
@@ -99,7 +99,7 @@ class _Reader:
     def _add_vertices(self, lines: Lines) -> None:
         """After x, y and z comes a weight, which only curves use, or a colour."""
         vertices = lines.columns(3, 6, "a vertex")
-        if not (fine := usable(vertices[:, :3])).all():
+        if not (fine := in_range(vertices[:, :3])).all():
             raise lines.fault(fine.argmin() // 3, "a coordinate is not finite, or too large")
         self._keep("v", lines, vertices)
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from simcli.assets.models.files import ModelFiles
 from simcli.assets.models.obj.mtl import Definition, MapStatement, Statement, parse_map, read_mtl, without_comment
-from simcli.assets.models.source import ModelFiles
-from simcli.assets.models.surfaces import Surface, tidy
+from simcli.assets.models.surfaces import Surface, finite_f32
 from simcli.assets.models.textures import glow_material, with_alpha
 from simcli.base.arrays import F32, U8, Vec3
 from simcli.base.errors import InputError, warn
@@ -40,7 +40,7 @@ class Library:
             self._add(name, f"line {line}")
         self.by_loose_name = {_loose(name): definition for name, definition in self.definitions.items()}
 
-    def dress(self, mesh: Mesh, name: str, line: int) -> Surface:
+    def surface_of(self, mesh: Mesh, name: str, line: int) -> Surface:
         definition = self.definitions.get(name, self.by_loose_name.get(_loose(name)))
         if definition is None:
             if self.complete and name.lower() not in _NO_MATERIAL:
@@ -167,4 +167,4 @@ def _mapped(uvs: F32 | None, spec: MapStatement) -> F32 | None:
     """The options act on the file's coordinates, whose v runs upwards."""
     if uvs is None or (spec.scale, spec.offset) == ((1, 1), (0, 0)):
         return uvs
-    return tidy(uvs * np.array(spec.scale) + (spec.offset[0], 1 - spec.scale[1] - spec.offset[1]))
+    return finite_f32(uvs * np.array(spec.scale) + (spec.offset[0], 1 - spec.scale[1] - spec.offset[1]))

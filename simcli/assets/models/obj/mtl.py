@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from simcli.assets.models.files import ModelFiles
 from simcli.assets.models.lines import Lines, blocks, read_statements
-from simcli.assets.models.source import ModelFiles
-from simcli.assets.models.surfaces import usable
+from simcli.assets.models.surfaces import in_range
 from simcli.base.errors import InputError
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?"
@@ -33,7 +33,7 @@ class Statement:
     def numbers(self, text: str | None = None) -> list[float]:
         data = f"{self.text if text is None else text}\n".encode()
         values = Lines(data, np.array([self.line]), self.file).without_comments().values()
-        if not len(values) or not usable(values).all():
+        if not len(values) or not in_range(values).all():
             raise InputError("a finite number is needed here", file=self.file, place=self.place, remedy="Write one.")
         return values.tolist()
 

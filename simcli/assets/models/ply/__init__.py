@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from simcli.assets.models.faces import Attribute, Faces, build_meshes
+from simcli.assets.models.files import ModelFiles
 from simcli.assets.models.ply.body import Column, Columns, read_body
 from simcli.assets.models.ply.header import read_header
-from simcli.assets.models.polygons import runs
-from simcli.assets.models.source import ModelFiles
-from simcli.assets.models.surfaces import Surface, full_scale, linear_rgba, tidy, usable
-from simcli.base.arrays import F32, F64, I64
+from simcli.assets.models.surfaces import Surface, finite_f32, full_scale, in_range, linear_rgba
+from simcli.base.arrays import F32, F64, I64, joined_ranges
 from simcli.formats.text import decode_text
 from simcli.model.geometry import Material, Texture
 
@@ -60,19 +59,19 @@ def _faces(source: ModelFiles, tables: dict[str, Columns]) -> Faces:
     else:
         index, sizes = _unroll_strips(*_indices(source, tables["tristrips"], "tristrips", len(positions)))
     # Scanners mark the points that they missed with NaN, and no face uses those.
-    if not (fine := usable(np.abs(positions).max(axis=1))[index]).all():
+    if not (fine := in_range(np.abs(positions).max(axis=1))[index]).all():
         raise source.fault(f"vertex {index[fine.argmin()]}", "a coordinate is not finite, or too large")
 
     kept = np.flatnonzero(sizes >= 3)
     if len(kept) < len(sizes):
         source.not_drawn.add("lines")
-    corners = runs((np.cumsum(sizes) - sizes)[kept], sizes[kept])
+    corners = joined_ranges((np.cumsum(sizes) - sizes)[kept], sizes[kept])
     index = index[corners]
     normals, uvs = _stack(vertices, "nx ny nz", "normal_x normal_y normal_z"), _stack(vertices, *_UV_NAMES)
     faces = Faces(
         sizes[kept],
         Attribute(positions, index),
-        normals=None if normals is None else Attribute(tidy(normals), index),
+        normals=None if normals is None else Attribute(finite_f32(normals), index),
         uvs=None if uvs is None else Attribute(_top_down(uvs), index),
         smoothing=np.ones(len(kept), np.int64),
         keep_creases=True,
@@ -85,7 +84,7 @@ def _faces(source: ModelFiles, tables: dict[str, Columns]) -> Faces:
     if "texcoord" in polygons:
         faces = replace(faces, uvs=Attribute(_corner_uvs(source, polygons["texcoord"], sizes), corners))
     if (numbers := _stack(polygons, "texnumber")) is not None:
-        faces = replace(faces, materials=np.clip(tidy(numbers[kept, 0]), -1, 1 << 30).astype(np.int64))
+        faces = replace(faces, materials=np.clip(finite_f32(numbers[kept, 0]), -1, 1 << 30).astype(np.int64))
     return faces
 
 
@@ -118,7 +117,7 @@ def _unroll_strips(index: I64, sizes: I64) -> tuple[I64, I64]:
 
 
 def _top_down(uvs: F64) -> F32:
-    return tidy(uvs * (1, -1) + (0, 1))
+    return finite_f32(uvs * (1, -1) + (0, 1))
 
 
 def _corner_uvs(source: ModelFiles, column: Column, sizes: I64) -> F32:

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from simcli.assets.models.files import ModelFiles
 from simcli.assets.models.lines import blocks
 from simcli.assets.models.ply.header import Element, Header
-from simcli.assets.models.polygons import runs
-from simcli.assets.models.source import ModelFiles
-from simcli.base.arrays import I64
+from simcli.base.arrays import I64, joined_ranges
 from simcli.base.errors import InputError, warn
 from simcli.formats.text import decode_text
 
@@ -63,7 +62,7 @@ class _Body:
         for index, item in enumerate(element.properties):
             if item.count_type:
                 sizes, step = lengths[index], self._size(item.type)
-                places = np.repeat(offsets + widths[index], sizes) + runs(np.zeros_like(sizes), sizes) * step
+                places = np.repeat(offsets + widths[index], sizes) + joined_ranges(np.zeros_like(sizes), sizes) * step
                 table[item.name] = Column(self._gather(item.type, places), item.type, sizes)
                 offsets = offsets + sizes * step
             else:
@@ -127,7 +126,7 @@ class _Body:
         return dict(zip(lists, walked.T, strict=True))
 
     def _walk(self, element: Element, records: int) -> tuple[list[int], list[int], int]:
-        """The lengths of the lists in the first records, where the first record holds them, and where all end."""
+        """Steps through records: the length of each list, the offsets of the first record's lengths, and the end."""
         steps, skip = [], 0
         for item in element.properties:
             if item.count_type:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from simcli.assets.models.source import ModelFiles
+from simcli.assets.models.files import ModelFiles
 from simcli.formats.text import decode_text
 
 _END = re.compile(rb"(?<=[\r\n])[ \t]*end_header[ \t]*(?:\r\n|\n|\r|\Z)", re.IGNORECASE)

@@ -214,7 +214,7 @@ def _outcomes(scene: Scene, golden: Recording | None) -> Iterator[tuple[str, boo
         return
     from simcli.assets.models import ModelFile
     from simcli.assets.models.inventory import inventory_of
-    from simcli.assets.models.sabotage import sabotaged
+    from simcli.assets.models.mutants import mutants_of
 
-    for words, broken in sabotaged(ModelFile(scene.path)):
+    for words, broken in mutants_of(ModelFile(scene.path)):
         yield words, bool(changes_between(expected, inventory_of(broken)))

@@ -4,10 +4,9 @@ import functools
 
 import numpy as np
 
-from simcli.base.arrays import F64, I64, Bools
+from simcli.base.arrays import F64, I64, Bools, joined_ranges
 from simcli.model.gravity import Bodies
 from simcli.sim.gravity.direct import BLOCK
-from simcli.sim.gravity.ranges import expand
 
 _AT_ONCE = 1 << 18
 _MOST = 1 << 22  # bounds memory when nearly everything overlaps; the rest wait for a later round or step
@@ -63,7 +62,7 @@ class Neighbours:
             counts = np.maximum(np.searchsorted(low[axis, others], high[axis, askers], side="right") - first, 0)
             cuts = np.diff(np.cumsum(counts) // _AT_ONCE).nonzero()[0] + 1
             for batch in np.split(np.arange(len(askers)), cuts):
-                a, b = askers[batch].repeat(counts[batch]), others[expand(first[batch], counts[batch])]
+                a, b = askers[batch].repeat(counts[batch]), others[joined_ranges(first[batch], counts[batch])]
                 for other_axis in (axis - 1, axis - 2):
                     lows, highs = low[other_axis], high[other_axis]
                     overlap = (lows[a] <= highs[b]) & (lows[b] <= highs[a])

@@ -15,7 +15,7 @@ _MOST_NORMAL_BITS = 16
 
 
 def snapped(values: F32, stream: bytes) -> F32:
-    """Quantised values. Somewhere the stream holds their origin and range as floats, and then their bits as a byte."""
+    """Searches the stream for the header that quantised these values: an origin and a range, then a byte of bits."""
     width = values.shape[1]
     size = 4 * width + 4
     if len(stream) <= size or not len(values):
@@ -38,7 +38,7 @@ def snapped(values: F32, stream: bytes) -> F32:
 
 
 def snapped_normals(normals: F32) -> F32 | None:
-    """Unit vectors towards the whole points of an octahedron, if they are."""
+    """None unless they lie on the lattice of Draco's octahedral encoding."""
     on_octahedron = normals / maths.total(np.abs(normals).T)[:, None]
     if not (np.abs(maths.length(normals) - 1) < 4 * _ROUNDING).all():
         return None

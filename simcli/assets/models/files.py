@@ -9,7 +9,7 @@ from pathlib import Path
 from simcli.base.arrays import U8
 from simcli.base.errors import InputError
 from simcli.base.limits import TEXELS, TEXELS_IN_ALL
-from simcli.base.paths import folded
+from simcli.base.paths import spelled_on_disk
 from simcli.formats.images import decode_ktx2, decode_rgba8, is_ktx2
 from simcli.formats.text import read_bytes
 from simcli.model.geometry import Image
@@ -52,7 +52,8 @@ class ModelFiles:
             raise InputError(problem, file=named_in, place=place, remedy="Put it beside the model and name that copy.")
         candidates = list(dict.fromkeys(_candidates(spelled, named_in.parent, self.path.parent)))
         for folder, relative in candidates:
-            if found := _find_in_any_case(folder, relative):
+            # Devices, pipes and the kernel's endless files all have no size.
+            if (found := spelled_on_disk(folder / relative, first_of_several=True)) and found.stat().st_size:
                 return found
         looked = ", ".join(dict.fromkeys(str(folder / relative[:300]) for folder, relative in candidates))
         problem = f"the {what} '{name[:200]}' is missing or empty; looked, in any letter case, for {looked}"
@@ -94,16 +95,3 @@ def _candidates(name: str, *folders: Path) -> Iterator[tuple[Path, str]]:
             yield folder, "/".join(tail)
     if absolute and Path(name).is_absolute():
         yield Path(absolute[0]), name[absolute.end() :]
-
-
-def _find_in_any_case(folder: Path, relative: str) -> Path | None:
-    try:
-        for step in relative.split("/"):
-            if not (folder / step).exists():
-                alike = [entry.name for entry in folder.iterdir() if folded(entry.name) == folded(step)]
-                step = min(alike, default=step)
-            folder = folder / step
-        # Devices, pipes and the kernel's endless files all have no size.
-        return folder if folder.is_file() and folder.stat().st_size else None
-    except (OSError, ValueError):
-        return None

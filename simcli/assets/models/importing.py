@@ -9,7 +9,7 @@ from simcli.assets.normals import triangle_normals
 from simcli.base.arrays import F32
 from simcli.maths import affine, dot, matmul, orientation, rotation_x, rotation_z
 from simcli.model.geometry import Mesh
-from simcli.model.imports import ImportOptions
+from simcli.model.spec.imports import ImportOptions
 
 _STAND_UP = {
     "x": (rotation_z, 90.0),
@@ -21,7 +21,7 @@ _STAND_UP = {
 }
 
 
-def mend(contents: Contents, options: ImportOptions) -> Contents:
+def apply_import_options(contents: Contents, options: ImportOptions) -> Contents:
     surfaces = contents.surfaces
     if options.flip_winding:
         surfaces = [_turn_inside_out(surface) for surface in surfaces]

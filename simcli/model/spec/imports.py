@@ -1,4 +1,4 @@
-"""The options that mend a model file as it loads."""
+"""The options that fix the axes, winding and units of a model file as it loads."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -9,7 +9,7 @@ from simcli.assets.models import load_model
 from simcli.base.errors import InputError
 from simcli.formats.images import read_rgba8
 from simcli.formats.text import read_text
-from simcli.model.imports import ImportOptions
+from simcli.model.spec.imports import ImportOptions
 from tests.support import ROOT
 from tests.support.models import check_invariants, corners, fronts, load
 

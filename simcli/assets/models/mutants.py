@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -19,7 +20,7 @@ Edit = Callable[[Json], object]
 _MOST_OF_A_KIND = 3
 
 
-def sabotaged(file: ModelFile) -> Iterator[tuple[str, ModelFile]]:
+def mutants_of(file: ModelFile) -> Iterator[tuple[str, ModelFile]]:
     """What was done, and the file as it then reads."""
     surfaces = file.contents.surfaces
     yield "doubling the model's size", _with_surfaces(file, [place(each, np.eye(3, 4)[None] * 2) for each in surfaces])
@@ -27,7 +28,7 @@ def sabotaged(file: ModelFile) -> Iterator[tuple[str, ModelFile]]:
         yield "removing a triangle", _with_surfaces(file, [_holed(surfaces[0]), *surfaces[1:]])
         return
     for edits in (_clips, _roughness, _normal_maps, _extensions, _morph_targets, _skin_weights, _primitives):
-        for _, (words, edit) in zip(range(_MOST_OF_A_KIND), edits(document.root), strict=False):
+        for words, edit in itertools.islice(edits(document.root), _MOST_OF_A_KIND):
             fields = copy.deepcopy(document.root.fields)
             edit(fields)
             broken = copy.copy(file)

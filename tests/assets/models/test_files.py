@@ -56,7 +56,7 @@ def test_network_addresses_are_refused_before_any_look_at_them(tmp_path, monkeyp
     gltf, looked_at = Gltf(), []
     gltf.mesh()
     gltf.add("buffers", uri=uri)
-    monkeypatch.setattr("simcli.assets.models.source._find_in_any_case", lambda *path: looked_at.append(path))
+    monkeypatch.setattr("simcli.assets.models.files.spelled_on_disk", lambda path, **_: looked_at.append(path))
     with pytest.raises(InputError, match=r"buffers\[0\]: .* never fetches"):
         load(tmp_path, {"a.gltf": gltf.text()})
     assert not looked_at

@@ -23,7 +23,7 @@ _POSITION, _ANGLES, _QUATERNION = ("x", "y", "z"), ("heading", "pitch", "roll"),
 _ROLES = ("tick", "time", "name", *_POSITION, *_ANGLES, *_QUATERNION)
 _USUAL_NAMES = {"tick": ("frame", "step"), "time": ("t",), "heading": ("yaw",)}
 _IMPLIED = re.compile(r"tick|frame|step|v[xyz]|(?:vrsr|b[wa]rss)[xyz](?:\[.*])?")
-"""Columns whose neglect is no news: a second clock, the velocities of a dump, and EuRoC's velocities and biases."""
+"""Unused columns that need no warning: a second clock, the velocities of a dump, and EuRoC's velocities and biases."""
 _DIRECTIONS = {"L": (1, 0, 0), "R": (-1, 0, 0), "U": (0, 1, 0), "D": (0, -1, 0), "F": (0, 0, 1), "B": (0, 0, -1)}
 _OPTICAL = "RDF"
 _NO_SECONDS = 1e11

@@ -19,15 +19,19 @@ _KINDS: dict[str, Literal["directional", "point", "spot"]] = {
 }
 
 
+def light_of(document: Document, node: Item) -> Item | None:
+    if "light" not in (use := node.extension(LIGHTS)):
+        return None
+    lights = document.root.extension(LIGHTS).children("lights")
+    if (index := use.integer("light")) >= len(lights):
+        raise use.fault("light", f"index {index} is out of range: the file has {len(lights)} lights")
+    return lights[index]
+
+
 def read_lights(document: Document, tree: NodeTree) -> tuple[ModelLight, ...]:
-    """They are yet to be placed."""
-    defined, lights = document.root.extension(LIGHTS).children("lights"), []
-    for index in tree.shown:
-        if "light" in (use := tree.nodes[index].extension(LIGHTS)):
-            if (number := use.integer("light")) >= len(defined):
-                raise use.fault("light", f"index {number} is out of range: the file has {len(defined)} lights")
-            lights.append(_light(defined[number], tree.nodes[index], index))
-    return tuple(lights)
+    """Their transforms are filled in later, by `attachments_at`."""
+    nodes = ((index, tree.nodes[index]) for index in tree.shown)
+    return tuple(_light(light, node, index) for index, node in nodes if (light := light_of(document, node)))
 
 
 def read_cameras(document: Document, tree: NodeTree) -> tuple[ModelCamera, ...]:
