@@ -15,7 +15,7 @@ EXEMPT = {
     ),
 }  # fmt: skip
 CHECKED_AFTER_ALL = (
-    *(f"harness/record/{name}.py" for name in ("digests", "logs", "object_stats", "spelling", "writer")),
+    *(f"harness/record/{name}.py" for name in ("digests", "inputs", "logs", "object_stats", "writer")),
     "harness/sources/",
     "harness/commands/starter/",
 )

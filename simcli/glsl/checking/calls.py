@@ -74,9 +74,8 @@ class Calls:
     def _call_function(self, function: tree.Function, line: int, arguments: list[Expression]) -> Expression:
         call = tree.Call(line, function, self._passed(function, arguments), self._scopes.depth)
         self._scopes.function.work.calls.append(call)
-        self._scopes.count_operations(
-            1 + sum(type.size for type in (function.returns, *function.types)), line
-        )  # whole numbers: n
+        copied = sum(type.size for type in (function.returns, *function.types))  # whole numbers: scalars
+        self._scopes.count_operations(1 + copied, line)
         return call
 
     def _call_built_in(self, name: str, form: Overload, line: int, arguments: list[Expression]) -> Expression:
