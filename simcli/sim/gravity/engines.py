@@ -35,18 +35,20 @@ def choose_engine(spec: GravitySpec, bodies: Bodies, ticks: int) -> Engine:
 
 
 def all_routines() -> list[Variant]:
-    from simcli.sim.gravity.compiled import kernels, mutual, steps
+    from simcli.sim.gravity.compiled import kernels, mutual
+    from simcli.sim.gravity.integrators.compiled import plain_steps
 
-    routines = kernels.pull, kernels.walk, kernels.add_depths, mutual.sum_pairs, mutual.add_pairs, steps.plain_steps
+    routines = kernels.pull, kernels.walk, kernels.add_depths, mutual.sum_pairs, mutual.add_pairs, plain_steps
     return list(map(Variant, routines))
 
 
 def _routines_for(spec: GravitySpec, count: int, sources: int) -> list[Variant]:
     """Those that most of the time will go to. Others are built when they are first needed."""
-    from simcli.sim.gravity.compiled import kernels, mutual, steps
+    from simcli.sim.gravity.compiled import kernels, mutual
+    from simcli.sim.gravity.integrators.compiled import plain_steps
 
     if runs_whole_steps(spec, count):
-        return [Variant(steps.plain_steps)]
+        return [Variant(plain_steps)]
     if spec.solver == "tree":
         return [Variant(kernels.pull), Variant(kernels.walk)]
     if worth_both_ways(sources, sources):

@@ -55,7 +55,7 @@ class Run:
         """As many as the compiled engine can take by itself, which may be none."""
         compiled = self._workers.engine == "compiled" and self._extra is None
         if compiled and runs_whole_steps(self.spec, len(self.system.free)):
-            from simcli.sim.gravity.compiled.steps import take_plain_steps
+            from simcli.sim.gravity.integrators.compiled import take_plain_steps
 
             watched = _NO_PAIRS if self.spec.contact == "pass" else np.ascontiguousarray(self._neighbours.every)
             self.motion, taken = take_plain_steps(self.system, self.motion, watched, self.substep, most)

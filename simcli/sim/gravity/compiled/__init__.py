@@ -1,1 +1,1 @@
-"""The compiled engine."""
+"""The compiled sums of forces."""
