@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from importlib.metadata import metadata
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +64,13 @@ def test_a_missing_extra_and_a_driver_that_draws_wrongly(simcli, monkeypatch):
     text = simcli("doctor").stdout
     assert "no  Blank 1.0 draws a test picture wrongly" in text
     assert "pip install not-a-plotting-package" in text
+
+
+def test_every_extra_is_listed_and_pygame_serves_for_pygame_ce(simcli, monkeypatch):
+    monkeypatch.setattr(doctor, "_version", {"pygame": "2.6.1"}.get)
+    extras = {each["name"]: each["ok"] for each in json.loads(simcli("doctor", "--json", "-").stdout)["extras"]}
+    assert set(extras) == set(metadata("simcli").get_all("Provides-Extra")) - {"test", "dev"}
+    assert {name for name, ok in extras.items() if ok} == {"pygame", "play"}
 
 
 def test_a_wrong_processor_is_a_finding_like_any_other():

@@ -26,7 +26,17 @@ from simcli.render.software.compiled import CompiledBackend, common_routines
 from simcli.sim.gravity.engines import all_routines
 
 _LIBRARIES = ("numpy", "llvmlite", "moderngl", "glcontext", "pillow", "isal", "click")
-_EXTRAS = {"gl": "moderngl", "plot": "matplotlib", "dask": "distributed"}
+_EXTRAS = {
+    "gl": "moderngl",
+    "plot": "matplotlib",
+    "dask": "distributed",
+    "pygame": "pygame-ce",
+    "play": "pygame-ce",
+    "mujoco": "mujoco",
+    "gymnasium": "gymnasium",
+    "hdr": "OpenImageIO",
+    "ktx2": "opengl-basisu",
+}
 
 
 @dataclass(frozen=True)
@@ -109,8 +119,9 @@ def _kernels(name: str, variants: list[Variant]) -> Probe:
 
 
 def _extra(name: str, package: str) -> Probe:
-    if version := _version(package):
-        return Probe(name, True, f"{package} {version}")
+    for each in (package, package.removesuffix("-ce")):  # pygame serves for pygame-ce
+        if version := _version(each):
+            return Probe(name, True, f"{each} {version}")
     return Probe(name, False, f"{package} is not installed", f"Install it: pip install {package}")
 
 
