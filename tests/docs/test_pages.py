@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import tomllib
 
 import pytest
 
@@ -36,6 +37,16 @@ def test_the_pages_that_the_source_cites_exist():
     files = [file for folder in ("simcli", "tests", "benchmarks") for file in (ROOT / folder).rglob("*.py")]
     cited = {path for file in files for path in re.findall(r"docs/[\w/-]+\.md", file.read_text(encoding="utf-8"))}
     assert cited and [path for path in cited if not (ROOT / path).exists()] == []
+
+
+def test_the_architecture_page_has_the_layers_that_are_enforced():
+    page = (ROOT / "docs/internals/architecture.md").read_text(encoding="utf-8")
+    rows = "\n".join(re.findall(r"^\| (`.*?`) \|", page, re.MULTILINE)).replace("`", "").replace(",", " |")
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["importlinter"][
+        "contracts"
+    ]
+    layers = ["\n".join(each["layers"]) for each in contracts if each["type"] == "layers"]
+    assert layers and [each for each in layers if each not in rows] == []
 
 
 def test_every_environment_variable_is_named():
