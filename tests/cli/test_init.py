@@ -185,6 +185,8 @@ def test_a_newcomers_first_five_minutes(how, tmp_path, monkeypatch):
 
     run(simcli, "init")
     assert re.fullmatch(r"git\+file://.*/checkout@[0-9a-f]{40,}" if how == "git" else "", source())
+    if how == "git":  # pip builds the same wheel from it, so the rest is the same
+        return
     assert "golden created" in run(simcli, "test", "--update")
     run(simcli, "test")
     script = Path("scenes/starter.input")

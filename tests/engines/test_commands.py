@@ -79,7 +79,7 @@ def test_dump_and_trajectory_have_every_field(simcli):
         package.draw("game")
 
 
-def test_an_engine_without_a_position_plots_its_first_numbers(simcli):
+def test_an_engine_without_a_position_plots_its_first_numbers(simcli, engine_in_process):
     write("pole.py", POLE)
     write("pole.toml", '[time]\nframes = 9\n[engine]\ntype = "pole.py:Pole"')
 
@@ -110,7 +110,7 @@ def test_plot_and_render(simcli):
     assert "draws its own pictures" in simcli("render", "game", "--size", "9x9", status=2).stderr
 
 
-def test_audit_drops_each_line(simcli):
+def test_audit_drops_each_line(simcli, engine_in_process):
     write_game()
     edit("scenes/game.toml", "25  value", "20 tap Q\n25  value")
     simcli("test", "--update")
@@ -135,7 +135,9 @@ CHANCE = "np.random.default_rng().integers(2, size=(36, 64, 1), dtype=np.uint8)"
         ({"draw": "self.level += 1"}, 1, "exact", "undrawn"),
     ],
 )
-def test_verify_tells_which_pixels_hold(simcli, parts, status, pixels, trial):
+def test_verify_tells_which_pixels_hold(simcli, request, parts, status, pixels, trial):
+    if "draw" in parts:  # these faults show without a new process
+        request.getfixturevalue("engine_in_process")
     write_game(AS_CLASS, **parts)
     result = simcli("verify", "game", "--json", "-", status=status)
     found = json.loads(result.stdout)

@@ -1,17 +1,24 @@
 """Faults put into the bundled scenes, shortened and shrunk, must be traced to their cause, tick and object."""
 
+import functools
+
 import pytest
 
 from simcli.harness.commands.check import check_scene
 from simcli.harness.commands.settings import Settings
 from simcli.pipeline.loading import bundled_folder, load_scene
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*never played")]
+
+
+@functools.cache
+def bundled(name):
+    return load_scene(bundled_folder() / f"{name}.toml")
 
 
 def verdict_on(folder, name, fault, last_tick):
     path = bundled_folder() / f"{name}.toml"
-    frames = last_tick // load_scene(path).spec.time.ticks_per_frame + 2
+    frames = last_tick // bundled(name).spec.time.ticks_per_frame + 2
     short = [f"time.frames={frames}", "render.size=[160, 90]", "golden.key_frames=[0]", "expect=[]"]
     folders = {"golden": folder / "golden", "results": folder / "results"}
     check_scene(load_scene(path, overrides=short), Settings(update=True, **folders))
@@ -31,7 +38,7 @@ def verdict_on(folder, name, fault, last_tick):
     ],
 )
 def test_a_changed_controller_shows_one_tick_after_the_input_that_uses_it(tmp_path, name, fault, trigger, entity):
-    events = load_scene(bundled_folder() / f"{name}.toml").events
+    events = bundled(name).events
     event = next(event for event in events if (event.verb, event.subject) == trigger)
     verdict = verdict_on(tmp_path, name, fault, event.tick + 1)
     assert (verdict.cause, verdict.first_tick, verdict.divergence.entity) == ("simulation", event.tick + 1, entity)

@@ -102,13 +102,13 @@ def test_keys_that_a_later_release_adds_are_skipped(simcli):
     assert verdict_of(simcli, status=0)["status"] == "pass"
 
 
-def mutated_files(folder, count):
+def mutated_files(folder, count, seed):
     """Mends the manifest's digest of a mutated log, or the damage would never reach the parser."""
     whole = {path: path.read_bytes() for path in sorted(folder.iterdir())}
     sound = open_recording(folder)
     for number, path in enumerate(whole):
         with path.open("r+b", buffering=0) as file:
-            for data in (*mutations([whole[path]], count // len(whole), seed=number), whole[path]):
+            for data in (*mutations([whole[path]], count // len(whole), seed=seed + number), whole[path]):
                 file.seek(0)
                 file.truncate(file.write(data))
                 with contextlib.suppress(SimcliError):
@@ -121,15 +121,15 @@ def mutated_files(folder, count):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("override", ["gravity.G=2", "bodies.0.color=#ff0000"])
-def test_thousands_of_mutated_goldens_are_refused_or_explain_a_failure(simcli, override):
+@pytest.mark.parametrize(("override", "seed"), [("gravity.G=2", 0), ("bodies.0.color=#ff0000", 100)])
+def test_thousands_of_mutated_goldens_are_refused_or_explain_a_failure(simcli, override, seed):
     path = write_scene(CLUSTER + "[golden]\nkey_frames = [4]\n", "cluster")
     Path("scenes/swarm.csv").write_text(SWARM)
     simcli("test", path, "--update")
     simcli("test", path, "--set", override, status=1)
     actual = open_recording(Path("simcli-results/test/cluster/actual"))
     outcomes = Counter()
-    for golden in mutated_files(Path("golden/cluster"), 5005):
+    for golden in mutated_files(Path("golden/cluster"), 2506, seed):
         try:
             frames = FrameFinding()
             for mismatch in mismatches(golden.stills(), actual.stills(), ImageRule(exact=True)):

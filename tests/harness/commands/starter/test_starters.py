@@ -32,13 +32,13 @@ gymnasium.register("Mine-v0", Mine)
 """
 
 
-def plant(simcli, name, old, new):
-    """The finding, while the bug is there."""
+def plant(simcli, name, old, new, frames=8):
+    """The finding in the first frames, while the bug is there."""
     path = Path("scenes", name)
     text = path.read_text(encoding="utf-8")
     assert text.count(old) == 1
     write(path, text.replace(old, new))
-    simcli("test", "--json", "result.json", status=1)
+    simcli("test", "--set", f"time.frames={frames}", "--set", "expect=[]", "--json", "result.json", status=1)
     write(path, text)
     (result,) = json.loads(Path("result.json").read_text(encoding="utf-8"))["scenes"]
     return result
@@ -77,7 +77,7 @@ def start(simcli, engine):
 )  # fmt: skip
 def test_planted_bugs_are_told_apart(simcli, engine, movement, tick, finding, color, recolored):
     start(simcli, engine)
-    moved = plant(simcli, *movement)
+    moved = plant(simcli, *movement, frames=tick + 1)
     assert (moved["cause"], moved["first_tick"]) == ("simulation", tick) and re.search(finding, moved["summary"])
     painted = plant(simcli, *color)
     assert (painted["cause"], painted["first_frame"]) == ("rendering", 0)
