@@ -172,15 +172,17 @@ class Draft:
 
     def follow_bodies(self, object_ids: Container[int] | None = None) -> None:
         """Gives entities the position and velocity of their masses: all, or those objects and their copies."""
-        chosen = [each for each in self.active.items() if object_ids is None or each[1].object_id in object_ids]
+        chosen = {
+            name: item for name, item in self.active.items() if object_ids is None or item.object_id in object_ids
+        }
         bodies = self.bodies
-        rows = np.isin(bodies.ids, [item.id for _, item in chosen])
-        positions, velocities = (map(tuple, (each[rows] + 0.0).tolist()) for each in (bodies.position, bodies.velocity))
-        moved = dict(zip(bodies.ids[rows].tolist(), zip(positions, velocities, strict=True), strict=True))
-        for name, (id, object_id, born, motion, playback) in chosen:
-            if id in moved:
-                position, velocity = moved[id]
-                motion = Motion(position, motion.angles, velocity, motion.growth)
+        rows = np.isin(bodies.ids, [item.id for item in chosen.values()])
+        # By columns, since a list for each row would keep the garbage collector busy.
+        x, y, z, vx, vy, vz = (np.hstack([bodies.position[rows], bodies.velocity[rows]]).T + 0.0).tolist()
+        places = {id: place for place, id in enumerate(bodies.ids[rows].tolist())}
+        for name, (id, object_id, born, motion, playback) in chosen.items():
+            if (at := places.get(id)) is not None:
+                motion = Motion((x[at], y[at], z[at]), motion.angles, (vx[at], vy[at], vz[at]), motion.growth)
                 self.active[name] = Unplaced(id, object_id, born, motion, playback)
 
     def log_contacts(self, contacts: Sequence[Contact]) -> None:

@@ -11,7 +11,7 @@ from simcli.glsl.types import BASIC, UNSIZED, Type
 _READ_ONLY = {"const": "a constant", "uniform": "a uniform", "in": "an input"}
 
 
-class Builder:
+class TreeBuilder:
     def __init__(self, scopes: Scopes) -> None:
         self._scopes, self._error = scopes, scopes.error
 

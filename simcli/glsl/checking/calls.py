@@ -1,7 +1,7 @@
 """Checks calls: it chooses among overloads, and checks the arguments of constructors."""
 
 from simcli.glsl import tree
-from simcli.glsl.checking.builder import Builder
+from simcli.glsl.checking.builder import TreeBuilder
 from simcli.glsl.checking.scopes import Scopes
 from simcli.glsl.library import functions, operators, textures
 from simcli.glsl.library.overloads import Overload
@@ -9,8 +9,8 @@ from simcli.glsl.tree import Constant, Expression
 from simcli.glsl.types import Type
 
 
-class Calls:
-    def __init__(self, scopes: Scopes, builder: Builder) -> None:
+class CallChecker:
+    def __init__(self, scopes: Scopes, builder: TreeBuilder) -> None:
         self._scopes, self._builder, self._error = scopes, builder, scopes.error
 
     def call(self, name: str, own: list[tree.Function], line: int, arguments: list[Expression]) -> Expression:

@@ -2,7 +2,7 @@
 
 from simcli.base.errors import InputError
 from simcli.glsl import limits, tree
-from simcli.glsl.checking.builder import Builder
+from simcli.glsl.checking.builder import TreeBuilder
 from simcli.glsl.checking.declarations import Declarations
 from simcli.glsl.checking.expressions import Expressions
 from simcli.glsl.checking.scopes import Scopes
@@ -15,7 +15,7 @@ from simcli.glsl.types import BOOL, INT, UINT, UNSIZED, VOID
 class Checker:
     def __init__(self, source: Source, dialect: Dialect, stage: str) -> None:
         self._scopes = Scopes(source, dialect, stage)
-        self._builder = Builder(self._scopes)
+        self._builder = TreeBuilder(self._scopes)
         self._expressions = Expressions(self._scopes, self._builder)
         self._declarations = Declarations(self._scopes, self._builder, self._expressions)
         self._source, self._error = source, source.error

@@ -1,7 +1,7 @@
 """Checks the declarations of variables, structs, interface blocks and functions."""
 
 from simcli.glsl import tree
-from simcli.glsl.checking.builder import Builder, completed
+from simcli.glsl.checking.builder import TreeBuilder, completed
 from simcli.glsl.checking.expressions import Expressions
 from simcli.glsl.checking.scopes import Scopes
 from simcli.glsl.parsing import syntax
@@ -14,7 +14,7 @@ _COORDINATE_LAYOUTS = ("origin_upper_left", "pixel_center_integer")
 
 
 class Declarations:
-    def __init__(self, scopes: Scopes, builder: Builder, expressions: Expressions) -> None:
+    def __init__(self, scopes: Scopes, builder: TreeBuilder, expressions: Expressions) -> None:
         self.globals = [variable for variable in scopes.built_in.values() if variable.storage != "const"]
         self._scopes, self._builder, self._expressions, self._error = scopes, builder, expressions, scopes.error
         self._structs = 0

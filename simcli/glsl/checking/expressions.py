@@ -2,8 +2,8 @@
 
 from simcli.base.errors import suggest
 from simcli.glsl import tree
-from simcli.glsl.checking.builder import Builder
-from simcli.glsl.checking.calls import Calls
+from simcli.glsl.checking.builder import TreeBuilder
+from simcli.glsl.checking.calls import CallChecker
 from simcli.glsl.checking.scopes import UNSUPPORTED_INPUTS, Scopes
 from simcli.glsl.library import operators
 from simcli.glsl.parsing import syntax
@@ -12,9 +12,9 @@ from simcli.glsl.types import BASIC, BOOL, INT, UINT, UNSIZED, Type, plain
 
 
 class Expressions:
-    def __init__(self, scopes: Scopes, builder: Builder) -> None:
+    def __init__(self, scopes: Scopes, builder: TreeBuilder) -> None:
         self._scopes, self._builder, self._error = scopes, builder, scopes.error
-        self._calls = Calls(scopes, builder)
+        self._calls = CallChecker(scopes, builder)
 
     def check(self, node: syntax.Expression, may_be_unsized: bool = False) -> Expression:
         self._scopes.descend(node.line)
