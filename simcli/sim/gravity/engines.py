@@ -38,7 +38,7 @@ def all_routines() -> list[Variant]:
     from simcli.sim.gravity.compiled import kernels, mutual
     from simcli.sim.gravity.integrators.compiled import plain_steps
 
-    routines = kernels.pull, kernels.walk, kernels.add_depths, mutual.sum_pairs, mutual.add_pairs, plain_steps
+    routines = kernels.pull, kernels.pull_by_tree, kernels.add_depths, mutual.sum_pairs, mutual.add_pairs, plain_steps
     return list(map(Variant, routines))
 
 
@@ -50,7 +50,7 @@ def _routines_for(spec: GravitySpec, count: int, sources: int) -> list[Variant]:
     if runs_whole_steps(spec, count):
         return [Variant(plain_steps)]
     if spec.solver == "tree":
-        return [Variant(kernels.pull), Variant(kernels.walk)]
+        return [Variant(kernels.pull_by_tree)]
     if worth_both_ways(sources, sources):
         return [Variant(mutual.sum_pairs), Variant(mutual.add_pairs)]
     return [Variant(kernels.pull)]

@@ -45,7 +45,9 @@ class _Level(NamedTuple):
 
 def gap(at: Any, low: Any, high: Any) -> Any:
     """How far a coordinate lies outside a range, for floats and for arrays."""
-    return np.maximum(np.maximum(low - at, at - high), 0.0)
+    # np.maximum would take several instructions more, to treat NaN alike on both sides.
+    outside = np.where(low - at > at - high, low - at, at - high)
+    return np.where(outside < 0.0, 0.0, outside)
 
 
 def build(targets: F64, sources: F64, opening_angle: float) -> tuple[Groups, Tree]:

@@ -3,6 +3,8 @@
 `softening` is always squared.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from simcli.compiler import (
@@ -14,7 +16,6 @@ from simcli.compiler import (
     Range,
     Var,
     While,
-    checked,
     routine,
     scalar,
     unchecked,
@@ -24,44 +25,82 @@ from simcli.sim.gravity.compiled.lanes import (
     FIELDS,
     READ,
     WRITTEN,
+    Vector,
     add_pull,
     lane_numbers,
+    load_vectors,
     narrow,
     offset_to,
     squared,
-    zeros,
+    store_vectors,
 )
 from simcli.sim.gravity.direct import BLOCK, STRENGTH
 from simcli.sim.gravity.tree import gap
 
+# For each vector of targets, the scratch space holds their fields, the sums of one block of sources, and the totals.
+_SUMS, _TOTALS, _ENTRIES = FIELDS, FIELDS + 3, FIELDS + 6
+PULL_SCRATCH_SIZE = _ENTRIES * BLOCK
+_INDICES = Array(np.int64)
 
-@routine(READ, READ, Array(np.int64), np.float64, WRITTEN, width=narrow)
+
+@routine(READ, READ, _INDICES, np.float64, WRITTEN, WRITTEN, width=narrow)
 @unchecked()
-def pull(targets: Memory, points: Memory, chosen: Memory, softening: Lanes, out: Memory) -> None:
+def pull(targets: Memory, points: Memory, chosen: Memory, softening: Lanes, out: Memory, scratch: Memory) -> None:
     """Puts the pull of the chosen points in `out`, which is (n, 3)."""
-    count = targets.size // FIELDS
-    for start in Range(0, count, width()):
-        own, totals = targets.gather(np.minimum(start + lane_numbers(), count - 1) * FIELDS, FIELDS), zeros()
-        for first in Range(0, chosen.size, BLOCK):
-            sums = zeros()
-            for index in Range(first, np.minimum(first + BLOCK, chosen.size)):
-                add_pull(sums, points.gather(chosen[index] * FIELDS, FIELDS), own, softening)
-            for total, part in zip(totals, sums, strict=True):
-                total += part
-        for lane in Range(np.minimum(count - start, width())):
-            for axis, total in enumerate(totals):
-                out[(start + lane) * 3 + axis] = total.lane(lane)
+    _pull(targets, 0, targets.size // FIELDS, points, chosen, chosen.size, softening, out, scratch)
 
 
-@routine(READ, READ, Array(np.int64), READ, Array(np.int64, writable=True))
+@routine(
+    READ, _INDICES, READ, READ, READ, _INDICES, np.float64, WRITTEN, Array(np.int64, writable=True), WRITTEN,
+    width=narrow,
+)  # fmt: skip
 @unchecked()
-def walk(points: Memory, reach: Memory, links: Memory, box: Memory, chosen: Memory) -> Lanes:
+def pull_by_tree(
+    targets: Memory, bounds: Memory, boxes: Memory, points: Memory, reach: Memory, links: Memory, softening: Lanes,
+    out: Memory, chosen: Memory, scratch: Memory,
+) -> None:  # fmt: skip
+    """Likewise for each of some `Groups` of the targets, from the points that a walk of the `Tree` chooses for it."""
+    for group in Range(boxes.size // 6):
+        count = _walk(points, reach, links, boxes.gather(group * 6, 6), chosen)
+        _pull(targets, bounds[group], bounds[group + 1], points, chosen, count, softening, out, scratch)
+
+
+def _pull(
+    targets: Memory, begin: Lanes, end: Lanes, points: Memory, chosen: Memory, count: Lanes, softening: Lanes,
+    out: Memory, scratch: Memory,
+) -> None:  # fmt: skip
+    for start in Range(begin, end, BLOCK):
+        length = np.minimum(end - start, BLOCK)
+
+        def each_vector(length: Lanes = length) -> Iterator[tuple[Lanes, Memory]]:
+            return ((first, scratch.after(first * _ENTRIES)) for first in Range(0, length, width()))
+
+        for first, held in each_vector():
+            own = targets.gather(np.minimum(start + first + lane_numbers(), end - 1) * FIELDS, FIELDS)
+            store_vectors(held, 0, (*own, *(0.0,) * 6))
+        for block in Range(0, count, BLOCK):
+            # Targets are the inner loop, since spreading a source over the lanes costs more than loading a vector.
+            for index in Range(block, np.minimum(block + BLOCK, count)):
+                source = points.gather(chosen[index] * FIELDS, FIELDS)
+                for _, held in each_vector():
+                    sums = list(map(Var, load_vectors(held, _SUMS, 3)))
+                    add_pull(sums, source, load_vectors(held, 0, FIELDS), softening)
+                    store_vectors(held, _SUMS, tuple(sums))
+            for _, held in each_vector():
+                totals = map(np.add, load_vectors(held, _TOTALS, 3), load_vectors(held, _SUMS, 3))
+                store_vectors(held, _SUMS, (0.0, 0.0, 0.0, *totals))
+        for first, held in each_vector():
+            for lane in Range(np.minimum(length - first, width())):
+                for axis in range(3):
+                    out[(start + first + lane) * 3 + axis] = held[(_TOTALS + axis) * width() + lane]
+
+
+def _walk(points: Memory, reach: Memory, links: Memory, box: Vector, chosen: Memory) -> Lanes:
     """Lists the points that pull on the group in this box, and returns how many they are."""
     count, cell = scalar(0), scalar(0)
     with While(lambda: cell < reach.size):
         centre = points.gather(cell * FIELDS, 3)
-        with checked():  # for NaN
-            gaps = tuple(gap(at, box[axis], box[axis + 3]) for axis, at in enumerate(centre))
+        gaps = tuple(gap(at, box[axis], box[axis + 3]) for axis, at in enumerate(centre))
         after, start, stop = links.gather(cell * 3, 3)
         with If(squared(gaps) > reach[cell]):
             chosen[count] = cell
@@ -73,7 +112,7 @@ def walk(points: Memory, reach: Memory, links: Memory, box: Memory, chosen: Memo
                 for source in Range(start, stop):
                     chosen[count] = source
                     count += 1
-    return count
+    return count.get()
 
 
 @routine(READ, np.int64, np.int64, np.float64, WRITTEN, width=narrow)

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from simcli.base.arrays import F64
-from simcli.compiler import Array, Lanes, Var, width
+from simcli.compiler import Array, Lanes, Memory, Var, width
 from simcli.compiler.routines import host_target
-from simcli.sim.gravity.direct import inverse_cube
+from simcli.sim.gravity.direct import ROW, STRENGTH, inverse_cube
 
 Vector = tuple[Lanes, ...]
 
@@ -50,6 +50,15 @@ def add_scaled(sums: list[Var], offset: Vector, weight: Lanes) -> None:
 
 def add_pull(sums: list[Var], source: Vector, targets: Vector, softening: Lanes) -> None:
     """From one point on a vector of them. A body's own pull is left out by an infinite softening."""
-    offset, (strength, row) = offset_to(source, targets), source[3:]
-    weight = inverse_cube(squared(offset) + np.where(targets[-1] == row, np.inf, softening))
-    add_scaled(sums, offset, weight * strength)
+    offset = offset_to(source, targets)
+    weight = inverse_cube(squared(offset) + np.where(targets[ROW] == source[ROW], np.inf, softening))
+    add_scaled(sums, offset, weight * source[STRENGTH])
+
+
+def load_vectors(vectors: Memory, first: Lanes, count: int) -> Vector:
+    return tuple(vectors.after(first * width()).load(entry * width()) for entry in range(count))
+
+
+def store_vectors(vectors: Memory, first: Lanes, values: Vector) -> None:
+    for entry, value in enumerate(values):
+        vectors.after(first * width()).store(entry * width(), value)

@@ -14,9 +14,11 @@ from simcli.sim.gravity.compiled.lanes import (
     Vector,
     add_scaled,
     lane_numbers,
+    load_vectors,
     narrow,
     offset_to,
     squared,
+    store_vectors,
 )
 from simcli.sim.gravity.direct import BLOCK, STRENGTH
 
@@ -42,7 +44,7 @@ def sum_pairs(points: Memory, softening: Lanes, first: Lanes, tickets: Memory, s
         for place in Range(0, BLOCK, _run()):
             _add_run(points, softening, later, earlier, place, scratch)
         for entry in Range(0, SUMS_OF_A_PAIR, 2):
-            sums.store_rows(start * SUMS_OF_A_PAIR + entry, SUMS_OF_A_PAIR, _load(scratch, entry, 2))
+            sums.store_rows(start * SUMS_OF_A_PAIR + entry, SUMS_OF_A_PAIR, load_vectors(scratch, entry, 2))
 
 
 @routine(READ, np.int64, np.int64, WRITTEN, width=narrow)
@@ -75,23 +77,23 @@ def _add_run(points: Memory, softening: Lanes, later: Lanes, earlier: Lanes, fir
     pulls_back, sources = scratch.after((_SUMS + 3 * first) * width()), scratch.after(SUMS_OF_A_PAIR * width())
     cubes = sources.after(_FIELDS * _run() * width())
     for place in Range(_run()):
-        _store(sources, place * _FIELDS, _point(points, earlier * BLOCK + first + place))
+        store_vectors(sources, place * _FIELDS, _point(points, earlier * BLOCK + first + place))
     for own in Range(BLOCK):
-        target, pulls = _point(points, later * BLOCK + own), list(map(Var, _load(scratch, own * 3, 3)))
+        target, pulls = _point(points, later * BLOCK + own), list(map(Var, load_vectors(scratch, own * 3, 3)))
         # In one loop, the sums that wait for a root and a quotient would fill the processor's queues.
         for place in Range(_run()):
-            square = squared(offset_to(_load(sources, place * _FIELDS, 3), target)) + softening
+            square = squared(offset_to(load_vectors(sources, place * _FIELDS, 3), target)) + softening
             cubes.store(place * width(), square * np.sqrt(square))
         with If((own >= first) & (own < first + _run())):  # A body does not pull itself.
             at = (own - first) * width()
             cubes.store(at, np.where(later == earlier, np.inf, cubes.load(at)))
         for place in Range(_run()):
-            source, weight = _load(sources, place * _FIELDS, _FIELDS), 1.0 / cubes.load(place * width())
+            source, weight = load_vectors(sources, place * _FIELDS, _FIELDS), 1.0 / cubes.load(place * width())
             offset, back = offset_to(source, target), weight * target[STRENGTH]
             add_scaled(pulls, offset, weight * source[STRENGTH])
-            totals = _load(pulls_back, place * 3, 3)
-            _store(pulls_back, place * 3, tuple(totals[axis] - offset[axis] * back for axis in range(3)))
-        _store(scratch, own * 3, tuple(pulls))
+            totals = load_vectors(pulls_back, place * 3, 3)
+            store_vectors(pulls_back, place * 3, tuple(totals[axis] - offset[axis] * back for axis in range(3)))
+        store_vectors(scratch, own * 3, tuple(pulls))
 
 
 def _point(points: Memory, number: Lanes) -> Vector:
@@ -99,12 +101,3 @@ def _point(points: Memory, number: Lanes) -> Vector:
     last = points.size // FIELDS - 1
     x, *others = points.gather(np.minimum(number, last) * FIELDS, _FIELDS)
     return np.where(number <= last, x, _FAR), *others
-
-
-def _load(vectors: Memory, first: Lanes, count: int) -> Vector:
-    return tuple(vectors.after(first * width()).load(entry * width()) for entry in range(count))
-
-
-def _store(vectors: Memory, first: Lanes, values: Vector) -> None:
-    for entry, value in enumerate(values):
-        vectors.after(first * width()).store(entry * width(), value)

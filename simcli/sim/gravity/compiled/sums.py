@@ -23,7 +23,7 @@ def pull(targets: F64, sources: F64, softening: float, threads: Threads) -> F64:
 
     def work(start: int) -> None:
         some = slice(start, start + stride)
-        kernel(targets[some], sources, every, softening, result[some])
+        kernel(targets[some], sources, every, softening, result[some], scratch(kernels.PULL_SCRATCH_SIZE))
 
     threads.run(work, range(0, len(targets), stride))
     return result.T
@@ -46,15 +46,12 @@ def pull_each_other(points: F64, softening: float, threads: Threads) -> F64:
 def pull_by_tree(targets: F64, groups: Groups, tree: Tree, softening: float, threads: Threads) -> F64:
     """For targets in the order of their groups."""
     result = np.zeros((len(targets), 3))
-    bounds = groups.bounds.tolist()
-    walk, pull_on = kernels.walk.build("compiled"), kernels.pull.build("compiled")
+    kernel = kernels.pull_by_tree.build("compiled")
 
     def work(first: int) -> None:
-        chosen = np.empty(len(tree.points) - len(tree.reach), np.int64)
-        for group in range(first, min(first + _GROUPS_IN_A_TASK, len(groups.boxes))):
-            count = walk(*tree, groups.boxes[group], chosen)
-            some = slice(bounds[group], bounds[group + 1])
-            pull_on(targets[some], tree.points, chosen[:count], softening, result[some])
+        chosen, space = np.empty(len(tree.points) - len(tree.reach), np.int64), scratch(kernels.PULL_SCRATCH_SIZE)
+        boxes = groups.boxes[first : first + _GROUPS_IN_A_TASK]
+        kernel(targets, groups.bounds[first:], boxes, *tree, softening, result, chosen, space)
 
     threads.run(work, range(0, len(groups.boxes), _GROUPS_IN_A_TASK))
     return result.T
