@@ -35,7 +35,6 @@ from simcli.render.software.rules.lanes import Record
 from simcli.render.software.rules.modes import OPAQUE
 
 _STRIP = 4 * BLOCK_COLUMNS
-_ALL_LANES = (1 << WIDTH) - 1
 
 
 @routine(
@@ -100,7 +99,7 @@ def _draw_queue(screen: Record, batch: Record, band: Record, count: Lanes) -> No
     placed = place_queue(batch, band, count)
     cut = placed >> WIDTH
     described = scalar(False)
-    for lane in blocks.each_lane(set_up(screen, batch, band, band.triangles[0], placed & _ALL_LANES) | cut):
+    for lane in blocks.each_lane(set_up(screen, batch, band, band.triangles[0], placed & layout.ALL_LANES) | cut):
         is_cut, parts = cut >> lane & 1, scalar(1 << lane)
         with If(is_cut):
             parts.set(set_up(screen, batch, band, band.triangles[1], clip(batch, band, lane)))

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simcli.compiler import LANE, WIDTH, Array, If, Lanes, Memory, Range, routine, unchecked
+from simcli.compiler import LANE, WIDTH, Array, Else, If, Lanes, Memory, Range, routine, unchecked
 from simcli.model.drawlist import Batch
 from simcli.render.software.compiled import layout
 from simcli.render.software.compiled.blocks import COLUMN, ROW, LaneTable, SampleBlock
@@ -122,9 +122,12 @@ def put_block(
     block = SampleBlock(screen, band, column, row)
 
     def update(targets: Group, values: Group) -> Group:
-        kept = (lanes & (1 << LANE)) != 0
-        for plane, value in zip(targets, values, strict=True):
-            block[plane] = np.where(kept, value, block[plane])
+        with If(lanes == layout.ALL_LANES):
+            for plane, value in zip(targets, values, strict=True):
+                block[plane] = value
+        with Else():
+            for plane, value in zip(targets, values, strict=True):
+                block[plane] = np.where((lanes & (1 << LANE)) != 0, value, block[plane])
         return ()
 
     def mix_in(planes: Group, values: Group) -> Group:

@@ -13,7 +13,7 @@ from simcli.render.software.tables import BATCH_FIELDS, SCREEN_FIELDS
 
 BLOCK_COLUMNS, BLOCK_ROWS = 8, 2
 """A block is the patch of samples that one vector holds."""
-CLUSTER_TRIANGLES = 64
+CLUSTER_TRIANGLES = 32
 """A cluster is a run of one instance's triangles, in the batch's `order` if it has one. It is culled as one."""
 CLUSTER = np.dtype(
     [
@@ -26,6 +26,7 @@ PATCH_COLUMNS, PATCH_ROWS = 32, 16
 EDGE_LIMIT = 1 << 30
 """So far from 0 that no step within a patch changes an edge's sign, and as far from overflow."""
 LISTED_BLOCKS = PATCH_COLUMNS * PATCH_ROWS // WIDTH
+ALL_LANES = (1 << WIDTH) - 1
 SLOTS, HASHES = 512, 2048
 
 
