@@ -1,6 +1,6 @@
 """Users' GLSL, compiled for both software engines. docs/reference/shaders.md describes the language.
 
-    text ─▶ Source ─▶ syntax tree ─▶ typed tree ─▶ a traced routine
+    text ─▶ ShaderSource ─▶ syntax tree ─▶ typed tree ─▶ a traced routine
        source    parsing/      checking/     lowering
 
 `source` alone is enough for `--backend gl`, so the rest is imported when it is first used.
@@ -9,13 +9,23 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from simcli.glsl.source import Source, Unsupported, expand
+from simcli.glsl.source import ShaderSource, Unsupported, expand
 
 if TYPE_CHECKING:
     from simcli.glsl.library.textures import Sampler
-    from simcli.glsl.shader import Port, Result, Shader, compile_shader, link
+    from simcli.glsl.shader import CheckedShader, Port, Result, compile_shader, link
 
-__all__ = ["Port", "Result", "Sampler", "Shader", "Source", "Unsupported", "compile_shader", "expand", "link"]
+__all__ = [
+    "CheckedShader",
+    "Port",
+    "Result",
+    "Sampler",
+    "ShaderSource",
+    "Unsupported",
+    "compile_shader",
+    "expand",
+    "link",
+]
 
 
 def __getattr__(name: str) -> Any:

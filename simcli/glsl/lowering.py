@@ -14,7 +14,7 @@ from simcli.glsl import limits, tree
 from simcli.glsl.library import operators
 from simcli.glsl.library.elementary import where
 from simcli.glsl.library.textures import Quads
-from simcli.glsl.source import Source
+from simcli.glsl.source import ShaderSource
 from simcli.glsl.storage import MOST_SELECTED, Constants, Private, Reference, Registers
 from simcli.glsl.tree import Scalars
 
@@ -39,7 +39,7 @@ class _Frame:
 
 
 class Lowering:
-    def __init__(self, program: tree.Program, source: Source, quads: Quads, code: int) -> None:
+    def __init__(self, program: tree.Program, source: ShaderSource, quads: Quads, code: int) -> None:
         self.globals: dict[tree.Variable, Registers] = {}
         self.discarded = Var(False)
         self._program, self._source, self._quads, self._code = program, source, quads, code

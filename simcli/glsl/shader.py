@@ -17,7 +17,7 @@ from simcli.glsl.library.textures import Quads, Sampler
 from simcli.glsl.lowering import Lowering
 from simcli.glsl.parsing.parser import parse
 from simcli.glsl.parsing.preprocessor import preprocess
-from simcli.glsl.source import Source
+from simcli.glsl.source import ShaderSource
 from simcli.glsl.storage import Reference, Uniform
 from simcli.glsl.tree import Scalars
 from simcli.glsl.types import Type
@@ -47,10 +47,10 @@ class Result(NamedTuple):
     discarded: Lanes
 
 
-class Shader:
+class CheckedShader:
     """Its `repr` stands for all of its code, so it can be a routine's key, or a part of one."""
 
-    def __init__(self, source: Source, stage: Stage, program: tree.Program) -> None:
+    def __init__(self, source: ShaderSource, stage: Stage, program: tree.Program) -> None:
         self.source, self.stage, self._program = source, stage, program
         self.key = hashlib.sha256(f"{stage} {source.text}".encode(errors="replace")).hexdigest()
         self.discards = any(function.discards for function in program.functions)
@@ -73,7 +73,7 @@ class Shader:
             self.outputs["gl_FragColor"] = data._replace(name="gl_FragColor", type=data.type.item)
 
     def __repr__(self) -> str:
-        return f"Shader({self.key})"
+        return f"CheckedShader({self.key})"
 
     def pack(self, values: Mapping[str, ArrayLike]) -> NDArray[np.uint32]:
         """The uniforms as `run` reads them. One that is left out has its initial value, or 0."""
@@ -130,14 +130,14 @@ class Shader:
 
 
 @functools.lru_cache(maxsize=64)
-def compile_shader(source: Source, stage: Stage) -> Shader:
+def compile_shader(source: ShaderSource, stage: Stage) -> CheckedShader:
     tokens, dialect = preprocess(source)
     checker = Checker(source, dialect, stage)
     checker.check(parse(tokens, source, dialect))
-    return Shader(source, stage, checker.link())
+    return CheckedShader(source, stage, checker.link())
 
 
-def link(vertex: Shader, fragment: Shader) -> dict[str, str]:
+def link(vertex: CheckedShader, fragment: CheckedShader) -> dict[str, str]:
     """For each input that the fragment shader uses, the vertex shader's output. They pair by location, or by name."""
     located = {port.location: port for port in vertex.outputs.values() if port.location is not None}
     pairs = {}

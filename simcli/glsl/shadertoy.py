@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from simcli.glsl.source import Source
+from simcli.glsl.source import ShaderSource
 
 CHANNELS = tuple(f"iChannel{number}" for number in range(4))
 
@@ -56,11 +56,11 @@ void main() {
 """A pass that turns one of simcli's pictures into what a channel holds."""
 
 
-def is_shadertoy(source: Source) -> bool:
+def is_shadertoy(source: ShaderSource) -> bool:
     return bool(re.search(r"\bmainImage\b", source.text)) and not re.search(r"\bvoid\s+main\s*\(", source.text)
 
 
-def channel_files(source: Source) -> dict[str, tuple[str, int]]:
+def channel_files(source: ShaderSource) -> dict[str, tuple[str, int]]:
     """What each `#iChannel0 "file"` names, and its line."""
     lines = {found[1]: source.text.count("\n", 0, found.start()) + 1 for found in _CHANNEL_FILE.finditer(source.text)}
     # The name is taken from the line as it was written, since `file://` begins a comment.
@@ -70,7 +70,7 @@ def channel_files(source: Source) -> dict[str, tuple[str, int]]:
     }
 
 
-def channels_read(source: Source) -> dict[str, int]:
+def channels_read(source: ShaderSource) -> dict[str, int]:
     """Each with the line of its first use."""
     text, lines = _plain_text(source), {}
     for found in re.finditer(r"\biChannel[0-3]\b", text):
@@ -79,7 +79,7 @@ def channels_read(source: Source) -> dict[str, int]:
     return lines
 
 
-def with_main(source: Source, *, hdr: bool) -> Source:
+def with_main(source: ShaderSource, *, hdr: bool) -> ShaderSource:
     declarations = "".join(f"uniform {kind} {name}{length};\n" for kind, name, length in _UNIFORMS)
     before = _BEFORE % ("shown.rgb" if hdr else _AS_BYTES) + declarations
     # WebGL starts an `out` parameter at zero, and short shaders count on that.
@@ -87,7 +87,7 @@ def with_main(source: Source, *, hdr: bool) -> Source:
     return replace(source, text=text).wrapped(before, _AFTER)
 
 
-def _plain_text(source: Source) -> str:
+def _plain_text(source: ShaderSource) -> str:
     """Without what a file has gained to run elsewhere, such as its own declarations of the uniforms."""
     text = _SET_BY_THE_SITE.sub("", _CHANNEL_FILE.sub("", source.text))
     for kind, name, _ in _UNIFORMS:

@@ -26,7 +26,7 @@ class Unsupported(InputError):
 
 
 @dataclass(frozen=True)
-class Source:
+class ShaderSource:
     file: str
     text: str
     """Without comments, continued lines or includes."""
@@ -47,23 +47,23 @@ class Source:
             file, number, _ = self.origin(line)
             limit.check(amount, file=file, place=f"line {number}")
 
-    def wrapped(self, before: str, after: str) -> "Source":
+    def wrapped(self, before: str, after: str) -> "ShaderSource":
         """Between two pieces of code, whose errors are placed at its first and last lines. `#version` stays first."""
         lines, head, tail = self.text.split("\n"), before.splitlines(), after.splitlines()
         start = next((index + 1 for index, line in enumerate(lines) if _VERSION.match(line)), 0)
         origins = self.origins[:start] + self.origins[:1] * len(head) + self.origins[start:]
         text = "\n".join([*lines[:start], *head, *lines[start:], *tail])
-        return Source(self.file, text, origins + self.origins[-1:] * len(tail))
+        return ShaderSource(self.file, text, origins + self.origins[-1:] * len(tail))
 
 
-def expand(text: str, file: str, read: Callable[[str], str] | None = None) -> Source:
+def expand(text: str, file: str, read: Callable[[str], str] | None = None) -> ShaderSource:
     """`read` gives the text at a path, which is relative to the including file.
 
     No `#if` is evaluated yet, so an include that fails becomes an `#error`, which matters only if it is reached.
     """
     includer = _Includer(read)
     includer.paste(text, file, (os.path.normpath(file),))
-    return Source(file, "\n".join(includer.lines), tuple(includer.origins))
+    return ShaderSource(file, "\n".join(includer.lines), tuple(includer.origins))
 
 
 class _Includer:

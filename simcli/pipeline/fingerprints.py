@@ -30,7 +30,7 @@ def fingerprint(*values: Any) -> str:
 
 
 @functools.cache
-def build() -> str:
+def build_id() -> str:
     """The version, and a digest of the code that draws, since many commits of a clone share one version."""
     digest = xxhash.xxh3_64()
     for pattern in _DRAWING_CODE:

@@ -13,7 +13,7 @@ from simcli.formats import png
 from simcli.model.drawlist import Frame
 from simcli.model.scene import Scene
 from simcli.model.state import Snapshot
-from simcli.pipeline.fingerprints import bare_scene, bare_snapshot, build, fingerprint
+from simcli.pipeline.fingerprints import bare_scene, bare_snapshot, build_id, fingerprint
 
 _HEADER_BYTES = len(png.header(1, 1, 8, 0))
 
@@ -30,7 +30,7 @@ class FrameFiles:
 
     @classmethod
     def of(cls, scene: Scene, size: tuple[int, int], driver: str) -> Self:
-        inputs = fingerprint(build(), driver, size, bare_scene(scene))
+        inputs = fingerprint(build_id(), driver, size, bare_scene(scene))
         return cls(inputs, scene.spec.time.ticks_per_frame, scene.spec.camera.near, scene.spec.camera.far)
 
     def __call__(self, snapshot: Snapshot, frame: Frame) -> dict[str, bytes]:

@@ -11,7 +11,7 @@ from simcli.base.errors import InputError, warn
 from simcli.base.limits import Limit
 from simcli.formats.text import read_text
 from simcli.glsl import shadertoy
-from simcli.glsl.source import Source, expand
+from simcli.glsl.source import ShaderSource, expand
 from simcli.model.geometry import Image, Shader, Texture, include_name
 from simcli.model.spec.looks import PASS_UNIFORMS, ShaderSpec, TextureSpec
 from simcli.model.values import Color
@@ -95,7 +95,9 @@ class ShaderLoader:
             spec.name,
         )
 
-    def _channels(self, source: Source, spec: ShaderSpec, place: Place, filled: tuple[str, ...]) -> dict[str, Texture]:
+    def _channels(
+        self, source: ShaderSource, spec: ShaderSpec, place: Place, filled: tuple[str, ...]
+    ) -> dict[str, Texture]:
         channels = {
             name: self._channel(item, place / "textures" / name)
             for name, item in spec.textures.items()

@@ -8,12 +8,12 @@ from simcli.glsl.checking.expressions import Expressions
 from simcli.glsl.checking.scopes import Scopes
 from simcli.glsl.dialect import Dialect
 from simcli.glsl.parsing import syntax
-from simcli.glsl.source import Source
+from simcli.glsl.source import ShaderSource
 from simcli.glsl.types import BOOL, INT, UINT, UNSIZED, VOID
 
 
 class Checker:
-    def __init__(self, source: Source, dialect: Dialect, stage: str) -> None:
+    def __init__(self, source: ShaderSource, dialect: Dialect, stage: str) -> None:
         self._scopes = Scopes(source, dialect, stage)
         self._builder = TreeBuilder(self._scopes)
         self._expressions = Expressions(self._scopes, self._builder)

@@ -6,7 +6,7 @@ from simcli.base.errors import InputError, suggest
 from simcli.glsl import limits, tree
 from simcli.glsl.dialect import Dialect
 from simcli.glsl.library.operators import scalar
-from simcli.glsl.source import Source
+from simcli.glsl.source import ShaderSource
 from simcli.glsl.types import BASIC, FLOAT, INT, UNSIZED, VOID, Type
 
 Symbol = tree.Variable | Type | list[tree.Function]
@@ -33,7 +33,7 @@ _SEE_INPUTS = "Declare each input and uniform that you use, with the type that d
 
 
 class Scopes:
-    def __init__(self, source: Source, dialect: Dialect, stage: str) -> None:
+    def __init__(self, source: ShaderSource, dialect: Dialect, stage: str) -> None:
         self.source, self.dialect, self.stage = source, dialect, stage
         self.built_in = {variable.name: variable for variable in _built_in_variables(stage)}
         self.stack: list[dict[str, Symbol]] = [{**BASIC, **self.built_in}, {}]

@@ -1,1 +1,1 @@
-"""From a `Source` to tokens, and from those to the tree of `syntax`."""
+"""From a `ShaderSource` to tokens, and from those to the tree of `syntax`."""

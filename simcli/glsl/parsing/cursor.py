@@ -8,7 +8,7 @@ from simcli.base.errors import InputError
 from simcli.glsl import limits
 from simcli.glsl.dialect import Dialect
 from simcli.glsl.parsing.tokens import END, NAME, Token
-from simcli.glsl.source import Source
+from simcli.glsl.source import ShaderSource
 from simcli.glsl.types import BASIC
 
 PRECISIONS = ("lowp", "mediump", "highp")
@@ -33,7 +33,7 @@ T = TypeVar("T")
 class Cursor:
     """The base of the parsers."""
 
-    def __init__(self, tokens: list[Token], source: Source, dialect: Dialect) -> None:
+    def __init__(self, tokens: list[Token], source: ShaderSource, dialect: Dialect) -> None:
         self._tokens = [*tokens, *[Token(END, "", tokens[-1].line if tokens else 1)] * 3]
         self._source, self._dialect = source, dialect
         self._qualifiers = _QUALIFIERS | {"precise"} if dialect.has(400) else _QUALIFIERS

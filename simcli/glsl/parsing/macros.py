@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from simcli.glsl import limits
 from simcli.glsl.parsing.tokens import END, NAME, NUMBER, Token, tokenize
-from simcli.glsl.source import Source
+from simcli.glsl.source import ShaderSource
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Macro:
 
 
 class Macros:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ShaderSource) -> None:
         self.defined: dict[str, Macro] = {}
         self.line_shift = self.file_number = 0
         """What `#line` has made of `__LINE__` and `__FILE__`. Errors always give the true place."""

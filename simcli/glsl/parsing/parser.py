@@ -6,11 +6,11 @@ from simcli.glsl.parsing.cursor import KEYWORDS, PRECISIONS
 from simcli.glsl.parsing.expressions import ExpressionParser
 from simcli.glsl.parsing.syntax import Expression, Statement
 from simcli.glsl.parsing.tokens import END, NAME, STRAY, Token
-from simcli.glsl.source import Source
+from simcli.glsl.source import ShaderSource
 from simcli.glsl.types import BASIC
 
 
-def parse(tokens: list[Token], source: Source, dialect: Dialect) -> list[Statement]:
+def parse(tokens: list[Token], source: ShaderSource, dialect: Dialect) -> list[Statement]:
     return _Parser(tokens, source, dialect).shader()
 
 

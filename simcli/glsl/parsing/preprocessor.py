@@ -1,4 +1,4 @@
-"""Obeys the directives of a `Source`, and gives the tokens that are left, with macros expanded."""
+"""Obeys the directives of a `ShaderSource`, and gives the tokens that are left, with macros expanded."""
 
 import operator
 import re
@@ -11,7 +11,7 @@ from simcli.glsl.dialect import DESKTOP_VERSIONS, ES_VERSIONS, EXTENSIONS, Diale
 from simcli.glsl.parsing.macros import Macro, Macros
 from simcli.glsl.parsing.syntax import PRECEDENCE
 from simcli.glsl.parsing.tokens import NAME, NUMBER, Token, integer_value, tokenize
-from simcli.glsl.source import Source
+from simcli.glsl.source import ShaderSource
 
 _DIRECTIVE = re.compile(r"\s*#\s*(\w*)(.*)", re.ASCII | re.DOTALL)
 _DEFINITION = re.compile(r"\s*([A-Za-z_]\w*)(?:\(([^)]*)(\)?))?(.*)", re.ASCII | re.DOTALL)
@@ -29,7 +29,7 @@ _BINARY: dict[str, Callable[[int, int], int]] = {
 }  # fmt: skip
 
 
-def preprocess(source: Source) -> tuple[list[Token], Dialect]:
+def preprocess(source: ShaderSource) -> tuple[list[Token], Dialect]:
     preprocessor = _Preprocessor(source)
     return preprocessor.run(), preprocessor.dialect
 
@@ -44,7 +44,7 @@ class _Conditional:
 
 
 class _Preprocessor:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ShaderSource) -> None:
         self.dialect = Dialect()
         self._source = source
         self._macros = Macros(source)

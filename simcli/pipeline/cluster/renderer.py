@@ -18,7 +18,7 @@ from simcli.model.state import Snapshot
 from simcli.pipeline.backends import check_backend
 from simcli.pipeline.cluster import worker
 from simcli.pipeline.cluster.link import Link
-from simcli.pipeline.fingerprints import bare_scene, bare_snapshot, build
+from simcli.pipeline.fingerprints import bare_scene, bare_snapshot, build_id
 from simcli.pipeline.rendering import Renderer
 from simcli.render.staging import checked_size
 
@@ -113,7 +113,7 @@ class ClusterRenderer(Renderer):
     def _first_result(self, pending: deque[_Task]) -> list[Any]:
         """A worker that joined late, or was restarted, is sent the scene when it first answers that it lacks it."""
         task = pending.popleft()
-        while isinstance(answer := self._link.result(task.future), worker.Lacking):
+        while isinstance(answer := self._link.result(task.future), worker.SceneMissing):
             if self._holders.get(answer.address, 0) <= task.sendings:
                 self._send_scene([answer.address])
                 self._threads = self._link.threads()
@@ -139,9 +139,11 @@ def _check_builds(link: Link, workers: Iterable[str]) -> list[str]:
     """Returns those that are still there."""
     answers = link.run(workers, worker.identify)
     for address, theirs in answers.items():
-        if theirs != build():
+        if theirs != build_id():
             found = f"has simcli {theirs}" if isinstance(theirs, str) else f"cannot import simcli ({theirs!r})"
-            raise link.error(f"the worker {address} {found}", f"Install this same simcli, {build()}, on every worker.")
+            raise link.error(
+                f"the worker {address} {found}", f"Install this same simcli, {build_id()}, on every worker."
+            )
     return list(answers)
 
 

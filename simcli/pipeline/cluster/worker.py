@@ -6,13 +6,13 @@ import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from simcli.pipeline.fingerprints import build
+from simcli.pipeline.fingerprints import build_id
 from simcli.pipeline.rendering import Renderer
 
 _IDLE_SECONDS = 600.0
 
 
-class Lacking(NamedTuple):
+class SceneMissing(NamedTuple):
     """The answer of a worker that has not been sent the scene."""
 
     address: str
@@ -29,7 +29,7 @@ _scenes: dict[str, _Held] = {}
 
 
 def identify() -> str:
-    return build()
+    return build_id()
 
 
 async def hold(token: str, packed: bytes) -> str:
@@ -51,11 +51,11 @@ def release(token: str) -> None:
     _scenes.pop(token, None)
 
 
-def draw(token: str, packed: bytes) -> list[Any] | Lacking:
+def draw(token: str, packed: bytes) -> list[Any] | SceneMissing:
     if (held := _scenes.get(token)) is None:
         from distributed import get_worker
 
-        return Lacking(get_worker().address)
+        return SceneMissing(get_worker().address)
     held.used = time.monotonic()
     snapshots, finish, depth, ids = pickle.loads(packed)
     return [finish(snapshot, held.renderer.draw(snapshot, depth, ids)) for snapshot in snapshots]

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from simcli.glsl.source import Source
+from simcli.glsl.source import ShaderSource
 
 OUTPUT = re.compile(r"(?:^|[;})])\s*out\s+(?:(?:low|medium|high)p\s+)?vec4\s+(\w+)\s*;", re.MULTILINE)
 
@@ -14,7 +14,7 @@ _NOW_CORE = re.compile(r"#[ \t]*extension[ \t]+GL_(?:OES_standard_derivatives|EX
 _DIRECTIVE = re.compile(r"\s*#\s*(if|endif|extension)")
 
 
-def modernised(source: Source, stage: Literal["vertex", "fragment"]) -> Source:
+def modernised(source: ShaderSource, stage: Literal["vertex", "fragment"]) -> ShaderSource:
     text = re.sub(r"\bvarying\b", "out" if stage == "vertex" else "in", _NOW_CORE.sub("", source.text))
     if stage == "vertex":
         text = re.sub(r"\battribute\b", "in", text)
@@ -22,11 +22,11 @@ def modernised(source: Source, stage: Literal["vertex", "fragment"]) -> Source:
     if not _OWN_NAMES.search(text):
         text = _LOOK_UP.sub(r"texture\1\2", text)
     if stage == "vertex" or OUTPUT.search(text) or not _COLOR.search(text):
-        return Source(source.file, text, source.origins)
+        return ShaderSource(source.file, text, source.origins)
     lines = _COLOR.sub("simcli_color", text).split("\n")
     at = _after_extensions(lines)
     text = "\n".join([*lines[:at], "out vec4 simcli_color;", *lines[at:]])
-    return Source(source.file, text, (*source.origins[:at], source.origin(at), *source.origins[at:]))
+    return ShaderSource(source.file, text, (*source.origins[:at], source.origin(at), *source.origins[at:]))
 
 
 def _after_extensions(lines: list[str]) -> int:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from simcli.base.errors import InputError, suggest
-from simcli.glsl.source import Source
+from simcli.glsl.source import ShaderSource
 from simcli.render.gl.older_glsl import OUTPUT, modernised
 
 _VERSION = re.compile(r"\A\s*#[ \t]*version[ \t]+(\d{3})\b[^\n]*")
@@ -24,7 +24,7 @@ _SEE_INPUTS = "Declare each input and uniform that you use, with the type that d
 
 
 class UserSource:
-    def __init__(self, source: Source, stage: Literal["vertex", "fragment"]) -> None:
+    def __init__(self, source: ShaderSource, stage: Literal["vertex", "fragment"]) -> None:
         self.file = source.file
         version = _VERSION.match(source.text)
         is_es = version is not None and "es" in version[0].split()

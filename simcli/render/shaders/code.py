@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from simcli.base.errors import InputError
 from simcli.glsl import shadertoy
-from simcli.glsl.source import Source, expand
+from simcli.glsl.source import ShaderSource, expand
 from simcli.model.geometry import Shader, include_name
 
 
@@ -14,8 +14,8 @@ from simcli.model.geometry import Shader, include_name
 class Code:
     """Shaders that differ only in uniforms and textures share one, so it serves as the key to a compiled program."""
 
-    fragment: Source
-    vertex: Source | None
+    fragment: ShaderSource
+    vertex: ShaderSource | None
     is_shadertoy: bool
     channels: tuple[str, ...]
     """The Shadertoy channels that it reads."""

@@ -49,7 +49,7 @@ class Earlier(NamedTuple):
 class ShaderStage(NamedTuple):
     """A routine's key, or a part of one."""
 
-    code: glsl.Shader
+    code: glsl.CheckedShader
     samplers: tuple[tuple[str, Filtering | Format], ...]
 
     def bound_at(self, address: Lanes) -> Record:
@@ -85,7 +85,7 @@ class BoundStage(NamedTuple):
     @classmethod
     def of(
         cls,
-        code: glsl.Shader,
+        code: glsl.CheckedShader,
         shader: Shader,
         standard: Mapping[str, Any],
         draw_list: DrawList,
@@ -121,7 +121,7 @@ class Bindings:
         self.address: int = self._row.ctypes.data
 
 
-def declared(code: glsl.Shader, ports: Iterable[glsl.Port]) -> list[Declared]:
+def declared(code: glsl.CheckedShader, ports: Iterable[glsl.Port]) -> list[Declared]:
     """Those of the ports that the shader reads, without GLSL's own."""
     return [
         Declared(
@@ -137,7 +137,7 @@ def declared(code: glsl.Shader, ports: Iterable[glsl.Port]) -> list[Declared]:
     ]
 
 
-def color_output(code: glsl.Shader) -> str:
+def color_output(code: glsl.CheckedShader) -> str:
     if port := code.outputs.get("gl_FragDepth"):
         remedy = "Move the surface in a vertex shader instead."
         raise code.source.error(_line_of(code, port.name), "a shader cannot set the depth", remedy)
@@ -151,7 +151,7 @@ def color_output(code: glsl.Shader) -> str:
     return names[0]
 
 
-def _line_of(code: glsl.Shader, word: str) -> int:
+def _line_of(code: glsl.CheckedShader, word: str) -> int:
     return code.source.text.partition(word)[0].count("\n") + 1
 
 
