@@ -13,7 +13,7 @@ from simcli.render.software.compiled import routines_for
 # Work is counted in samples. A triangle costs numpy about as much as one, and a batch as some thousands.
 _BATCH_WORK = 7000
 _SHADED_SAMPLE_WORK = 50
-_COMPILING_WORK = 3_000_000
+_COMPILING_WORK = 4_000_000
 
 
 class BackendChoice:
