@@ -58,7 +58,7 @@ def test_another_size_override_or_build_keeps_nothing(resume, monkeypatch):
     resume("--frames", "2")
     assert resume("--frames", "2", "--size", "24x32") == 0
     assert resume("--frames", "2", "--size", "24x32", "--set", "render.ambient=0.3") == 0
-    monkeypatch.setattr(frame_files, "build", lambda: "0.0.1+00000000")
+    monkeypatch.setattr(frame_files, "build_id", lambda: "0.0.1+00000000")
     assert resume("--frames", "2", "--size", "24x32", "--set", "render.ambient=0.3") == 0
 
 
