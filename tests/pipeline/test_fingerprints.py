@@ -5,9 +5,10 @@ import pytest
 
 from simcli.model.geometry import Shader
 from simcli.pipeline.fingerprints import bare_scene, bare_snapshot, fingerprint
-from simcli.pipeline.loading import bundled_folder, load_scene, scene_files
+from simcli.pipeline.loading import load_scene
 from simcli.pipeline.rendering import Renderer
 from simcli.sim.simulation import Simulation
+from tests.support import EACH_BUNDLED_SCENE
 
 
 def test_values_that_differ_have_different_fingerprints():
@@ -31,7 +32,7 @@ def test_what_differs_between_machines_is_left_out():
     assert fingerprint(frozenset("abcdef")) == fingerprint(list("abcdef"))
 
 
-@pytest.mark.parametrize("path", scene_files(bundled_folder()), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", EACH_BUNDLED_SCENE)
 def test_the_bare_scene_and_snapshot_give_the_same_picture(path):
     scene = load_scene(path)
     (snapshot,) = Simulation(scene).snapshots([3])

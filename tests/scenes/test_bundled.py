@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 from simcli.pipeline.loading import load_scene
-from tests.support import ROOT
+from tests.support import EACH_BUNDLED_SCENE, ROOT
 from tests.support.worlds import draw, path_of, states_of
 
 NAMES = sorted(path.stem for path in (ROOT / "scenes").glob("*.toml"))
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_each_scene_matches_a_golden_of_under_a_megabyte(simcli, name):
-    simcli("test", name, "--golden", ROOT / "golden", "--backend", "numba")
-    assert sum(path.stat().st_size for path in (ROOT / "golden" / name).rglob("*")) < 1_000_000
+@pytest.mark.parametrize("path", EACH_BUNDLED_SCENE)
+def test_each_scene_matches_a_golden_of_under_a_megabyte(simcli, path):
+    simcli("test", path.stem, "--golden", ROOT / "golden", "--backend", "numba")
+    assert sum(file.stat().st_size for file in (ROOT / "golden" / path.stem).rglob("*")) < 1_000_000
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "galaxy"])

@@ -49,6 +49,7 @@ def test_the_flags_work_as_those_of_pytest_regressions_with_or_without_it(plugin
     assert run_pytest(plugins=plugins).counts == (1, 0)
 
 
+@pytest.mark.slow
 def test_goldens_of_image_regression_are_used_as_they_are():
     tests = """
         from PIL import Image

@@ -10,16 +10,16 @@ import pytest
 from simcli.harness.judge.images import compare_images
 from simcli.model.drawlist import Batch, DrawList, Light, View
 from simcli.model.geometry import Image, Instances, Material, Mesh, Texture
-from simcli.pipeline.loading import bundled_folder, load_scene, scene_files
+from simcli.pipeline.loading import load_scene
 from simcli.render.staging import Stage
 from simcli.sim.simulation import Simulation
-from tests.support import ROOT
+from tests.support import EACH_BUNDLED_SCENE, ROOT
 from tests.support.drawing import draw, placed, random_rotation, share_within
 
 pytestmark = pytest.mark.gl
 
 
-@pytest.mark.parametrize("path", scene_files(bundled_folder()), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", EACH_BUNDLED_SCENE)
 def test_bundled_scenes(path):
     scene = load_scene(path)
     stage, last = Stage(scene), scene.spec.time.frames - 1

@@ -125,7 +125,10 @@ def test_bodies_are_drawn_under_one_id(picture):
     assert set(np.unique(frame.ids)) == {0, 1, 2}
 
 
-@pytest.mark.parametrize(("name", "ticks"), [("space", (0, 144, 290, 500)), ("walk", (64,)), ("orbit", (480,))])
+@pytest.mark.parametrize(
+    ("name", "ticks"),
+    [pytest.param("space", (0, 144, 290, 500), marks=pytest.mark.slow), ("walk", (64,)), ("orbit", (480,))],
+)
 def test_culling_changes_no_pixel(name, ticks):
     on, off = (load_scene(name, overrides=[f"render.cull={cull}"]) for cull in ("true", "false"))
     for tick in ticks:
