@@ -8,7 +8,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
 # uv is several times quicker, but only pip knows an index or a proxy that is set in pip's own configuration.
-install = $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --editable '$(1)' \
+install = $(BIN)/uv pip install --quiet --python $(BIN)/python --editable '$(1)' \
 	|| $(BIN)/python -m pip install --quiet --editable '$(1)'
 
 .PHONY: run test test-slow lint bench conformance portability dev warm clean
