@@ -168,6 +168,7 @@ def write(folder, files):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_past_a_limit_the_refusal_comes_first(capped, tmp_path, name):
     limit, command, files = CASES[name]
     write(tmp_path, files)

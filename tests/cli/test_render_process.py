@@ -16,7 +16,10 @@ from tests.support.goldens import contents, write_scene
 from tests.support.processes import SIMCLI, run_simcli, running, wait_until, without_module
 from tests.support.renders import frame_numbers
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals, terminals and permissions")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals, terminals and permissions"),
+]
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 ENDLESS_RENDER = ("render", "yard", "--frames", 900_000, "--backend", "numpy", "-o", "out")
@@ -73,7 +76,6 @@ def test_a_reader_that_has_stalled_does_not_hold_up_a_kill():
         stop(process, "SIGTERM", 143)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_ctrl_c_while_compiling(tmp_path, jobs):
     words = ("render", "yard", "--backend", "compiled", "--jobs", jobs)
@@ -166,7 +168,6 @@ def _obey_permissions():
         ctypes.CDLL(None).prctl(24, 1, 0, 0, 0)
 
 
-@pytest.mark.slow
 @linux_only
 def test_a_read_only_install_and_home_folder_can_be_warmed(tmp_path):
     site, home, temporary = (tmp_path / name for name in ("site", "home", "temporary"))

@@ -106,7 +106,7 @@ def test_a_processor_that_this_one_is_not_is_refused(monkeypatch):
 @pytest.mark.slow
 def test_two_runs_share_an_empty_cache_and_a_second_run_compiles_nothing(tmp_path):
     env = {"SIMCLI_CACHE_DIR": str(tmp_path / "cache")}
-    words = ("render", "galaxy", "--frames", 3, "--size", "1280x900", "--redraw", "-o")
+    words = ("render", "galaxy", "--frames", 4, "--size", "1280x900", "--redraw", "-o")
     with contextlib.ExitStack() as stack:
         start = functools.partial(running, *SIMCLI, *words, env=env, cwd=ROOT)
         processes = [stack.enter_context(start(tmp_path / name)) for name in "ab"]

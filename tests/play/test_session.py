@@ -115,6 +115,7 @@ def test_after_a_long_stall_it_goes_on_from_the_same_tick_and_says_that_it_slowe
 
 
 @pytest.mark.parametrize("engine", [None, AS_CLASS, AS_PROCESS], ids=["scene", "class", "program"])
+@pytest.mark.slow
 def test_pause_step_and_rewind(play, engine):
     write_game(engine or "")
     player = play("game") if engine else play()

@@ -70,6 +70,7 @@ def test_every_file_of_the_project_can_be_checked_out_anywhere():
     assert len({name.casefold() for name in names}) == len(names)
 
 
+@pytest.mark.slow
 def test_the_further_scenes_of_the_matrix_pass_here(simcli):
     folder = Path(__file__).parent
     simcli("test", folder / "scenes", "--golden", folder / "golden", "--backend", "numpy")

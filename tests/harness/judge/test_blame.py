@@ -145,6 +145,7 @@ HARMLESS = [
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_one_real_change_fails_and_is_named_with_or_without_a_harmless_one(simcli, seed):
     rng = random.Random(seed)
     write_scene(generated(rng))

@@ -75,6 +75,7 @@ def test_driver_noise_passes(name, on_an_old_processor):
 
 @pytest.mark.gl
 @pytest.mark.parametrize("name", YARDS)
+@pytest.mark.slow
 def test_real_changes_fail_also_under_another_driver(name, on_an_old_processor):
     yard = YARDS[name]
     changed = {kind: drawn(yard.but(**change)) for kind, change in CHANGES.items()}

@@ -26,7 +26,7 @@ def shorten(field):
             table[field]["size"] = size
     return shortened
 
-for field in ("positions", "triangles", "uvs", "texels", "nearness", "red", "encoding", "frame_color", "frame_ids"):
+for field in ("positions", "triangles", "uvs", "texels", "reversed_z", "red", "encoding", "frame_color", "frame_ids"):
     backend._Job.draw_on = shorten(field)
     with pytest.raises(IndexError):
         draw("compiled", perspective(unlit(wall(1), texture=Texture(grey_image([[0, 1]])))))

@@ -30,7 +30,7 @@ def drawn_alike(draw_list):
     return expected
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", [*range(8), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(8, 60))])
 def test_random_draw_lists(seed):
     drawn_alike(random_draw_list(seed))
 
