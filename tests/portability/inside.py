@@ -19,7 +19,7 @@ import simcli
 from simcli.cli import cli
 from simcli.compiler.routines import host_target
 from simcli.formats.images import read_rgba8
-from simcli.harness.record.digests import state_table
+from simcli.harness.record.digests import StateDigester, state_table
 from simcli.harness.record.inputs import input_changes
 from simcli.harness.record.manifest import picture_file
 from simcli.harness.record.store import find_golden
@@ -84,14 +84,15 @@ def check(order):
 def check_key_frames(folder, engine):
     """The whole simulation, but few pictures, since an emulator takes seconds over each."""
     golden, scene = find_golden(folder), simcli.load_scene(folder.name)
-    tables = [table for _digest, table in golden.states()]
+    # Of the fields that the golden lists, as `simcli test` compares them: an older one lacks those added since.
+    digest_of, digests = StateDigester(golden.manifest.listed, typed=False), [digest for digest, _ in golden.states()]
     frames = golden.manifest.key_frames
     states = simcli.Simulation(scene).states([frame * golden.manifest.ticks_per_frame for frame in frames])
     with simcli.Renderer(scene, backend=engine) as renderer:
         differing = [
             frame
             for frame, state in zip(frames, states, strict=True)
-            if state_table(entity_fields(scene, state), set_fields(scene, state)) != tables[state.tick]
+            if digest_of(state_table(entity_fields(scene, state), set_fields(scene, state))) != digests[state.tick]
             or not np.array_equal(renderer.draw(state).color, read_rgba8(folder / picture_file(frame)))
         ]
     print(f"{folder.name}: of the key frames {list(frames)}, {differing or 'none'} differ")
