@@ -76,19 +76,28 @@ def _run() -> int:
 def _add_run(points: Memory, softening: Lanes, later: Lanes, earlier: Lanes, first: Lanes, scratch: Memory) -> None:
     pulls_back, sources = scratch.after((_SUMS + 3 * first) * width()), scratch.after(SUMS_OF_A_PAIR * width())
     cubes = sources.after(_FIELDS * _run() * width())
+
+    def find_cube(place: Lanes, source: Vector, target: Vector) -> None:
+        square = squared(offset_to(source, target)) + softening
+        cubes.store(place * width(), square * np.sqrt(square))
+
+    # The roots are taken one target ahead. That keeps the divider busy, and no sum waits for both root and quotient.
+    upcoming = list(map(Var, _point(points, later * BLOCK)))
     for place in Range(_run()):
-        store_vectors(sources, place * _FIELDS, _point(points, earlier * BLOCK + first + place))
+        source = _point(points, earlier * BLOCK + first + place)
+        store_vectors(sources, place * _FIELDS, source)
+        find_cube(place, source, tuple(upcoming))
     for own in Range(BLOCK):
-        target, pulls = _point(points, later * BLOCK + own), list(map(Var, load_vectors(scratch, own * 3, 3)))
-        # In one loop, the sums that wait for a root and a quotient would fill the processor's queues.
-        for place in Range(_run()):
-            square = squared(offset_to(load_vectors(sources, place * _FIELDS, 3), target)) + softening
-            cubes.store(place * width(), square * np.sqrt(square))
+        target, pulls = tuple(each.get() for each in upcoming), list(map(Var, load_vectors(scratch, own * 3, 3)))
+        following = _point(points, later * BLOCK + own + 1)
+        for each, value in zip(upcoming, following, strict=True):
+            each.set(value)
         with If((own >= first) & (own < first + _run())):  # A body does not pull itself.
             at = (own - first) * width()
             cubes.store(at, np.where(later == earlier, np.inf, cubes.load(at)))
         for place in Range(_run()):
             source, weight = load_vectors(sources, place * _FIELDS, _FIELDS), 1.0 / cubes.load(place * width())
+            find_cube(place, source, following)
             offset, back = offset_to(source, target), weight * target[STRENGTH]
             add_scaled(pulls, offset, weight * source[STRENGTH])
             totals = load_vectors(pulls_back, place * 3, 3)
