@@ -68,6 +68,18 @@ def test_a_step_may_slide_along_an_edge_in_an_image_that_is_otherwise_equal(slop
     assert compare_images(before, after).passed
 
 
+@pytest.mark.parametrize("flipped", [(2, 3), (0, 3, 5, 6, 8), (1, 2, 6, 7)])
+@pytest.mark.parametrize(("coverage", "passes"), [(1, True), (0, False)], ids=["a sample comes", "a notch"])
+def test_some_samples_that_lie_right_on_a_short_diagonal_edge_may_flip(flipped, coverage, passes):
+    rows, columns = np.ogrid[:120, :160]
+    cut = np.select([rows + columns > 130, rows + columns == 130], [1, 0.75]) * (rows >= 30) * (columns >= 89)
+    other = cut.copy()
+    other[31 + np.array(flipped), 99 - np.array(flipped)] = coverage
+    before, after = (painted(flat(), ..., 20 + 180 * each[..., None]) for each in (cut, other))
+    after[100, ::20] += 1
+    assert compare_images(before, after).passed == passes
+
+
 @pytest.mark.parametrize("shift", [(0, 1), (1, 0)])
 @pytest.mark.parametrize("thickness", [1, 2])
 def test_the_ends_of_a_dashed_line_do_not_vouch_for_each_other(shift, thickness):

@@ -248,7 +248,9 @@ def _unexplained(pair: ImagePair, changes: Changes, flips: Flips, tolerance: int
     # One pixel at a time, slivers blink on edges and, under another driver, seams open and corners flip.
     single = np.bincount(groups)[groups] == 1
     speck = single & np.where(rounding, ~_are_tips(pair, changes), changes.new & ~changes.stray)
-    strong = weight * np.where(changes.stray, 2, levels > _STRONG / 2) * ~speck
+    # Where an edge runs through a row of samples, any of them may flip.
+    one_sample = rounding & flips.on_edge & (changes.relative <= _ONE_SAMPLE)
+    strong = weight * np.where(changes.stray, 2, levels > _STRONG / 2) * ~(speck | one_sample)
     abrupt = weight * np.minimum(1.5 * changes.relative, 1) / (1 + flips.on_edge)
     stray = weight * changes.stray
 
