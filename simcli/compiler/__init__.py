@@ -21,7 +21,7 @@ from simcli.compiler.control import (
     scalar,
 )
 from simcli.compiler.ir import WIDTH
-from simcli.compiler.memory import Local, Memory, Record, reference, table
+from simcli.compiler.memory import LaneTable, Local, Memory, Record, reference, table
 from simcli.compiler.operations import quotient
 from simcli.compiler.routines import (
     Array,
@@ -51,6 +51,7 @@ __all__ = [
     "Exit",
     "If",
     "Kernel",
+    "LaneTable",
     "Lanes",
     "Local",
     "Loop",

@@ -3,7 +3,7 @@
 An element that is out of range reads as 0 and is not written. Accesses to whole records or vectors stop the routine.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -137,6 +137,30 @@ class Memory:
     def _require(self, start: Value, count: int) -> None:
         if is_checked() or is_audited():
             Stop(OUT_OF_BOUNDS, ~_fits(start, count, self.size))
+
+
+class LaneTable:
+    """Entries of a vector each, one after another in flat memory from the entry `first` on."""
+
+    def __init__(self, memory: Memory, first: Lanes | None = None) -> None:
+        self._memory = memory if first is None else memory.after(first * width())
+
+    def __getitem__(self, entry: Lanes) -> Value:
+        return self._memory.load(entry * width())
+
+    def __setitem__(self, entry: Lanes, value: Lanes) -> None:
+        self._memory.store(entry * width(), value)
+
+    def read(self, count: int) -> tuple[Value, ...]:
+        return tuple(self[entry] for entry in range(count))
+
+    def fill(self, values: Iterable[Lanes], first: int = 0) -> None:
+        for entry, value in enumerate(values, first):
+            self[entry] = value
+
+    def of_lane(self, lane: Lanes) -> tuple[Value, ...]:
+        """Of a table whose size is known while tracing."""
+        return tuple(self._memory[lane + start] for start in range(0, self._memory.size, width()))
 
 
 def _as_index(index: Lanes) -> Value:

@@ -31,6 +31,11 @@ class Target(NamedTuple):
     def has_mask_registers(self) -> bool:
         return self.cpu == "x86-64-v4"
 
+    @property
+    def has_slow_masked_store(self) -> bool:
+        """AVX2's, which AMD processors take tens of cycles over."""
+        return self.cpu == "x86-64-v3"
+
     def has_masked(self, access: str, element: str) -> bool:
         """Whether one instruction can `load`, `store` or `scatter` some lanes of a vector, of that LLVM type."""
         is_word = element not in ("i8", "i16")

@@ -76,8 +76,8 @@ class Accesses:
 
     def store_runs(self, op: Op, address: Register, _: Register, item: Register, *starts: Register) -> None:
         vector, length = self._builder.spread(item), self._width // len(starts)
-        # Or LLVM turns a load, a choice and a store into AVX2's masked store, which AMD processors are slow at.
-        store = "store volatile" if self._builder.target.cpu == "x86-64-v3" else "store"
+        # Or LLVM turns a load, a choice and a store into a masked store.
+        store = "store volatile" if self._builder.target.has_slow_masked_store else "store"
         for run, start in enumerate(starts):
             part = self._slice(vector, run * length, length)
             self._builder.lines.append(f"{store} {part}, {self._pointer(op, address, start)}, align 1")

@@ -10,6 +10,7 @@ from simcli.compiler import (
     Else,
     If,
     Lanes,
+    LaneTable,
     Loop,
     Memory,
     Range,
@@ -118,7 +119,7 @@ def _draw_triangle(
     described: Var,
 ) -> None:
     """The queue's surfaces are `described` when the first sample needs shading."""
-    left, top, right, bottom = blocks.LaneTable(triangles.patch).of_lane(lane)
+    left, top, right, bottom = LaneTable(triangles.patch).of_lane(lane)
     last_across, last_down = right - left, bottom - top
     across, down = scalar(np.int32(0)), scalar(np.int32(0))
 

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simcli.compiler import LANE, WIDTH, Array, Else, If, Lanes, Memory, Range, routine, unchecked
+from simcli.compiler import LANE, WIDTH, Array, Else, If, Lanes, LaneTable, Memory, Range, routine, unchecked
 from simcli.model.drawlist import Batch
 from simcli.render.software.compiled import layout
-from simcli.render.software.compiled.blocks import COLUMN, ROW, LaneTable, SampleBlock
+from simcli.render.software.compiled.blocks import COLUMN, ROW, SampleBlock
 from simcli.render.software.flat import Flat
 from simcli.render.software.rules import shading, surfaces
 from simcli.render.software.rules.lanes import Group, Record, branch, gather

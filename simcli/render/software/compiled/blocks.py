@@ -34,26 +34,6 @@ def _place(screen: Record, band: Record, column: Lanes, row: Lanes) -> Lanes:
     return (row - down - band.top) * screen.pitch + (column - across) * BLOCK_ROWS + down * BLOCK_COLUMNS + across
 
 
-class LaneTable:
-    """Entries of `WIDTH` lanes each, one after another in flat memory."""
-
-    def __init__(self, memory: Memory, start: Lanes = 0) -> None:
-        self._memory, self._start = memory, start
-
-    def __getitem__(self, entry: int) -> Lanes:
-        return self._memory.load(self._start + entry * WIDTH)
-
-    def __setitem__(self, entry: int, value: Lanes) -> None:
-        self._memory.store(self._start + entry * WIDTH, value)
-
-    def fill(self, values: Group, first: int = 0) -> None:
-        for entry, value in enumerate(values, first):
-            self[entry] = value
-
-    def of_lane(self, lane: Lanes) -> Group:
-        return tuple(self._memory[lane + start] for start in range(0, self._memory.size, WIDTH))
-
-
 def each_lane(bits: Lanes) -> Iterator[Lanes]:
     """A loop over the lanes whose bits are set."""
     left = scalar(bits)

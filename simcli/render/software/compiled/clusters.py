@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from simcli.base.arrays import F64, I32
-from simcli.compiler import LANE, WIDTH, Array, If, Lanes, Memory, Range, routine, scalar, unchecked
+from simcli.compiler import LANE, WIDTH, Array, If, Lanes, LaneTable, Memory, Range, routine, scalar, unchecked
 from simcli.model.geometry import Mesh
-from simcli.render.software.compiled.blocks import LaneTable, each_lane
+from simcli.render.software.compiled.blocks import each_lane
 from simcli.render.software.compiled.layout import BATCH, CLUSTER, CLUSTER_TRIANGLES, SCREEN
 from simcli.render.software.flat import Flat
 from simcli.render.software.rules.coverage import sortable

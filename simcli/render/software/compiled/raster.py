@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from simcli.compiler import WIDTH, Break, Else, If, Lanes, Loop, Var, lift, scalar
-from simcli.render.software.compiled.blocks import COLUMN, ROW, LaneTable, SampleBlock, list_block
+from simcli.compiler import WIDTH, Break, Else, If, Lanes, LaneTable, Loop, Var, lift, scalar
+from simcli.render.software.compiled.blocks import COLUMN, ROW, SampleBlock, list_block
 from simcli.render.software.compiled.layout import BLOCK_COLUMNS, BLOCK_ROWS, EDGE_LIMIT, PATCH_COLUMNS, PATCH_ROWS
 from simcli.render.software.rules import coverage
 from simcli.render.software.rules.lanes import Record, clamp

@@ -8,6 +8,7 @@ from simcli.compiler import (
     Break,
     If,
     Lanes,
+    LaneTable,
     Loop,
     Memory,
     Range,
@@ -25,7 +26,7 @@ from simcli.render.software.compiled.block_shading import (
     primitives_in_slots,
     put_block,
 )
-from simcli.render.software.compiled.blocks import COLUMN, ROW, LaneTable, resolve_for_passes
+from simcli.render.software.compiled.blocks import COLUMN, ROW, resolve_for_passes
 from simcli.render.software.rules.lanes import gather
 from simcli.render.software.shaded import fragments
 from simcli.render.software.shaded.fragments import FragmentKey
@@ -78,7 +79,7 @@ def shade_with_user_code(
             scratch.store_rows(entry * _SLOTS + start * 4, 4, [described.get(entry + k, 0) for k in range(4)])
     band.spread_slots.store(0, -1)
     # Behind this frame's largest surface, since the slots of other batches are still in use.
-    spread = LaneTable(scratch, scratch.size - len(fours) * 4 * WIDTH)
+    spread = LaneTable(scratch.after(scratch.size - len(fours) * 4 * WIDTH))
 
     def paint_lanes(column: Lanes, row: Lanes, lanes: Lanes, slots: Lanes, active: Lanes, reversed_z: Lanes) -> None:
         with If(np.any(active & (slots != band.spread_slots.load(0)))):

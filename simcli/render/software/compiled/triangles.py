@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from simcli.compiler import LANE, WIDTH, If, Lanes, Range, Var, scalar, subroutine
-from simcli.render.software.compiled.blocks import LaneTable
+from simcli.compiler import LANE, WIDTH, If, Lanes, LaneTable, Range, Var, scalar, subroutine
 from simcli.render.software.compiled.layout import BLOCK_COLUMNS, BLOCK_ROWS, EDGE_LIMIT
 from simcli.render.software.rules import clipping, coverage
 from simcli.render.software.rules.clipping import MOST_CORNERS, PLANES, clearance, crossing

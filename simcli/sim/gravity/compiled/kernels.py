@@ -12,6 +12,7 @@ from simcli.compiler import (
     Else,
     If,
     Lanes,
+    LaneTable,
     Memory,
     Range,
     Var,
@@ -28,11 +29,9 @@ from simcli.sim.gravity.compiled.lanes import (
     Vector,
     add_pull,
     lane_numbers,
-    load_vectors,
     narrow,
     offset_to,
     squared,
-    store_vectors,
 )
 from simcli.sim.gravity.direct import BLOCK, STRENGTH
 from simcli.sim.gravity.tree import gap
@@ -77,18 +76,18 @@ def _pull(
 
         for first, held in each_vector():
             own = targets.gather(np.minimum(start + first + lane_numbers(), end - 1) * FIELDS, FIELDS)
-            store_vectors(held, 0, (*own, *(0.0,) * 6))
+            LaneTable(held).fill((*own, *(0.0,) * 6))
         for block in Range(0, count, BLOCK):
             # Targets are the inner loop, since spreading a source over the lanes costs more than loading a vector.
             for index in Range(block, np.minimum(block + BLOCK, count)):
                 source = points.gather(chosen[index] * FIELDS, FIELDS)
                 for _, held in each_vector():
-                    sums = list(map(Var, load_vectors(held, _SUMS, 3)))
-                    add_pull(sums, source, load_vectors(held, 0, FIELDS), softening)
-                    store_vectors(held, _SUMS, tuple(sums))
+                    sums = list(map(Var, LaneTable(held, _SUMS).read(3)))
+                    add_pull(sums, source, LaneTable(held).read(FIELDS), softening)
+                    LaneTable(held, _SUMS).fill(sums)
             for _, held in each_vector():
-                totals = map(np.add, load_vectors(held, _TOTALS, 3), load_vectors(held, _SUMS, 3))
-                store_vectors(held, _SUMS, (0.0, 0.0, 0.0, *totals))
+                totals = map(np.add, LaneTable(held, _TOTALS).read(3), LaneTable(held, _SUMS).read(3))
+                LaneTable(held, _SUMS).fill((0.0, 0.0, 0.0, *totals))
         for first, held in each_vector():
             for lane in Range(np.minimum(length - first, width())):
                 for axis in range(3):

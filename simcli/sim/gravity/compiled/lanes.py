@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from simcli.base.arrays import F64
-from simcli.compiler import Array, Lanes, Memory, Var, width
+from simcli.compiler import Array, Lanes, Var, width
 from simcli.compiler.routines import host_target
 from simcli.sim.gravity.direct import ROW, STRENGTH, inverse_cube
 
@@ -53,12 +53,3 @@ def add_pull(sums: list[Var], source: Vector, targets: Vector, softening: Lanes)
     offset = offset_to(source, targets)
     weight = inverse_cube(squared(offset) + np.where(targets[ROW] == source[ROW], np.inf, softening))
     add_scaled(sums, offset, weight * source[STRENGTH])
-
-
-def load_vectors(vectors: Memory, first: Lanes, count: int) -> Vector:
-    return tuple(vectors.after(first * width()).load(entry * width()) for entry in range(count))
-
-
-def store_vectors(vectors: Memory, first: Lanes, values: Vector) -> None:
-    for entry, value in enumerate(values):
-        vectors.after(first * width()).store(entry * width(), value)

@@ -6,7 +6,7 @@ lower triangle: (0, 0), (1, 0), (1, 1), (2, 0)... Adding their sums in that orde
 
 import numpy as np
 
-from simcli.compiler import Array, Break, If, Lanes, Loop, Memory, Range, Var, routine, unchecked, width
+from simcli.compiler import Array, Break, If, Lanes, LaneTable, Loop, Memory, Range, Var, routine, unchecked, width
 from simcli.sim.gravity.compiled.lanes import (
     FIELDS,
     READ,
@@ -14,11 +14,9 @@ from simcli.sim.gravity.compiled.lanes import (
     Vector,
     add_scaled,
     lane_numbers,
-    load_vectors,
     narrow,
     offset_to,
     squared,
-    store_vectors,
 )
 from simcli.sim.gravity.direct import BLOCK, STRENGTH
 
@@ -44,7 +42,7 @@ def sum_pairs(points: Memory, softening: Lanes, first: Lanes, tickets: Memory, s
         for place in Range(0, BLOCK, _run()):
             _add_run(points, softening, later, earlier, place, scratch)
         for entry in Range(0, SUMS_OF_A_PAIR, 2):
-            sums.store_rows(start * SUMS_OF_A_PAIR + entry, SUMS_OF_A_PAIR, load_vectors(scratch, entry, 2))
+            sums.store_rows(start * SUMS_OF_A_PAIR + entry, SUMS_OF_A_PAIR, LaneTable(scratch, entry).read(2))
 
 
 @routine(READ, np.int64, np.int64, WRITTEN, width=narrow)
@@ -85,10 +83,10 @@ def _add_run(points: Memory, softening: Lanes, later: Lanes, earlier: Lanes, fir
     upcoming = list(map(Var, _point(points, later * BLOCK)))
     for place in Range(_run()):
         source = _point(points, earlier * BLOCK + first + place)
-        store_vectors(sources, place * _FIELDS, source)
+        LaneTable(sources, place * _FIELDS).fill(source)
         find_cube(place, source, tuple(upcoming))
     for own in Range(BLOCK):
-        target, pulls = tuple(each.get() for each in upcoming), list(map(Var, load_vectors(scratch, own * 3, 3)))
+        target, pulls = tuple(each.get() for each in upcoming), list(map(Var, LaneTable(scratch, own * 3).read(3)))
         following = _point(points, later * BLOCK + own + 1)
         for each, value in zip(upcoming, following, strict=True):
             each.set(value)
@@ -96,13 +94,13 @@ def _add_run(points: Memory, softening: Lanes, later: Lanes, earlier: Lanes, fir
             at = (own - first) * width()
             cubes.store(at, np.where(later == earlier, np.inf, cubes.load(at)))
         for place in Range(_run()):
-            source, weight = load_vectors(sources, place * _FIELDS, _FIELDS), 1.0 / cubes.load(place * width())
+            source, weight = LaneTable(sources, place * _FIELDS).read(_FIELDS), 1.0 / cubes.load(place * width())
             find_cube(place, source, following)
             offset, back = offset_to(source, target), weight * target[STRENGTH]
             add_scaled(pulls, offset, weight * source[STRENGTH])
-            totals = load_vectors(pulls_back, place * 3, 3)
-            store_vectors(pulls_back, place * 3, tuple(totals[axis] - offset[axis] * back for axis in range(3)))
-        store_vectors(scratch, own * 3, tuple(pulls))
+            totals = LaneTable(pulls_back, place * 3).read(3)
+            LaneTable(pulls_back, place * 3).fill(totals[axis] - offset[axis] * back for axis in range(3))
+        LaneTable(scratch, own * 3).fill(pulls)
 
 
 def _point(points: Memory, number: Lanes) -> Vector:
