@@ -239,6 +239,9 @@ class _State:
         for column, item in enumerate(items):
             self._array(place, address, size)[start + column + np.arange(self.count) * place[3]] = item
 
+    def prefetch(self, *_: Any) -> None:
+        pass
+
     def take_ticket(self, place: Any, address: Any, size: Any) -> Any:
         array = self._array(place, address, size)
         with _tickets:

@@ -16,7 +16,8 @@ _ALL = constant_op(np.True_)
 _MOST_UNGUARDED = 24  # operations that cost less than a branch which may be mispredicted
 _NEEDS_A_LANE = {"if", "loop", "block", "call", "call_at", "stop", "store", "load", "gather", "fmod", "clear"}
 _WHOLE_VECTOR_STORES = {"store_runs", "store_rows"}
-_EFFECTS = {"label", "jump", "branch", "call", "call_at", "stop", "store", "take_ticket", *_WHOLE_VECTOR_STORES}
+_EFFECTS = {"label", "jump", "branch", "call", "call_at", "stop", "store", "take_ticket", "prefetch"}
+_EFFECTS |= _WHOLE_VECTOR_STORES
 _ASSIGNMENTS = {"set", "set_item", "clear"}
 
 

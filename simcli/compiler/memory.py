@@ -91,6 +91,11 @@ class Memory:
         self._require(at, (width() - 1) * stride + len(values))
         self._write("store_rows", at, *map(self._item, values), extra=stride)
 
+    def prefetch(self, index: Lanes) -> None:
+        """A hint that these elements will soon be read. It changes no result, and any index will do."""
+        ops, detail = self._place((_as_index(index),), 0, 0)
+        tracer().append(Op("prefetch", ops, detail=detail))
+
     def take_ticket(self) -> Value:
         """The first element, which then rises by one. No two threads get the same number."""
         self._require(constant(0, I64), 1)

@@ -108,6 +108,19 @@ def test_records_and_whole_vectors(engine):
             kernel(rows, wrong)
 
 
+def test_a_prefetch_takes_any_index_and_changes_nothing(engine):
+    @routine(Array(np.int32), Array(np.int32, writable=True))
+    def ask(indices, out):
+        out.prefetch(indices[lane_index()])
+        out.prefetch(-1 << 40)
+        out[lane_index()] += 1
+
+    out = np.arange(4, dtype=np.int32)
+    ask.build(engine)(np.array([0, -1, 2**31 - 1, -(2**31)], np.int32), out, lanes=range(4))
+    assert out.tolist() == [1, 2, 3, 4]
+    assert [op.name for op in ask.program().main.code].count("prefetch") == 2
+
+
 def test_unchecked_code_can_be_audited(engine, monkeypatch):
     monkeypatch.setenv("SIMCLI_BOUNDSCHECK", "1")
 

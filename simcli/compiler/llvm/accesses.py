@@ -92,6 +92,13 @@ class Accesses:
                     pointer = self._advanced(base, vector.element, (lane + first) * stride + offset)
                     self._write(pointer, self._slice(vector, lane, side))
 
+    def prefetch(self, op: Op, address: Register, _: Register, index: Register) -> None:
+        builder, base = self._builder, self._pointer(op, address)
+        builder.declare("declare void @llvm.prefetch.p0(ptr, i32, i32, i32)")
+        for start in self._scalars(index) if index.lanes else [index]:
+            pointer = self._advanced(base, element_of(op.detail[0]), start)
+            builder.lines.append(f"call void @llvm.prefetch.p0({pointer}, i32 0, i32 3, i32 1)")  # read, keep, data
+
     def take_ticket(self, op: Op, address: Register, _: Register) -> Register:
         one = literal(op.dtype.type(1))
         return self._builder.add(f"atomicrmw add {self._pointer(op, address)}, {one} monotonic", one.element)

@@ -1,5 +1,6 @@
 """Shades listed blocks. A triangle's surface is described once into a slot, and spread from there to the lanes."""
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,11 @@ from simcli.render.software.flat import Flat
 from simcli.render.software.rules import shading, surfaces
 from simcli.render.software.rules.lanes import Group, Record, branch, gather
 from simcli.render.software.rules.modes import ADD, BLEND, MASK, OPAQUE
+from simcli.render.software.rules.sampling import texels_near
+from simcli.render.software.rules.shading import Interpolated
 from simcli.render.software.rules.surfaces import SURFACE_SIZE
+
+_WORDS_IN_CACHE = 1 << 16
 
 
 class Features(NamedTuple):
@@ -70,12 +75,24 @@ def shade_blocks(
     surface: dict[int, Lanes] = {}
     for start in Range(first, end, WIDTH):
         surfaces.describe(screen, batch, primitives_in_slots(band, start, end), surface)
-        for entry in _entries_in_use(surface):
-            values = [surface.get(entry + k, 0) for k in range(4)]
-            band.slot_surfaces.store_rows(start * SURFACE_SIZE + entry, SURFACE_SIZE, values)
+        for place in _entries_in_use(surface):
+            values = [surface.get(place + k, 0) for k in range(4)]
+            band.slot_surfaces.store_rows(start * SURFACE_SIZE + place, SURFACE_SIZE, values)
     band.spread_slots.store(0, -1)
-    for block in Range(count):
-        _shade_block(screen, batch, band, block, _entries_in_use(surface))
+    in_use = _entries_in_use(surface)
+    if not key.textured:
+        for entry in Range(count):
+            _shade_block(screen, batch, band, entry, _interpolate_block(screen, batch, band, entry, in_use))
+        return
+    # In two rounds, so that a block's texels are on their way from memory while later blocks are interpolated.
+    for entry in Range(count):
+        inputs = _interpolate_block(screen, batch, band, entry, in_use)
+        _waiting(band, entry).fill(itertools.chain(*inputs))
+        _ask_for_texels(batch, *inputs.lookup[:3])
+    for entry in Range(count):
+        waiting, places = _waiting(band, entry), itertools.count()
+        groups = (tuple(waiting[next(places)].astype(value.dtype) for value in group) for group in inputs)
+        _shade_block(screen, batch, band, entry, Interpolated(*groups))
 
 
 def primitives_in_slots(band: Record, start: Lanes, end: Lanes) -> Lanes:
@@ -90,17 +107,31 @@ def _entries_in_use(surface: dict[int, Lanes]) -> list[int]:
     return sorted({entry & -4 for entry in surface})
 
 
-def _shade_block(screen: Record, batch: Record, band: Record, entry: Lanes, in_use: list[int]) -> None:
+def _waiting(band: Record, entry: Lanes) -> LaneTable:
+    return LaneTable(band.interpolated, entry * layout.INTERPOLATED_SIZE)
+
+
+def _ask_for_texels(batch: Record, u: Lanes, v: Lanes, detail: Lanes) -> None:
+    # Neighbours mostly share a cache line, so each lane asks for just one of its two rows.
+    with If(batch.texels.size > _WORDS_IN_CACHE):
+        batch.texels.prefetch(texels_near(batch, u, v, detail, LANE & 1))
+
+
+def _interpolate_block(screen: Record, batch: Record, band: Record, entry: Lanes, in_use: list[int]) -> Interpolated:
     column, row, lanes = gather(band.listed, entry * 4, 3)
     slots, surface = band.fragment_slots.load(entry * WIDTH), LaneTable(band.surface)
     with If((slots != band.spread_slots.load(0)).bits() & lanes != 0):
         band.spread_slots.store(0, slots)
         for first in in_use:
             surface.fill(band.slot_surfaces.gather(slots * SURFACE_SIZE, 4, first), first)
-    reversed_z = band.fragment_z.load(entry * WIDTH)
     columns, rows = (column + COLUMN).astype(np.float32), (row + ROW).astype(np.float32)
-    rgba = shading.shade(screen, batch, surface, columns, rows, reversed_z)
-    put_block(screen, batch, band, column, row, lanes, slots, reversed_z, rgba)
+    return shading.interpolate(screen, batch, surface, columns, rows, band.fragment_z.load(entry * WIDTH))
+
+
+def _shade_block(screen: Record, batch: Record, band: Record, entry: Lanes, inputs: Interpolated) -> None:
+    column, row, lanes = gather(band.listed, entry * 4, 3)
+    slots, reversed_z = band.fragment_slots.load(entry * WIDTH), band.fragment_z.load(entry * WIDTH)
+    put_block(screen, batch, band, column, row, lanes, slots, reversed_z, shading.shade(screen, batch, inputs))
 
 
 def put_block(

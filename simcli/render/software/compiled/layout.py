@@ -26,6 +26,7 @@ PATCH_COLUMNS, PATCH_ROWS = 32, 16
 EDGE_LIMIT = 1 << 30
 """So far from 0 that no step within a patch changes an edge's sign, and as far from overflow."""
 LISTED_BLOCKS = PATCH_COLUMNS * PATCH_ROWS // WIDTH
+INTERPOLATED_SIZE = 12
 ALL_LANES = (1 << WIDTH) - 1
 SLOTS, HASHES = 512, 2048
 
@@ -86,6 +87,7 @@ BAND = _record(
         ("queue", _lanes(np.int32, 2)),  # Primitive ids that wait to be set up.
         ("fragment_z", _lanes(np.float32, LISTED_BLOCKS)),  # This and the next two list the blocks to shade.
         ("fragment_slots", _lanes(np.int32, LISTED_BLOCKS)),
+        ("interpolated", _lanes(np.float32, LISTED_BLOCKS * INTERPOLATED_SIZE)),  # While they wait for texels.
         ("listed", (np.int32, (LISTED_BLOCKS * 4,))),  # Column, row and lanes.
         ("slot_primitives", (np.int32, (SLOTS + WIDTH,))),  # A slot holds the surface of one triangle.
         ("slot_surfaces", (np.float32, ((SLOTS + WIDTH) * SURFACE_SIZE,))),

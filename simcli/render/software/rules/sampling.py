@@ -9,19 +9,33 @@ from simcli.render.software.rules.modes import MIRROR, OPAQUE, REPEAT
 from simcli.render.srgb import WHITE
 
 
-def sample_texture(batch: Record, u: Lanes, v: Lanes, slopes: Callable[[], Group]) -> Group:
-    """Linear RGBA. `slopes` gives du/dx, dv/dx, du/dy and dv/dy, and is called only if they matter."""
-    place = wrapped(batch, u, v)
+def locate(batch: Record, u: Lanes, v: Lanes, slopes: Callable[[], Group]) -> Group:
+    """What `sample_at` takes. `slopes` gives du/dx, dv/dx, du/dy and dv/dy, and is called only if they matter."""
 
     def footprint() -> Group:
         stretch = _squared_stretch(batch, *slopes())
         return stretch > 1, _half_log2(stretch)
 
-    return filtered(batch, lambda _: place, footprint)
+    return *wrapped(batch, u, v), *choose_filter(batch, footprint)
 
 
-def filtered(batch: Record, place: Callable[[Lanes], Group], footprint: Callable[[], Group]) -> Group:
-    """`place` gives the wrapped u and v for a level. `footprint` gives whether it is minified, and the level from 0."""
+def sample_at(batch: Record, u: Lanes, v: Lanes, detail: Lanes, nearest: Lanes) -> Group:
+    return filtered(batch, lambda _: (u, v), detail, nearest)
+
+
+def texels_near(batch: Record, u: Lanes, v: Lanes, detail: Lanes, below: Lanes) -> Lanes:
+    """Where `sample_at` will read in the finer level: the upper pair of texels, or with `below` 1 the lower."""
+    level = detail.astype(np.int32)
+    columns, rows = level_size(batch, level)
+    column, row = ((at * size.astype(np.float32) + 0.5).astype(np.int32) for at, size in ((u, columns), (v, rows)))
+    return (level_start(batch.texture_width, batch.texture_height, level) + (row + below) * (columns + 2) + column) * 2
+
+
+def choose_filter(batch: Record, footprint: Callable[[], Group]) -> Group:
+    """The level of detail, and whether to take the nearest texel.
+
+    `footprint` gives whether the texture is minified, and the level from 0.
+    """
 
     def by_footprint() -> Group:
         minified, detail = footprint()
@@ -33,7 +47,11 @@ def filtered(batch: Record, place: Callable[[Lanes], Group], footprint: Callable
         return np.float32(0), batch.magnify_nearest
 
     scale_matters = (batch.last_level > 0) | (batch.magnify_nearest != batch.minify_nearest)
-    detail, nearest = branch(scale_matters, by_footprint, uniform)
+    return branch(scale_matters, by_footprint, uniform)
+
+
+def filtered(batch: Record, place: Callable[[Lanes], Group], detail: Lanes, nearest: Lanes) -> Group:
+    """Linear RGBA. `place` gives the wrapped u and v for a level."""
     level = detail.astype(np.int32)
     share = detail - np.floor(detail)
     finer = _sample_level(batch, level, place(level), nearest)

@@ -1,13 +1,13 @@
 """The colour of a sample, in float32 and linear light."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from simcli.render.software.rules.lanes import Group, Lanes, Record, branch, clamp, dot, fold, gather, product
 from simcli.render.software.rules.placement import distance_of
-from simcli.render.software.rules.sampling import sample_texture
+from simcli.render.software.rules.sampling import locate, sample_at
 from simcli.render.software.rules.surfaces import COLOR, COLOR_CHANGES, NORMAL, ORIGIN, TOTAL, UV, WEIGHTS, Surface
 from simcli.render.srgb import WHITE
 
@@ -16,8 +16,19 @@ LIGHT_SIZE = 8
 _TINY = 1e-36
 
 
-def shade(screen: Record, batch: Record, surface: Surface, column: Lanes, row: Lanes, z: Lanes) -> Group:
-    """RGBA, at a float32 column and row where the surface has the reversed Z `z`."""
+class Interpolated(NamedTuple):
+    """All that goes into a sample's colour but its texels. What a batch has no use for is empty."""
+
+    tint: Group
+    lookup: Group
+    """For `sample_at`."""
+    fade: Group
+    """Towards the rim of a disc."""
+    light: Group
+
+
+def interpolate(screen: Record, batch: Record, surface: Surface, column: Lanes, row: Lanes, z: Lanes) -> Interpolated:
+    """At a float32 column and row where the surface has the reversed Z `z`."""
     plane = planes_at(surface, column, row)
 
     def varying(*entries: int) -> Lanes:
@@ -32,14 +43,21 @@ def shade(screen: Record, batch: Record, surface: Surface, column: Lanes, row: L
 
     def lit() -> Group:
         normal = tuple(varying(start, start + 1, start + 2) for start in range(NORMAL, NORMAL + 9, 3))
-        return product(base[:3], _light(screen, normal, lambda: _position(screen, column, row, z)))
+        return _light(screen, normal, lambda: _position(screen, column, row, z))
 
     perspective = 1 / plane(TOTAL)
     second, third = branch(batch.lit | batch.vertex_colors, weights, lambda: (np.float32(0),) * 2)
     tint = branch(batch.vertex_colors, vertex_colors, lambda: tuple(surface[COLOR + k] for k in range(4)))
-    base = branch(batch.mapped, lambda: _mapped(batch, surface, tint, plane, perspective), lambda: tint)
-    color = branch(batch.lit, lit, lambda: base[:3])
-    return *(clamp(a + b, 0, screen.ceiling) for a, b in zip(color, batch.emissive, strict=True)), clamp(base[3], 0, 1)
+    lookup, fade = _mapped(batch, surface, plane, perspective) if batch.mapped else ((), ())
+    return Interpolated(tint, lookup, fade, branch(batch.lit, lit))
+
+
+def shade(screen: Record, batch: Record, inputs: Interpolated) -> Group:
+    """RGBA."""
+    tint, lookup, fade, light = inputs
+    base = product(tint, sample_at(batch, *lookup)) if lookup else tint
+    color, alpha = product(base[:3], light) if light else base[:3], base[3] * fade[0] if fade else base[3]
+    return *(clamp(a + b, 0, screen.ceiling) for a, b in zip(color, batch.emissive, strict=True)), clamp(alpha, 0, 1)
 
 
 def planes_at(surface: Surface, column: Lanes, row: Lanes) -> Callable[[int], Lanes]:
@@ -66,7 +84,7 @@ def depth_of(screen: Record, z: Lanes) -> Lanes:
     return np.where(z > -np.inf, (distance_of(screen, z) * screen.unit).astype(np.float32), np.inf)
 
 
-def _mapped(batch: Record, surface: Surface, tint: Group, plane: Callable[[int], Lanes], perspective: Lanes) -> Group:
+def _mapped(batch: Record, surface: Surface, plane: Callable[[int], Lanes], perspective: Lanes) -> tuple[Group, Group]:
     offsets = plane(UV) * perspective, plane(UV + 4) * perspective
     u, v = offsets[0] + surface[UV + 3], offsets[1] + surface[UV + 7]
 
@@ -77,16 +95,12 @@ def _mapped(batch: Record, surface: Surface, tint: Group, plane: Callable[[int],
             for start, offset in zip((UV, UV + 4), offsets, strict=True)
         )
 
-    def textured() -> Group:
-        return product(tint, sample_texture(batch, u, v, slopes))
-
     def disc() -> Group:
         x, y = u - 0.5, v - 0.5
         t = clamp((1 - 2 * np.sqrt(x * x + y * y)) / batch.rim, 0, 1)
-        return (alpha * (t * t * (3 - 2 * t)),)
+        return (t * t * (3 - 2 * t),)
 
-    *color, alpha = branch(batch.textured, textured, lambda: tint)
-    return *color, *branch(batch.disc, disc, lambda: (alpha,))
+    return branch(batch.textured, lambda: locate(batch, u, v, slopes)), branch(batch.disc, disc)
 
 
 def _position(screen: Record, column: Lanes, row: Lanes, z: Lanes) -> Group:

@@ -75,7 +75,8 @@ class _Texture:
         def place(level: Lanes) -> Group:
             return sampling.wrapped(self._texture, *_shifted(u, v, offset, self.size(level)))
 
-        return sampling.filtered(self._texture, place, lambda: (lod > 0, np.fmax(lod, 0)))
+        chosen = sampling.choose_filter(self._texture, lambda: (lod > 0, np.fmax(lod, 0)))
+        return sampling.filtered(self._texture, place, *chosen)
 
 
 class _Picture:

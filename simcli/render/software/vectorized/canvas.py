@@ -123,9 +123,8 @@ class Canvas:
 
             return shaded(self._screen, batch, primitive_ids, column, row)
         surface = _Surfaces(self._screen, batch, primitive_ids)
-        rgba = shading.shade(
-            self._screen, batch, surface, column.astype(np.float32), row.astype(np.float32), reversed_z
-        )
+        place = column.astype(np.float32), row.astype(np.float32), reversed_z
+        rgba = shading.shade(self._screen, batch, shading.interpolate(self._screen, batch, surface, *place))
         return tuple(np.broadcast_to(values, samples.shape) for values in rgba)
 
 

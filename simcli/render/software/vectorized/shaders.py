@@ -16,7 +16,7 @@ _ENTRIES_AT_ONCE = 1 << 22
 
 
 def shaded(screen: Record, batch: Record, primitive_ids: I32, columns: I32, rows: I32) -> Group:
-    """As `rules.shading.shade`."""
+    """RGBA, as `rules.shading` gives for a built-in material."""
     step = max(_ENTRIES_AT_ONCE // batch.drawn.key.surface_size, 1)
     parts = [
         _shaded(
