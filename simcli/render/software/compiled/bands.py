@@ -167,7 +167,7 @@ def _shade_opaque(screen: Record, batches: Memory, band: Record) -> None:
                 listed.set(0)
                 used.set(np.where(full, 0, used))
                 described.set(used)
-            slots.list_opaque(screen, band, listed, column, row, lanes, used)
+            slots.list_opaque(screen, batches[owner], band, listed, column, row, lanes, used)
             listed.set(listed + 1)
 
     # In strips, a triangle's blocks come close together in time, and memory is still read in long runs.

@@ -22,7 +22,9 @@ def first_primitive(screen: Record, band: Record, column: Lanes, row: Lanes, lan
     return band.primitive_ids[SampleBlock(screen, band, column, row).start + lanes.lowest_bit()]
 
 
-def list_opaque(screen: Record, band: Record, entry: Lanes, column: Lanes, row: Lanes, lanes: Lanes, used: Var) -> None:
+def list_opaque(
+    screen: Record, batch: Record, band: Record, entry: Lanes, column: Lanes, row: Lanes, lanes: Lanes, used: Var
+) -> None:
     """Lists a block, and finds a slot for each triangle in those lanes. `used` counts the slots."""
     block = SampleBlock(screen, band, column, row)
     primitive_ids, slots = block[band.primitive_ids], Var(0, np.int32)
@@ -32,6 +34,7 @@ def list_opaque(screen: Record, band: Record, entry: Lanes, column: Lanes, row: 
         ends &= (primitive_ids != band.primitive_ids.load(block.start + step)).bits() | -1 << WIDTH - step
     for lane in each_lane(ends):
         primitive_id = band.primitive_ids[block.start + lane]
+        batch.triangles.prefetch((primitive_id - batch.first) * 3)  # Later instances miss, but are in the cache.
         hashed = (primitive_id.view(np.uint32) * 0x9E3779B1 >> 16) & (HASHES - 1)
         guess = band.recent_slots[hashed]
         known = (guess < used) & (band.slot_primitives[guess] == primitive_id)
