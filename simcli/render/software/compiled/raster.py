@@ -52,20 +52,26 @@ def cover_patch(
     listed = scalar(0)
 
     def each_block() -> Iterator[tuple[Lanes, Lanes, Lanes]]:
-        firsts = [edges[k] + slopes[2 * k] * COLUMN + slopes[2 * k + 1] * ROW for k in range(3)]
+        tops = [Var(edges[k] + slopes[2 * k] * COLUMN + slopes[2 * k + 1] * ROW) for k in range(3)]
+        # Spread to the lanes here, since LLVM is not asked to move anything out of a loop.
+        downward = [Var(per_row * BLOCK_ROWS) for per_row in slopes[1::2]]
+        columns = Var(((left - corner_column) + COLUMN).astype(np.float32))
+        top_rows = ((top - corner_row) + ROW).astype(np.float32)
         # Triangles span fewer blocks across than down, so the inner loop runs down.
         for column in _steps(left, right, BLOCK_COLUMNS):
-            a, b, c = sides = [Var(firsts[k] + slopes[2 * k] * (column - left)) for k in range(3)]
-            columns = ((column - corner_column) + COLUMN).astype(np.float32)
-            rows = Var(((top - corner_row) + ROW).astype(np.float32))
+            a, b, c = sides = list(map(Var, tops))
+            rows = Var(top_rows)
             for row in _steps(top, bottom, BLOCK_ROWS):
                 at_row = coverage.along(plane.at_corner, plane.per_row, rows)
                 reversed_z = clamp(coverage.along(at_row, plane.per_column, columns), plane.least, plane.most)
                 # Outside the triangle this is NaN, which loses every comparison.
                 yield column, row, (reversed_z.view(np.int32) | (a | b | c) >> 31).view(np.float32)
                 rows += BLOCK_ROWS
-                for side, per_row in zip(sides, slopes[1::2], strict=True):
-                    side += per_row * BLOCK_ROWS
+                for side, step in zip(sides, downward, strict=True):
+                    side += step
+            columns += BLOCK_COLUMNS
+            for side, per_column in zip(tops, slopes[::2], strict=True):
+                side += per_column * BLOCK_COLUMNS
 
     with If(batch.mode == OPAQUE):
         for column, row, reversed_z in each_block():
