@@ -79,10 +79,11 @@ def _decode(data: bytes, file: FilePath) -> str:
     from charset_normalizer import from_bytes
 
     # Code and numbers look like a mess to a detector of prose, so no amount of that rules an encoding out.
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False).best()
-    if match is None:
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    if not matches:
         raise InputError("cut short or damaged UTF-16 text, or binary data", file=file, remedy=_SAVE_AS_TEXT)
-    return str(match)
+    # What simcli reads is mostly ASCII, which the wrong byte order turns into longer characters.
+    return min(map(str, matches), key=lambda text: len(text.encode()))
 
 
 def _decode_as_released(data: bytes) -> str:

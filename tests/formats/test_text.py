@@ -23,7 +23,7 @@ def test_every_usual_encoding_reads_like_the_clean_file(encoding, line_end):
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
 def test_a_few_characters_are_enough_to_tell_the_byte_order(encoding):
-    for short in ("", "1,2", "a=1\n", "0 tap D", "# 30°\nx\n1\n", "# 日本語のコメント\nx\n"):
+    for short in ("", "1,2", "x,y", "v 0 0 0", "# 30°", "a=1\n", "0 tap D", "# 30°\nx\n1\n", "# 日本語のコメント\nx\n"):
         assert decode_text(short.encode(encoding), "f") == short
 
 
