@@ -61,7 +61,7 @@ def renumber(index: I64) -> tuple[I64, I64]:
     span = index.max() - lowest + 1
     if span > 8 * len(index):
         return np.unique(index, return_inverse=True)
-    index = index - lowest
+    index = index - lowest if lowest else index
     used = np.zeros(span, np.bool_)
     used[index] = True
     distinct = np.flatnonzero(used) + lowest

@@ -56,6 +56,8 @@ def _read_binary(source: ModelFiles, data: bytes) -> Faces:
 
 def _colors(header: bytes, words: U16) -> Attribute | None:
     """Two conventions put five bits a channel in a facet's spare word, with opposite orders and opposite flags."""
+    if not (words.any() or _PART_COLOR in header):
+        return None
     distinct, facet_color = np.unique(words, return_inverse=True)
     channels = ((distinct[:, None] >> np.array([0, 5, 10])) & 31) / 31
     flagged = (distinct >= 0x8000)[:, None]

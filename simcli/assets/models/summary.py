@@ -7,7 +7,7 @@ from pathlib import Path
 from simcli.assets.models.surfaces import bounds_of
 from simcli.assets.normals import triangle_normals
 from simcli.assets.posing import posed
-from simcli.base.arrays import quietly
+from simcli.base.arrays import in_pieces, quietly
 from simcli.base.errors import InputError
 from simcli.maths import length, total
 from simcli.model.geometry import Model
@@ -25,7 +25,7 @@ class Summary:
 
 def summarise(model: Model) -> Summary:
     meshes = [part.mesh for part in model.parts]
-    areas = [total(length(triangle_normals(mesh.positions, mesh.triangles))) / 2 for mesh in meshes]
+    areas = [total(in_pieces(length, triangle_normals(mesh.positions, mesh.triangles))) / 2 for mesh in meshes]
     images = {part.material.texture.image for part in (*model.parts, *model.glow) if part.material.texture}
     pictures = {(image.pixels.shape, hashlib.sha256(image.pixels[..., :3].tobytes()).digest()) for image in images}
     triangles = int(total([len(mesh.triangles) for mesh in meshes]))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from simcli.assets.posing import attachments_at, posture_of
 from simcli.assets.posing.meshes import placed, repeated
-from simcli.base.arrays import F32, F64, Bools
+from simcli.base.arrays import F32, F64, Bools, in_pieces
 from simcli.base.errors import InputError
 from simcli.maths import srgb_to_linear
 from simcli.model.geometry import Binding, Material, Mesh, Model, ModelCamera, ModelLight, Part
@@ -84,7 +84,7 @@ def in_range(values: NDArray[Any]) -> Bools:
 
 def finite_f32(values: NDArray[Any]) -> F32:
     """Exporters write NaN for the normals and texture coordinates of degenerate faces. Those read as 0."""
-    return np.ascontiguousarray(np.where(in_range(values), values, 0), np.float32)
+    return in_pieces(lambda some: np.ascontiguousarray(np.where(in_range(some), some, 0), np.float32), values)
 
 
 def linear_rgba(encoded: ArrayLike) -> F32:

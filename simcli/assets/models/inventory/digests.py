@@ -7,7 +7,7 @@ import numpy as np
 import xxhash
 from numpy.typing import ArrayLike, NDArray
 
-from simcli.base.arrays import I32, I64
+from simcli.base.arrays import I32, I64, in_pieces
 from simcli.model.geometry import Image
 from simcli.model.inventory import ARRANGEMENT, DIGEST, INVERTED, Facts
 
@@ -23,7 +23,7 @@ class HashSums:
         self._sums: Counter[str] = Counter()
 
     def add(self, name: str, hashes: Hashes, uses: Hashes | None = None) -> None:
-        self._sums[name] += int(np.cumsum(hashes if uses is None else hashes * uses)[-1]) if len(hashes) else 0
+        self._sums[name] += int((hashes if uses is None else hashes * uses).sum())  # whole numbers: they wrap round
 
     def add_vertices(
         self, attributes: dict[str, Hashes], corners: I32 | I64, sides: int, label: str
@@ -33,13 +33,8 @@ class HashSums:
         uses = np.bincount(corners, minlength=len(whole)).astype(np.uint64)
         for name, hashes in sorted(attributes.items()):
             self.add(name, hashes, uses)
-            whole = mixed(whole + hashes)
-        # Each edge counts with its direction, so a triangle may start at any corner but not turn over.
-        starts = whole[corners.reshape(-1, sides).T]
-        edges = np.zeros(starts.shape[1], np.uint64)
-        for side in range(sides):
-            edges += (starts[side] >> np.uint64(7) | np.uint64(1)) * starts[side - 1]
-        self.add(ARRANGEMENT, mixed(edges))
+            whole = in_pieces(mixed, whole + hashes)
+        self.add(ARRANGEMENT, in_pieces(lambda some: _hash_edges(whole.take(some.T)), corners.reshape(-1, sides)))
         return whole, uses
 
     def facts(self) -> Facts:
@@ -51,11 +46,24 @@ def mixed(hashes: Hashes) -> Hashes:
     return (hashes ^ (hashes >> np.uint64(29))) * _ODD
 
 
+def _hash_edges(starts: Hashes) -> Hashes:
+    """Each edge counts with its direction, so a triangle may start at any corner but not turn over."""
+    edges = np.zeros(starts.shape[1], np.uint64)
+    for side in range(len(starts)):
+        edges += (starts[side] >> np.uint64(7) | np.uint64(1)) * starts[side - 1]
+    return mixed(edges)
+
+
 def hash_rows(values: NDArray[Any]) -> Hashes:
     """At single precision, which is all that glTF stores."""
-    single = np.where(np.isnan(values), 0, values).astype(np.float32) + np.float32(0)
+    return in_pieces(_hash_rows, values)
+
+
+def _hash_rows(values: NDArray[Any]) -> Hashes:
+    single = values.T.astype(np.float32, order="C") + np.float32(0)
+    single[np.isnan(single)] = 0
     hashes = np.full(len(values), _ODD)
-    for column in single.view(np.uint32).T:
+    for column in single.view(np.uint32):
         hashes = mixed(hashes + column)
     return hashes
 

@@ -59,7 +59,8 @@ def _faces(source: ModelFiles, tables: dict[str, Columns]) -> Faces:
     else:
         index, sizes = _unroll_strips(*_indices(source, tables["tristrips"], "tristrips", len(positions)))
     # Scanners mark the points that they missed with NaN, and no face uses those.
-    if not (fine := in_range(np.abs(positions).max(axis=1))[index]).all():
+    x, y, z = in_range(positions).T
+    if not (fine := (x & y & z)[index]).all():
         raise source.fault(f"vertex {index[fine.argmin()]}", "a coordinate is not finite, or too large")
 
     kept = np.flatnonzero(sizes >= 3)
