@@ -18,10 +18,10 @@ def run() -> list[Row]:
         folder = Path(temporary)
         return [
             _against_script(folder / "pillow", 120, 6, encoder="pillow", repeats=1),
-            _against_script(folder / "warm", 120, 3.5),
+            _against_script(folder / "warm", 120, 3.5, repeats=5),
             _against_script(folder / "cold", 120, 1.5, cold=True),
             _against_script(folder / "short", 30, 1, cold=True),
-            _against_script(folder / "gl", 120, 1, backend="gl"),
+            _against_script(folder / "gl", 120, 1, backend="gl", repeats=5),
         ]
 
 
