@@ -8,6 +8,7 @@ from simcli.maths import cross, normalize
 
 def triangle_normals(positions: F64, triangles: I32 | I64) -> F64:
     """Each is twice as long as its triangle's area."""
+    positions = np.ascontiguousarray(positions)  # or `take` would copy them all for each piece
 
     def normals(some: I32 | I64) -> F64:
         first = positions.take(some[:, 0], axis=0)
