@@ -6,7 +6,7 @@ import numpy as np
 
 from simcli import maths
 from simcli.assets.primitives import sphere_points
-from simcli.base.arrays import F32, F64, U8
+from simcli.base.arrays import F32, F64, U8, in_pieces
 from simcli.model.spec.looks import TextureSpec
 from simcli.model.values import Color
 
@@ -23,8 +23,7 @@ def generate_pattern(spec: TextureSpec) -> U8:
         return np.array(spec.colors, np.uint8)[(squares[:, None] + squares) % len(spec.colors)]
     width, _ = pattern_size(spec)
     across, down = (np.arange(width) + 0.5) / width, (np.arange(spec.size) + 0.5) / spec.size
-    strips = [down[top : top + _ROWS_AT_ONCE] for top in range(0, spec.size, _ROWS_AT_ONCE)]
-    values = np.concatenate([_noise(spec, np.stack(np.meshgrid(across, strip), axis=-1)) for strip in strips])
+    values = in_pieces(lambda strip: _noise(spec, np.stack(np.meshgrid(across, strip), axis=-1)), down, _ROWS_AT_ONCE)
     return np.rint(_blend(np.array(spec.colors, np.float64), stretch(values))).astype(np.uint8)
 
 

@@ -20,8 +20,6 @@ Vec4 = tuple[float, float, float, float]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_ROWS_AT_ONCE = 8192
-
 
 def vec3(values: ArrayLike) -> Vec3:
     """As plain floats, with −0 as 0."""
@@ -40,13 +38,13 @@ def joined_ranges(starts: I64, counts: I64) -> I64:
     return shifts + np.arange(len(shifts))
 
 
-def in_pieces(function: Callable[[NDArray[Any]], NDArray[Any]], rows: NDArray[Any]) -> NDArray[Any]:
+def in_pieces(function: Callable[[NDArray[Any]], NDArray[Any]], rows: NDArray[Any], size: int = 8192) -> NDArray[Any]:
     """`function(rows)`, for one that treats each row by itself. Its temporary arrays then stay in the cache."""
-    first = function(rows[:_ROWS_AT_ONCE])
-    if len(rows) <= _ROWS_AT_ONCE:
+    first = function(rows[:size])
+    if len(rows) <= size:
         return first
     result = np.empty((len(rows), *first.shape[1:]), first.dtype)
-    result[:_ROWS_AT_ONCE] = first
-    for start in range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE):
-        result[start : start + _ROWS_AT_ONCE] = function(rows[start : start + _ROWS_AT_ONCE])
+    result[:size] = first
+    for start in range(size, len(rows), size):
+        result[start : start + size] = function(rows[start : start + size])
     return result

@@ -34,7 +34,8 @@ def list_opaque(
         ends &= (primitive_ids != band.primitive_ids.load(block.start + step)).bits() | -1 << WIDTH - step
     for lane in each_lane(ends):
         primitive_id = band.primitive_ids[block.start + lane]
-        batch.triangles.prefetch((primitive_id - batch.first) * 3)  # Later instances miss, but are in the cache.
+        # Only right for the first instance, but the later ones share its triangles.
+        batch.triangles.prefetch((primitive_id - batch.first) * 3)
         hashed = (primitive_id.view(np.uint32) * 0x9E3779B1 >> 16) & (HASHES - 1)
         guess = band.recent_slots[hashed]
         known = (guess < used) & (band.slot_primitives[guess] == primitive_id)

@@ -73,11 +73,11 @@ def _run() -> int:
 
 def _add_run(points: Memory, softening: Lanes, later: Lanes, earlier: Lanes, first: Lanes, scratch: Memory) -> None:
     pulls_back, sources = scratch.after((_SUMS + 3 * first) * width()), scratch.after(SUMS_OF_A_PAIR * width())
-    cubes = sources.after(_FIELDS * _run() * width())
+    cubes = LaneTable(sources, _FIELDS * _run())
 
     def find_cube(place: Lanes, source: Vector, target: Vector) -> None:
         square = squared(offset_to(source, target)) + softening
-        cubes.store(place * width(), square * np.sqrt(square))
+        cubes[place] = square * np.sqrt(square)
 
     # The roots are taken one target ahead. That keeps the divider busy, and no sum waits for both root and quotient.
     upcoming = list(map(Var, _point(points, later * BLOCK)))
@@ -91,10 +91,9 @@ def _add_run(points: Memory, softening: Lanes, later: Lanes, earlier: Lanes, fir
         for each, value in zip(upcoming, following, strict=True):
             each.set(value)
         with If((own >= first) & (own < first + _run())):  # A body does not pull itself.
-            at = (own - first) * width()
-            cubes.store(at, np.where(later == earlier, np.inf, cubes.load(at)))
+            cubes[own - first] = np.where(later == earlier, np.inf, cubes[own - first])
         for place in Range(_run()):
-            source, weight = LaneTable(sources, place * _FIELDS).read(_FIELDS), 1.0 / cubes.load(place * width())
+            source, weight = LaneTable(sources, place * _FIELDS).read(_FIELDS), 1.0 / cubes[place]
             find_cube(place, source, following)
             offset, back = offset_to(source, target), weight * target[STRENGTH]
             add_scaled(pulls, offset, weight * source[STRENGTH])
